@@ -1,0 +1,140 @@
+"""What the integration tests share: building C programs both ways, and watching them run."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+CLEAVE = ROOT / "build/bin/cleave"
+HEADERS = ROOT / "sysroot/include"
+LIBRARIES = ("-pthread", "-lm")
+TIMEOUT_SECONDS = 120
+SCAN_CHUNK_BYTES = 1 << 24
+
+Word = str | Path
+Result = subprocess.CompletedProcess[str]
+
+
+def run(
+    *command: Word, stdin: str = "", cwd: Path | None = None, env: dict[str, str] | None = None
+) -> Result:
+    """Runs a command to its end, whatever its status. `env` adds to the environment."""
+    return subprocess.run(
+        command,
+        input=stdin,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+
+
+def succeed(result: Result) -> Result:
+    assert result.returncode == 0, f"{result.args} ended with {result.returncode}:\n{result.stderr}"
+    return result
+
+
+def outcome(result: Result) -> tuple[int, str]:
+    """What two builds of one program must agree on."""
+    return result.returncode, result.stdout
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    file: str
+    line: int
+    column: int
+    severity: str
+    message: str
+
+
+def diagnostics(stderr: str) -> list[Diagnostic]:
+    """The `file:line:column: severity: message` lines, as an editor would read them."""
+    pattern = r"^(.+?):(\d+):(\d+): (error|warning|note): (.*)$"
+    return [
+        Diagnostic(file, int(line), int(column), severity, message)
+        for file, line, column, severity, message in re.findall(pattern, stderr, re.MULTILINE)
+    ]
+
+
+@dataclass(frozen=True)
+class Builder:
+    """Builds into one folder. A source is the path of a C file, or C text."""
+
+    folder: Path
+
+    def plain(self, source: Word, *flags: Word, name: str = "plain") -> Path:
+        program = self.folder / name
+        file = self._file(source, name)
+        succeed(run("cc", "-O1", "-I", HEADERS, *flags, file, "-o", program, *LIBRARIES))
+        return program
+
+    def partitioned(self, source: Word, *flags: Word, name: str = "partitioned") -> Path:
+        result, program = self.attempt(source, *flags, name=name)
+        succeed(result)
+        return program
+
+    def attempt(self, source: Word, *flags: Word, name: str = "partitioned") -> tuple[Result, Path]:
+        """Runs `cleave cc`, which may refuse. Also returns where the program would be."""
+        program = self.folder / name
+        file = self._file(source, name)
+        return run(CLEAVE, "cc", *flags, file, "-o", program, *LIBRARIES), program
+
+    def refused(self, source: Word, *flags: Word) -> list[Diagnostic]:
+        """Checks that `cleave cc` refuses the program, and returns what it said."""
+        result, program = self.attempt(source, *flags, name="refused")
+        assert result.returncode == 1, f"wanted status 1, got {result.returncode}:\n{result.stderr}"
+        assert not program.exists()
+        return diagnostics(result.stderr)
+
+    def _file(self, source: Word, name: str) -> Path:
+        if isinstance(source, Path):
+            return source
+        file = self.folder / f"{name}.c"
+        file.write_text(source, encoding="utf-8")
+        return file
+
+
+def report(program: Path) -> Any:
+    return json.loads(succeed(run(CLEAVE, "report", "--json", program)).stdout)
+
+
+@contextmanager
+def paused(*command: Word) -> Iterator[subprocess.Popen[bytes]]:
+    """Starts a program that prints a line and then waits for input, and yields it at that point."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            assert process.stdout.readline(), f"{command} ended without printing a line"
+            yield process
+        finally:
+            process.kill()
+
+
+def memory_holds(pid: int, needle: bytes) -> bool:
+    """Whether `needle` is anywhere in the memory of a child process, shared mappings included."""
+    regions = Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines()
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for region in regions:
+            if re.search(r" \[(vvar\w*|vsyscall)\]$", region):
+                continue  # the kernel's own pages, which it does not let anyone read this way
+            start, end = (int(address, 16) for address in region.split()[0].split("-"))
+            for offset in range(start, end, SCAN_CHUNK_BYTES):
+                size = min(SCAN_CHUNK_BYTES + len(needle), end - offset)
+                try:
+                    if needle in os.pread(memory.fileno(), size, offset):
+                        return True
+                except OSError:
+                    # Padding between a library's segments can lie beyond the end of its file.
+                    if "r" in region.split()[1]:
+                        raise
+    return False
