@@ -9,8 +9,10 @@
 
 #ifdef __CLEAVE__
 
-/* The variable or parameter, and all that it points to, lives in enclave `name`. */
-#define CLEAVE_COLOR(name) __attribute__((__cleave_color__(#name)))
+/* Nested uses of the macros below shadow each other's temporary, which deserves no warning. */
+#pragma clang system_header
+
+#define __CLEAVE_COLOR(text) __attribute__((__cleave_color__(text)))
 
 /* The scalar passes through a temporary so that one marker serves every type. */
 #define __CLEAVE_RELABEL(marker, x)                                                                \
@@ -39,7 +41,7 @@ void cleave_random(void *secret, size_t n);
 
 #else
 
-#define CLEAVE_COLOR(name)
+#define __CLEAVE_COLOR(text)
 #define cleave_classify(x) (x)
 #define cleave_declassify(x) (x)
 
@@ -68,8 +70,11 @@ static __inline__ void cleave_random(void *secret, size_t n) {
 
 #endif
 
+/* The variable or parameter, and all that it points to, lives in enclave `name`. The name is taken
+ * as written, even if it is also a macro's. */
+#define CLEAVE_COLOR(name) __CLEAVE_COLOR(#name)
 #ifndef CLEAVE_NO_SHORT_NAMES
-#define color(name) CLEAVE_COLOR(name)
+#define color(name) __CLEAVE_COLOR(#name)
 #endif
 
 #endif

@@ -1,0 +1,91 @@
+# `make` builds build/bin/cleave; `make demo` and `make test` are the other two to know.
+# Each installs what it lacks. docs/commands.md lists every target.
+
+MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+LIB := build/lib/cleave
+VENV := build/venv
+WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
+CARGO_BUILD := cargo build --release --locked --target-dir target
+PARTS := sysroot plugin splitter runtime command
+
+BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 git python3-venv shellcheck
+
+.PHONY: all $(PARTS) demo bench test test-full lint build-packages test-tools clean
+
+# Runs a command under a named lock, so that several makes can share this folder.
+locked = mkdir -p build && flock build/$(1).lock
+
+# Building
+
+all: $(PARTS)
+
+build-packages:
+	$(call locked,packages) scripts/install-packages $(BUILD_PACKAGES)
+
+sysroot: build-packages
+	$(call locked,sysroot) $(MAKE) -f sysroot/Makefile LIB=$(LIB)
+
+build/compiler/build.ninja: | build-packages
+	echo "Configuring the compiler"
+	$(call locked,compiler) cmake -S compiler -B build/compiler -G Ninja --log-level=WARNING \
+	  -DCMAKE_BUILD_TYPE=Release -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+
+plugin: build/compiler/build.ninja
+	echo "Building the clang plugin"
+	$(call locked,compiler) ninja -C build/compiler -j "$$(nproc)" cleave-plugin
+	$(call locked,compiler) scripts/place $(LIB) build/compiler/frontend/cleave-plugin.so
+
+splitter: build/compiler/build.ninja
+	echo "Building the checker and splitter"
+	$(call locked,compiler) ninja -C build/compiler -j "$$(nproc)" cleave-split
+	$(call locked,compiler) scripts/place $(LIB) build/compiler/cleave-split
+
+# Built apart from the command, so that cargo does not give their dependencies `std`.
+runtime: build-packages
+	echo "Building the host and enclave runtimes"
+	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave
+	$(call locked,cargo) scripts/place $(LIB) target/release/libcleave_host.a \
+	  target/release/libcleave_enclave.a
+
+command: build-packages
+	echo "Building the cleave command"
+	$(call locked,cargo) $(CARGO_BUILD) -p cleave
+	$(call locked,cargo) scripts/place build/bin target/release/cleave
+
+clean:
+	rm -rf build target
+
+# Running
+
+demo: example-signing-server
+
+EXAMPLES := $(patsubst examples/%/run,example-%,$(wildcard examples/*/run))
+.PHONY: $(EXAMPLES)
+$(EXAMPLES): example-%: all
+	echo "Running examples/$*"
+	$(WITH_CLEAVE) examples/$*/run
+
+bench: all
+	echo "Running the benchmarks"
+	$(WITH_CLEAVE) python3 benches/run.py
+
+# Checking
+
+test-tools: build-packages
+	$(call locked,packages) scripts/install-packages $(TEST_PACKAGES)
+	$(call locked,packages) scripts/install-test-tools $(VENV)
+
+lint: test-tools build/compiler/build.ninja
+	PATH="$$PWD/$(VENV)/bin:$$PATH" scripts/lint
+
+test: SELECTION := not full
+test test-full: all lint
+	echo "Running the Rust tests"
+	cargo test --workspace --locked --quiet
+	echo "Running the integration tests"
+	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" tests
+	scripts/trusted-size

@@ -1,0 +1,60 @@
+// The clang plugin that turns `color(name)` into what cleave-split reads. docs/interfaces.md has
+// the format. Its rule is that a color either reaches the bitcode or is an error.
+#pragma once
+
+#include "clang/AST/Decl.h"
+#include "clang/Basic/Diagnostic.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
+
+#include <string>
+
+namespace cleave {
+
+struct Color {
+  std::string name;
+  clang::SourceLocation written;
+};
+
+/// What has been seen of one source file.
+struct FileColors {
+  /// Colors as written, not as inherited from an earlier declaration.
+  llvm::MapVector<const clang::VarDecl *, Color> variables;
+  /// The colors that the parser handed over with a declaration. It drops others silently.
+  llvm::DenseSet<clang::SourceLocation> attached;
+  /// Variables that were declared `const`, and had that taken away.
+  llvm::DenseSet<const clang::VarDecl *> readOnly;
+
+  /// Empty if this declaration has none.
+  [[nodiscard]] llvm::StringRef nameOf(const clang::VarDecl *variable) const {
+    const auto *found = variables.find(variable);
+    return found == variables.end() ? llvm::StringRef() : found->second.name;
+  }
+};
+
+/// Global because clang makes attribute handlers once per process, with no arguments.
+FileColors &fileColors();
+
+/// Refuses colors that turn out to have no effect, and warns of public initial values.
+void checkEffect(clang::ASTContext &context, const FileColors &colors);
+
+/// Refuses redeclarations that disagree. Returns the `# cleave.declares` lines, with which
+/// cleave-split does the same across files.
+std::string checkDeclarations(clang::ASTContext &context, const FileColors &colors);
+
+/// No option silences an error made here.
+template <unsigned Length>
+clang::DiagnosticBuilder
+report(clang::DiagnosticsEngine &engine, clang::SourceLocation where,
+       const char (&format)[Length], // NOLINT(*-avoid-c-arrays): clang's own signature
+       clang::DiagnosticsEngine::Level level = clang::DiagnosticsEngine::Error) {
+  return engine.Report(where, engine.getCustomDiagID(level, format));
+}
+
+inline void refuseNoEffect(clang::DiagnosticsEngine &engine, clang::SourceLocation where,
+                           llvm::StringRef place, llvm::StringRef remedy) {
+  report(engine, where, "a color has no effect %0; %1") << place << remedy;
+}
+
+} // namespace cleave
