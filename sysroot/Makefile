@@ -6,6 +6,9 @@ MUSL := build/musl
 LIBC_FLAGS := -fPIE -ffunction-sections -fdata-sections -fno-stack-protector
 LIBC_INCLUDES := arch/x86_64 arch/generic obj/src/internal src/include src/internal obj/include include
 LIBC_OBJECTS := $(patsubst sysroot/%.c,build/%.o,$(sort $(wildcard sysroot/libc/*.c)))
+# Members whose functions our files define under another file name. Cancellation cannot work without
+# signals.
+SUPERSEDED := bcmp memcpy pthread_cancel qsort_nr strncmp
 
 .DELETE_ON_ERROR:
 .PHONY: all
@@ -21,10 +24,11 @@ $(MUSL)/lib/libc.a: build/musl-1.2.3.tar.gz $(wildcard sysroot/musl/*)
 build/libc/%.o: sysroot/libc/%.c $(wildcard sysroot/libc/*.h) sysroot/Makefile $(MUSL)/lib/libc.a
 	mkdir -p $(@D)
 	clang-22 -std=c11 -O2 -ffreestanding -nostdlibinc -D_XOPEN_SOURCE=700 $(LIBC_FLAGS) \
-	  -Wall -Wextra -Wno-unused-parameter -Werror $(LIBC_INCLUDES:%=-isystem $(MUSL)/%) -c $< -o $@
+	  -Wall -Wextra -Wno-unused-parameter -Wno-psabi -Werror $(LIBC_INCLUDES:%=-isystem $(MUSL)/%) -c $< -o $@
 
 $(LIB)/libc.a: $(MUSL)/lib/libc.a $(LIBC_OBJECTS)
 	cp $< build/libc.a
+	llvm-ar-22 dD build/libc.a $(SUPERSEDED:%=%.o)
 	llvm-ar-22 rD build/libc.a $(LIBC_OBJECTS)
 	mkdir -p $(@D)
 	mv build/libc.a $@

@@ -1,0 +1,3 @@
+#include "vector.h"
+
+bool __cleave_has_avx2;
