@@ -47,9 +47,9 @@ splitter: build/compiler/build.ninja
 # Built apart from the command, so that cargo does not give their dependencies `std`.
 runtime: build-packages
 	echo "Building the host and enclave runtimes"
-	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave
+	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave -p cleave-loader
 	$(call locked,cargo) scripts/place $(LIB) target/release/libcleave_host.a \
-	  target/release/libcleave_enclave.a
+	  target/release/libcleave_enclave.a target/release/cleave-loader
 
 command: build-packages
 	echo "Building the cleave command"

@@ -68,6 +68,33 @@ void stopFolding(VarDecl &variable) {
   fileColors().readOnly.insert(&variable);
 }
 
+void attach(Decl *decl, const ParsedAttr &attribute) {
+  ASTContext &context = decl->getASTContext();
+  DiagnosticsEngine &engine = context.getDiagnostics();
+  const SourceLocation where = context.getSourceManager().getFileLoc(attribute.getLoc());
+  fileColors().attached.insert(attribute.getLoc());
+
+  const StringRef name = checkedName(engine, attribute, where);
+  if (name.empty())
+    return;
+  auto *variable = dyn_cast<VarDecl>(decl);
+  if (!variable) {
+    refuseNonVariable(engine, *decl, where);
+    return;
+  }
+
+  const auto [color, isFirst] =
+      fileColors().variables.insert({variable, Color{.name = name.str(), .written = where}});
+  if (isFirst) {
+    variable->addAttr(AnnotateAttr::CreateImplicit(context, ("cleave.color." + name).str(), nullptr,
+                                                   0, attribute.getRange()));
+    stopFolding(*variable);
+  } else if (color->second.name != name) {
+    report(engine, where, "%0 has two colors, '%1' and '%2'; it can live in only one enclave")
+        << variable << color->second.name << name;
+  }
+}
+
 class ColorAttribute final : public ParsedAttrInfo {
 public:
   ColorAttribute() {
@@ -79,30 +106,10 @@ public:
 
   AttrHandling handleDeclAttribute(Sema & /*sema*/, Decl *decl,
                                    const ParsedAttr &attribute) const override {
-    ASTContext &context = decl->getASTContext();
-    DiagnosticsEngine &engine = context.getDiagnostics();
-    const SourceLocation where = context.getSourceManager().getFileLoc(attribute.getLoc());
-    fileColors().attached.insert(attribute.getLoc());
-
-    const StringRef name = checkedName(engine, attribute, where);
-    if (name.empty())
-      return AttributeNotApplied;
-    auto *variable = dyn_cast<VarDecl>(decl);
-    if (!variable) {
-      refuseNonVariable(engine, *decl, where);
-      return AttributeNotApplied;
-    }
-
-    const auto [color, isFirst] =
-        fileColors().variables.insert({variable, Color{.name = name.str(), .written = where}});
-    if (isFirst) {
-      variable->addAttr(AnnotateAttr::CreateImplicit(context, ("cleave.color." + name).str(),
-                                                     nullptr, 0, attribute.getRange()));
-      stopFolding(*variable);
-    } else if (color->second.name != name) {
-      report(engine, where, "%0 has two colors, '%1' and '%2'; it can live in only one enclave")
-          << variable << color->second.name << name;
-    }
+    const DiagnosticsEngine &engine = decl->getASTContext().getDiagnostics();
+    const unsigned errorsBefore = engine.getNumErrors();
+    attach(decl, attribute);
+    fileColors().refusals += engine.getNumErrors() - errorsBefore;
     return AttributeApplied;
   }
 };

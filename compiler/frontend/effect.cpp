@@ -5,6 +5,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Analysis/CFG.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -135,9 +136,15 @@ void checkDeclarationsAreReached(ASTContext &context, const Decl &function,
 
 } // namespace
 
-void checkEffect(ASTContext &context, const FileColors &colors) {
+void checkEffect(ASTContext &context, const FileColors &colors, ArrayRef<SourceLocation> written) {
   DiagnosticsEngine &engine = context.getDiagnostics();
-  const bool parsed = !engine.hasUncompilableErrorOccurred();
+  // After an error of its own, clang drops whole declarations and statements.
+  const bool parsed = engine.getNumErrors() == colors.refusals;
+  for (const SourceLocation where : written)
+    if (parsed && !colors.attached.contains(where))
+      refuseNoEffect(engine, context.getSourceManager().getFileLoc(where), "here",
+                     "only variables and parameters have colors");
+
   llvm::DenseSet<const Decl *> functions;
   for (const auto &[variable, color] : colors.variables) {
     checkVariable(context, *variable, color.written);

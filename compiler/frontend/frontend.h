@@ -25,6 +25,8 @@ struct FileColors {
   llvm::DenseSet<clang::SourceLocation> attached;
   /// Variables that were declared `const`, and had that taken away.
   llvm::DenseSet<const clang::VarDecl *> readOnly;
+  /// How many of clang's errors are about colors, while it parses.
+  unsigned refusals = 0;
 
   /// Empty if this declaration has none.
   [[nodiscard]] llvm::StringRef nameOf(const clang::VarDecl *variable) const {
@@ -36,8 +38,10 @@ struct FileColors {
 /// Global because clang makes attribute handlers once per process, with no arguments.
 FileColors &fileColors();
 
-/// Refuses colors that turn out to have no effect, and warns of public initial values.
-void checkEffect(clang::ASTContext &context, const FileColors &colors);
+/// Refuses colors that turn out to have no effect, and warns of public initial values. `written` is
+/// the place of every color in the file.
+void checkEffect(clang::ASTContext &context, const FileColors &colors,
+                 llvm::ArrayRef<clang::SourceLocation> written);
 
 /// Refuses redeclarations that disagree. Returns the `# cleave.declares` lines, with which
 /// cleave-split does the same across files.

@@ -28,20 +28,13 @@ public:
 
   void HandleTranslationUnit(ASTContext &context) override {
     const FileColors &colors = fileColors();
-    DiagnosticsEngine &engine = context.getDiagnostics();
-    // After a syntax error, whole declarations are dropped.
-    if (!engine.hasUncompilableErrorOccurred())
-      for (const SourceLocation where : written)
-        if (!colors.attached.contains(where))
-          refuseNoEffect(engine, context.getSourceManager().getFileLoc(where), "here",
-                         "only variables and parameters have colors");
-    checkEffect(context, colors);
+    checkEffect(context, colors, written);
     const std::string declarations = checkDeclarations(context, colors);
 
     if (!native)
       emitAssembly(context, declarations);
     else if (!colors.variables.empty())
-      report(engine, colors.variables.front().second.written,
+      report(context.getDiagnostics(), colors.variables.front().second.written,
              "a file with colors cannot be compiled to assembly, which would run unprotected; "
              "use -c in place of -S");
   }
