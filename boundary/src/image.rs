@@ -1,0 +1,133 @@
+//! What the image builder tells the enclave, the host and the loader.
+//!
+//! ```text
+//! an enclave's addresses:  segments | gap | heap | gap | stack 0, fiber 0 | gap | stack 1, ...
+//! ```
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::channel::MAX_ENCLAVES;
+
+/// Unmapped bytes on either side of the heap and of each stack.
+pub const GUARD_GAP: usize = 1 << 20;
+
+/// Bytes above each stack for the state of its fiber.
+pub const FIBER_STATE: usize = 1 << 16;
+
+/// The most loadable segments in an image.
+pub const MAX_SEGMENTS: usize = 4;
+
+/// A color's name, filled with zeros. At least one follows it.
+pub type ColorName = [u8; 64];
+
+/// A range of offsets.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    /// The first.
+    pub start: usize,
+    /// How many.
+    pub size: usize,
+}
+
+/// The settings of an enclave. They are written into its image, and so are measured.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// Its color.
+    pub color: ColorName,
+    /// Its position among the program's enclaves.
+    pub index: usize,
+    /// A bit for each enclave that it has a link with.
+    pub peers: [usize; MAX_ENCLAVES.div_ceil(64)],
+    /// Its heap, from the start of the image.
+    pub heap: Span,
+    /// The stack of its first fiber, from the start of the image.
+    pub first_stack: Span,
+}
+
+impl Config {
+    /// Whether it has a link with `peer`.
+    pub fn is_linked_to(&self, peer: usize) -> bool {
+        self.peers
+            .get(peer / 64)
+            .is_some_and(|bits| bits >> (peer % 64) & 1 == 1)
+    }
+
+    /// The stack of a lane's fiber, from the start of the image. The fiber's state follows it.
+    pub fn stack(&self, lane: usize) -> Span {
+        let Span { start, size } = self.first_stack;
+        Span {
+            start: start + lane * (size + FIBER_STATE + GUARD_GAP),
+            size,
+        }
+    }
+
+    /// The name of its color.
+    pub fn color(&self) -> &[u8] {
+        self.color
+            .split(|&byte| byte == 0)
+            .next()
+            .unwrap_or_default()
+    }
+}
+
+/// A part of an image that is loaded with one set of permissions.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Segment {
+    /// Its initial bytes, in the bundle. Zeros follow them.
+    pub file: Span,
+    /// Where it goes, from the start of the image. An unused segment has size 0.
+    pub memory: Span,
+    /// Read 1, write 2, execute 4: the bits of both `mmap` and SGX.
+    pub permissions: usize,
+}
+
+/// How to load one image.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor {
+    /// A copy of what the image holds.
+    pub config: Config,
+    /// The offset of its [`crate::platform::Entry`].
+    pub entry: usize,
+    /// The offset at which its FS register must point.
+    pub thread_block: usize,
+    /// What to load.
+    pub segments: [Segment; MAX_SEGMENTS],
+}
+
+/// The start of the symbol `cleave_bundle` in an executable. A [`Descriptor`] for each enclave
+/// follows, then the images, then the loader.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Bundle {
+    /// How many enclaves there are.
+    pub enclaves: usize,
+    /// The executable that starts the `process` back end.
+    pub loader: Span,
+}
+
+impl Bundle {
+    /// The start of a bundle.
+    pub fn header(bundle: &[u8]) -> &Self {
+        bytemuck::from_bytes(&bundle[..size_of::<Self>()])
+    }
+
+    /// The descriptors in a bundle.
+    pub fn descriptors(bundle: &[u8]) -> &[Descriptor] {
+        let size = Self::header(bundle).enclaves * size_of::<Descriptor>();
+        bytemuck::cast_slice(&bundle[size_of::<Self>()..][..size])
+    }
+}
+
+macro_rules! plain_data {
+    ($($name:ty),*) => {$(
+        // SAFETY: it is `repr(C)`, and consists of words and of byte arrays that fill whole words.
+        unsafe impl Zeroable for $name {}
+        // SAFETY: as above, so it has no padding.
+        unsafe impl Pod for $name {}
+    )*};
+}
+plain_data!(Config, Descriptor, Bundle);

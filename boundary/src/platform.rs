@@ -1,0 +1,133 @@
+//! All that an enclave needs from its back end.
+//!
+//! The back end's part is trusted as the enclave is. Under `process` it is the loader, which stays
+//! in the enclave's process; under SGX it would be entry code inside the image.
+
+use core::ptr::NonNull;
+
+use crate::bell::{Bell, Sleep};
+use crate::channel::Layout;
+
+/// The key that two enclaves share.
+pub type LinkKey = [u8; 16];
+
+/// An image's entry point. Its segments and a zeroed heap are mapped, FS is set, and the caller
+/// supplies a stack for the first few calls.
+pub type Entry = unsafe extern "C" fn(platform: &'static Platform) -> !;
+
+/// The back end's services.
+#[repr(C)]
+pub struct Platform {
+    /// The whole channel, which lies outside the enclave's own memory.
+    pub channel: NonNull<u8>,
+    /// Its dimensions, as the host gave them.
+    pub layout: Layout,
+    /// Whether AVX2 may be used. A wrong answer only slows the enclave or ends it.
+    pub has_avx2: bool,
+    /// See [`Sleep::sleep`].
+    pub sleep: extern "C" fn(bell: &Bell),
+    /// See [`Sleep::wake`].
+    pub wake: extern "C" fn(bell: &Bell),
+    /// Offers the processor to others.
+    pub relax: extern "C" fn(),
+    /// Puts zeroed, writable pages at unused addresses of the enclave, or returns false.
+    pub commit: extern "C" fn(start: usize, size: usize) -> bool,
+    /// Fills a buffer with bytes that the host cannot learn, or returns false.
+    pub random: unsafe extern "C" fn(start: *mut u8, size: usize) -> bool,
+    /// Gives the key shared with a peer. It is new in each run, and the host cannot learn it.
+    pub link_key: extern "C" fn(peer: usize, key: &mut LinkKey),
+    /// Ends the enclave, and tells the host why.
+    pub stop: extern "C" fn(reason: Stop) -> !,
+}
+
+impl Sleep for Platform {
+    fn sleep(&self, bell: &Bell) {
+        (self.sleep)(bell);
+    }
+
+    fn wake(&self, bell: &Bell) {
+        (self.wake)(bell);
+    }
+}
+
+/// Why an enclave stopped itself. Nothing else about a failure leaves it.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The program called `abort`.
+    Abort,
+    /// The program's assertion failed.
+    Assertion,
+    /// An input was longer than its destination.
+    OverCapacity,
+    /// The host sent something out of turn.
+    BrokenProtocol,
+    /// A message from another enclave was not authentic, or the two disagree on what the host said.
+    BrokenLink,
+    /// The stack protector found its canary changed.
+    SmashedStack,
+    /// The C library tried a system call.
+    SystemCall,
+    /// The back end had no memory for another stack.
+    NoStack,
+    /// The back end had no random bytes.
+    NoRandomness,
+    /// The runtime found a mistake of its own.
+    Internal,
+}
+
+impl Stop {
+    /// The reason with this number.
+    pub fn from_code(code: usize) -> Option<Self> {
+        use Stop::*;
+        let all = [
+            Abort,
+            Assertion,
+            OverCapacity,
+            BrokenProtocol,
+            BrokenLink,
+            SmashedStack,
+            SystemCall,
+            NoStack,
+            NoRandomness,
+            Internal,
+        ];
+        all.get(code).copied()
+    }
+}
+
+/// Applies the relocations of the static position-independent executable that calls it, which must
+/// all be `R_X86_64_RELATIVE`. It is assembly because compiled code may not run before it.
+///
+/// # Safety
+/// Call it once, first of all. It preserves `rdi`.
+#[unsafe(naked)]
+pub unsafe extern "C" fn relocate_self() {
+    core::arch::naked_asm!(
+        "lea r8, [rip + __ehdr_start]",
+        "lea rax, [rip + _DYNAMIC]",
+        "xor esi, esi",
+        "xor ecx, ecx",
+        "2:",
+        "cmp qword ptr [rax], {DT_RELA}",
+        "cmove rsi, [rax + 8]",
+        "cmp qword ptr [rax], {DT_RELASZ}",
+        "cmove rcx, [rax + 8]",
+        "add rax, 16",
+        "cmp qword ptr [rax], 0",
+        "jne 2b",
+        "add rsi, r8",
+        "3:",
+        "sub rcx, 24",
+        "jb 4f",
+        "mov rax, [rsi + rcx]",
+        "mov rdx, [rsi + rcx + 16]",
+        "add rdx, r8",
+        "mov [r8 + rax], rdx",
+        "jmp 3b",
+        "4:",
+        "ret",
+        DT_RELA = const 7,
+        DT_RELASZ = const 8,
+    )
+}

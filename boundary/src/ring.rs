@@ -1,0 +1,227 @@
+//! A stream of words from one writer to one reader.
+//!
+//! The stream is cut into frames. A frame starts on a cache line with a header that is also its
+//! ready flag, so up to seven words cross in one line. Positions count words and never wrap.
+//!
+//! ```text
+//! header:  63      turn      24 | 23  length  14 | 13  lap  1 | 1
+//! ```
+
+use core::cell::Cell;
+
+use crate::order::Turn;
+use crate::shared::{self, Alone, Ordering, Word};
+use crate::{Broken, WORD};
+
+const LINE: usize = 8;
+const MARK_BITS: u32 = 14;
+const LENGTH_BITS: u32 = 10;
+
+/// The shared part of a stream. `WORDS` is a power of two, and at least 64.
+#[repr(C)]
+pub struct Ring<const WORDS: usize> {
+    /// The position at which the reader last needed more.
+    released: Alone,
+    words: [Word; WORDS],
+}
+
+impl<const WORDS: usize> Default for Ring<WORDS> {
+    fn default() -> Self {
+        Self {
+            released: Alone::default(),
+            words: core::array::from_fn(|_| Word::default()),
+        }
+    }
+}
+
+impl<const WORDS: usize> Ring<WORDS> {
+    /// Short enough that the reader copies one frame while the writer fills the next.
+    const LONGEST_FRAME: usize = if WORDS < 4096 { WORDS / 8 } else { 512 };
+
+    /// Whether the reader has used everything before `position` and needs more.
+    #[inline]
+    pub fn is_used_up_to(&self, position: usize) -> bool {
+        self.released.load(Ordering::Acquire) >= position
+    }
+
+    fn at(&self, position: usize) -> &Word {
+        &self.words[position % WORDS]
+    }
+
+    fn mark(position: usize) -> usize {
+        ((position / WORDS) << 1 | 1) % (1 << MARK_BITS)
+    }
+
+    fn header_at(&self, position: usize) -> Option<usize> {
+        let word = self.at(position).load(Ordering::Acquire);
+        (word % (1 << MARK_BITS) == Self::mark(position)).then_some(word)
+    }
+}
+
+/// What is left to write: `words`, then `bytes` filled to a whole word with zeros.
+pub struct Message<'a> {
+    /// Written first.
+    pub words: &'a [usize],
+    /// Written last.
+    pub bytes: &'a [u8],
+}
+
+impl Message<'_> {
+    /// Whether all has been written.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty() && self.bytes.is_empty()
+    }
+}
+
+/// The writer's private state.
+#[derive(Default)]
+pub struct Writer {
+    position: Cell<usize>,
+    /// Frames may extend to here without another look at the reader's position.
+    limit: Cell<usize>,
+}
+
+impl Writer {
+    /// The position after the last frame.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position.get()
+    }
+
+    /// Whether [`Self::write_frame`] would write anything.
+    pub fn has_room<const WORDS: usize>(&self, ring: &Ring<WORDS>) -> bool {
+        let position = self.position.get();
+        let released = ring.released.load(Ordering::Acquire);
+        let unread = position.wrapping_sub(released).min(WORDS - LINE);
+        // One line stays free, for `write_frame` to clear.
+        let room = (WORDS - LINE - unread) / LINE * LINE;
+        self.limit.set(position + room);
+        room > 0
+    }
+
+    /// Moves as much of `message` as fits into one frame. Returns false if the ring is full.
+    #[inline]
+    pub fn write_frame<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        turn: Turn,
+        message: &mut Message<'_>,
+    ) -> bool {
+        let start = self.position.get();
+        let wanted = (1 + message.words.len() + message.bytes.len().div_ceil(WORD))
+            .min(Ring::<WORDS>::LONGEST_FRAME)
+            .min(WORDS - start % WORDS);
+        if start + wanted > self.limit.get() && !self.has_room(ring) {
+            return false;
+        }
+        let size = wanted.min(self.limit.get() - start);
+        let end = (start + size).next_multiple_of(LINE);
+        // The reader looks there next, and an earlier lap's payload could pass for a header.
+        if ring.header_at(end).is_some() {
+            ring.at(end).store(0, Ordering::Relaxed);
+        }
+
+        let payload = &ring.words[start % WORDS..][1..size];
+        let (for_words, for_bytes) = payload.split_at(message.words.len().min(payload.len()));
+        if !for_bytes.is_empty() {
+            let (now, later) = message
+                .bytes
+                .split_at(message.bytes.len().min(for_bytes.len() * WORD));
+            shared::copy_out(for_bytes, now);
+            message.bytes = later;
+        }
+        for (slot, &word) in for_words.iter().zip(message.words) {
+            slot.store(word, Ordering::Relaxed);
+        }
+        message.words = &message.words[for_words.len()..];
+
+        let header =
+            (turn.0 << LENGTH_BITS | payload.len()) << MARK_BITS | Ring::<WORDS>::mark(start);
+        ring.at(start).store(header, Ordering::Release);
+        self.position.set(end);
+        true
+    }
+}
+
+/// The reader's private state.
+#[derive(Default)]
+pub struct Reader {
+    position: Cell<usize>,
+    frame_end: Cell<usize>,
+    released: Cell<usize>,
+}
+
+impl Reader {
+    /// Hands the frame that has been read back to the writer. Returns whether to ring the
+    /// writer's bell: twice a lap, so that a writer that waits for room wakes to plenty.
+    #[inline]
+    pub fn release<const WORDS: usize>(&self, ring: &Ring<WORDS>) -> bool {
+        let next = self.frame_end.get().next_multiple_of(LINE);
+        ring.released.store(next, Ordering::Release);
+        self.released.replace(next) / (WORDS / 2) != next / (WORDS / 2)
+    }
+
+    /// Whether a frame follows the one that was released.
+    #[inline]
+    pub fn has_frame<const WORDS: usize>(&self, ring: &Ring<WORDS>) -> bool {
+        ring.header_at(self.released.get()).is_some()
+    }
+
+    /// Moves on to the frame after the one that was released, if it is there and `is_due`.
+    #[inline]
+    pub fn open<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        is_due: impl FnOnce(Turn) -> bool,
+    ) -> Result<bool, Broken> {
+        let start = self.released.get();
+        let Some(header) = ring.header_at(start) else {
+            return Ok(false);
+        };
+        if !is_due(Turn(header >> (MARK_BITS + LENGTH_BITS))) {
+            return Ok(false);
+        }
+        let length = (header >> MARK_BITS) % (1 << LENGTH_BITS);
+        if length == 0 || start % WORDS + 1 + length > WORDS {
+            return Err(Broken);
+        }
+        self.position.set(start + 1);
+        self.frame_end.set(start + 1 + length);
+        Ok(true)
+    }
+
+    /// The next word. At the end of a frame, `next_frame` must release it and open another.
+    #[inline]
+    pub fn word<const WORDS: usize>(&self, ring: &Ring<WORDS>, next_frame: impl Fn()) -> usize {
+        let position = self.advance(1, next_frame).start;
+        ring.at(position).load(Ordering::Relaxed)
+    }
+
+    /// Fills `bytes` straight from the ring, with `next_frame` as for [`Self::word`].
+    pub fn bytes<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        mut bytes: &mut [u8],
+        next_frame: impl Fn(),
+    ) {
+        while !bytes.is_empty() {
+            let taken = self.advance(bytes.len().div_ceil(WORD), &next_frame);
+            let (now, later) = bytes.split_at_mut(bytes.len().min(taken.len() * WORD));
+            shared::copy_in(now, &ring.words[taken.start % WORDS..][..taken.len()]);
+            bytes = later;
+        }
+    }
+
+    /// Steps over at least one word and at most `wanted`, all in one frame.
+    #[inline]
+    fn advance(&self, wanted: usize, next_frame: impl Fn()) -> core::ops::Range<usize> {
+        while self.position.get() == self.frame_end.get() {
+            next_frame();
+        }
+        let start = self.position.get();
+        self.position
+            .set(start + wanted.min(self.frame_end.get() - start));
+        start..self.position.get()
+    }
+}

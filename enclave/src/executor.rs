@@ -1,0 +1,216 @@
+//! Chooses the fiber that runs: one that was blocked and is ready, else the one with the next
+//! frame, else one that has yielded.
+//!
+//! There is no stack for the executor. It runs on that of the fiber that gave way, so a lane that
+//! is served again and again costs no switch.
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+use cleave_boundary::bell::Patience;
+use cleave_boundary::channel::Hub;
+use cleave_boundary::order::Cursor;
+use cleave_boundary::platform::Stop;
+
+use crate::fiber::Fiber;
+use crate::start::{self, config, platform};
+use crate::{Local, from_host, stop};
+
+/// Fibers that only yield are probably waiting for a lock, whose holder needs the host to run.
+const YIELDS_BEFORE_RELAXING: u32 = 256;
+
+type Slot = Cell<Option<&'static Fiber>>;
+
+/// The executor's part of a fiber. All zeros is a fiber that waits for a frame.
+pub struct FiberState {
+    has_frame: Cell<bool>,
+    next_in_queue: Slot,
+    /// What a blocked fiber waits for. It lies on that fiber's stack.
+    condition: Cell<Option<NonNull<&'static dyn Fn() -> bool>>>,
+}
+
+struct Executor {
+    current: Slot,
+    /// The fiber whose lane has the current turn.
+    turn: Slot,
+    cursor: Cursor,
+    blocked: Queue,
+    yielded: Queue,
+    /// Yields since a frame was last started. After a frame one comes first, so neither starves.
+    yields: Cell<u32>,
+    patience: Patience,
+}
+
+static EXECUTOR: Local<Executor> = Local(Executor {
+    current: Cell::new(None),
+    turn: Cell::new(None),
+    cursor: Cursor::new(),
+    blocked: Queue::new(),
+    yielded: Queue::new(),
+    yields: Cell::new(0),
+    patience: Patience::new(),
+});
+
+/// Serves the host from now on.
+pub fn run() -> ! {
+    EXECUTOR.give_way();
+    stop(Stop::Internal)
+}
+
+pub fn current() -> &'static Fiber {
+    EXECUTOR
+        .current
+        .get()
+        .unwrap_or_else(|| stop(Stop::Internal))
+}
+
+/// Returns once the running fiber, which has read a frame to its end, has the next one open.
+#[inline(never)]
+pub fn next_frame(fiber: &'static Fiber) {
+    let this = &*EXECUTOR;
+    if fiber.requests.release(&fiber.port.requests) {
+        fiber.lane.bell.ring(platform());
+    }
+    // A fiber whose turns passed while it was blocked catches up now: none may come again.
+    let goes_first = !this.has_turn(fiber) || this.blocked.is_empty() && this.yielded.is_empty();
+    if !(goes_first && this.open_frame(fiber)) {
+        // The host may be waiting for all that it sent to be used.
+        fiber.lane.bell.ring(platform());
+        fiber.scheduling.has_frame.set(false);
+        this.give_way();
+    }
+}
+
+/// Runs other fibers until `ready`. Whoever makes it true rings this enclave's bell.
+pub fn block_until(fiber: &'static Fiber, ready: &dyn Fn() -> bool) {
+    fiber
+        .scheduling
+        .condition
+        .set(Some(NonNull::from(&ready).cast()));
+    EXECUTOR.blocked.push(fiber);
+    EXECUTOR.give_way();
+    fiber.scheduling.condition.set(None);
+}
+
+/// Gives every other fiber a chance to run.
+pub fn yield_now(fiber: &'static Fiber) {
+    EXECUTOR.yielded.push(fiber);
+    EXECUTOR.give_way();
+}
+
+impl Executor {
+    fn give_way(&self) {
+        let hub = &start::hubs()[config().index];
+        let mut chosen = None;
+        hub.bell.wait(&self.patience, platform(), || {
+            chosen = self.choose(hub);
+            chosen.is_some()
+        });
+        let previous = self.current.replace(chosen);
+        if let Some(next) = chosen.filter(|next| !is(previous, next)) {
+            next.resume(previous);
+        }
+    }
+
+    fn choose(&self, hub: &Hub) -> Option<&'static Fiber> {
+        if let Some(woken) = self.blocked.take_first(is_ready) {
+            return Some(woken);
+        }
+        if (self.yields.get() > 0 || self.yielded.is_empty())
+            && let Some(fiber) = self.start_frame(hub)
+        {
+            self.yields.set(0);
+            return Some(fiber);
+        }
+        let fiber = self.yielded.take_first(|_| true)?;
+        self.yields
+            .set(self.yields.get() % YIELDS_BEFORE_RELAXING + 1);
+        if self.yields.get() == YIELDS_BEFORE_RELAXING {
+            (platform().relax)();
+        }
+        Some(fiber)
+    }
+
+    /// Opens the next frame in the host's order. Lanes whose fibers are busy are passed over.
+    fn start_frame(&self, hub: &Hub) -> Option<&'static Fiber> {
+        loop {
+            let next_lane = self.cursor.next_lane(&hub.order);
+            if let Some(fiber) = self.turn.get()
+                && !fiber.scheduling.has_frame.get()
+                && self.open_frame(fiber)
+            {
+                fiber.scheduling.has_frame.set(true);
+                return Some(fiber);
+            }
+            self.turn.set(Some(Fiber::of_lane(next_lane?)));
+            if self.cursor.begin_next(&hub.order) {
+                hub.order.room.ring(platform());
+            }
+        }
+    }
+
+    fn open_frame(&self, fiber: &Fiber) -> bool {
+        let is_due = |stamp| self.cursor.is_due(stamp, self.has_turn(fiber));
+        from_host(fiber.requests.open(&fiber.port.requests, is_due))
+    }
+
+    fn has_turn(&self, fiber: &Fiber) -> bool {
+        is(self.turn.get(), fiber)
+    }
+}
+
+fn is(candidate: Option<&Fiber>, fiber: &Fiber) -> bool {
+    candidate.is_some_and(|candidate| core::ptr::eq(candidate, fiber))
+}
+
+fn is_ready(fiber: &Fiber) -> bool {
+    // SAFETY: the fiber is suspended in `block_until`, whose argument this points to.
+    fiber
+        .scheduling
+        .condition
+        .get()
+        .is_some_and(|ready| unsafe { ready.as_ref()() })
+}
+
+/// Fibers in order of arrival. A fiber is in at most one queue.
+struct Queue {
+    first: Slot,
+    last: Slot,
+}
+
+impl Queue {
+    const fn new() -> Self {
+        Self {
+            first: Cell::new(None),
+            last: Cell::new(None),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.first.get().is_none()
+    }
+
+    fn after(&self, fiber: Option<&'static Fiber>) -> &Slot {
+        fiber.map_or(&self.first, |fiber| &fiber.scheduling.next_in_queue)
+    }
+
+    fn push(&self, fiber: &'static Fiber) {
+        self.after(self.last.replace(Some(fiber))).set(Some(fiber));
+    }
+
+    fn take_first(&self, wanted: impl Fn(&Fiber) -> bool) -> Option<&'static Fiber> {
+        let mut previous = None;
+        loop {
+            let fiber = self.after(previous).get()?;
+            if wanted(fiber) {
+                self.after(previous)
+                    .set(fiber.scheduling.next_in_queue.take());
+                if is(self.last.get(), fiber) {
+                    self.last.set(previous);
+                }
+                return Some(fiber);
+            }
+            previous = Some(fiber);
+        }
+    }
+}

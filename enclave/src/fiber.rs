@@ -1,0 +1,167 @@
+//! A fiber: the enclave's side of one lane. It runs one activation after another.
+
+use core::cell::Cell;
+
+use cleave_boundary::Broken;
+use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port};
+use cleave_boundary::image::FIBER_STATE;
+use cleave_boundary::order::Turn;
+use cleave_boundary::platform::Stop;
+use cleave_boundary::record::{Kind, Record};
+use cleave_boundary::ring::{Message, Reader, Ring, Writer};
+
+use crate::link::Link;
+use crate::start::{self, config, platform};
+use crate::{Local, context, executor, from_host, libc, stop};
+
+unsafe extern "C" {
+    /// The program's slice. It refuses entries that are not open.
+    safe fn cleave_enclave_entry(entry: u32);
+}
+
+/// A bit for each lane whose fiber exists.
+static CREATED: Local<[Cell<u8>; MAX_LANES / 8]> = Local([const { Cell::new(0) }; MAX_LANES / 8]);
+
+/// It lies just above its stack, in pages that start zeroed. That is a valid state for every field
+/// but `lane` and `port`.
+#[repr(C, align(16))]
+pub struct Fiber {
+    pub number: usize,
+    pub lane: Lane,
+    pub port: &'static Port,
+    pub requests: Reader,
+    replies: Writer,
+    pub entry: Cell<u32>,
+    /// Rises with each activation, so that links can tell them apart.
+    pub serial: Cell<usize>,
+    pub scheduling: executor::FiberState,
+    context: context::Saved,
+    errno: Cell<i32>,
+    pub links: [Link; MAX_ENCLAVES],
+}
+
+const _: () = assert!(size_of::<Fiber>() <= FIBER_STATE);
+
+impl Fiber {
+    /// The fiber of a lane that the host has named. A new one waits for its first activation.
+    pub fn of_lane(number: usize) -> &'static Self {
+        let lane = start::lane(number);
+        let stack = config().stack(number);
+        let bottom = start::address(stack.start);
+        let fiber = core::ptr::with_exposed_provenance_mut::<Self>(bottom + stack.size);
+        let (created, bit) = (&CREATED[number / 8], 1 << (number % 8));
+        if created.replace(created.get() | bit) & bit == 0 {
+            if !(platform().commit)(bottom, stack.size + FIBER_STATE) {
+                stop(Stop::NoStack);
+            }
+            // SAFETY: the pages have just been committed, and nothing refers to them.
+            unsafe {
+                (&raw mut (*fiber).number).write(number);
+                (&raw mut (*fiber).lane).write(lane);
+                (&raw mut (*fiber).port).write(&lane.ports[config().index]);
+            }
+        }
+        // SAFETY: it has been initialised, and is never unmapped.
+        unsafe { &*fiber }
+    }
+
+    /// Suspends `from`, or abandons the start-up stack, and runs this fiber.
+    pub fn resume(&self, from: Option<&Self>) {
+        let errno = libc::errno().replace(self.errno.get());
+        let abandoned = context::Saved::new(0);
+        let saved = from.map_or(&abandoned, |from| {
+            from.errno.set(errno);
+            &from.context
+        });
+        // SAFETY: this fiber is not running, so its context is current or its stack unused.
+        unsafe {
+            context::switch(
+                self.stack_top(),
+                await_activation,
+                saved,
+                self.context.get(),
+            )
+        }
+    }
+
+    #[inline]
+    pub fn receive(&'static self, kind: Kind, site: u32) -> usize {
+        let next_word = || {
+            self.requests
+                .word(&self.port.requests, || executor::next_frame(self))
+        };
+        let record = from_host(Record::decode(next_word));
+        if record.kind == Kind::Start {
+            self.activate(record);
+        }
+        from_host(if site == 0 {
+            Err(Broken)
+        } else {
+            record.value_at(kind, site)
+        })
+    }
+
+    pub fn receive_bytes(&'static self, site: u32, bytes: &mut [u8]) {
+        if self.receive(Kind::Bytes, site) != bytes.len() {
+            stop(Stop::BrokenProtocol);
+        }
+        self.requests
+            .bytes(&self.port.requests, bytes, || executor::next_frame(self));
+    }
+
+    /// Releases a record, and the bytes that follow it, to the host.
+    #[inline]
+    pub fn send(&'static self, record: Record, bytes: &[u8]) {
+        let (words, count) = record.encode();
+        let message = Message {
+            words: &words[..count],
+            bytes,
+        };
+        self.write(&self.replies, &self.port.replies, self.lane.bell, message);
+    }
+
+    /// Writes a whole message. Other fibers run while the ring is full.
+    #[inline]
+    pub fn write<const WORDS: usize>(
+        &'static self,
+        writer: &Writer,
+        ring: &Ring<WORDS>,
+        reader_bell: &cleave_boundary::bell::Bell,
+        mut message: Message<'_>,
+    ) {
+        while !message.is_empty() {
+            if writer.write_frame(ring, Turn::default(), &mut message) {
+                reader_bell.ring(platform());
+            } else {
+                executor::block_until(self, &|| writer.has_room(ring));
+            }
+        }
+    }
+
+    /// Discards what this fiber was doing. That gives the host no new power: it can always leave a
+    /// fiber waiting for good, and start another.
+    fn activate(&self, start: Record) -> ! {
+        if start.value <= self.serial.replace(start.value) {
+            stop(Stop::BrokenProtocol);
+        }
+        self.entry.set(start.site);
+        libc::errno().set(0);
+        // SAFETY: no frame on this stack has a destructor, and none is returned to.
+        unsafe { context::restart(self.stack_top(), run_activation) }
+    }
+
+    fn stack_top(&self) -> usize {
+        core::ptr::from_ref(self).addr()
+    }
+}
+
+extern "C" fn run_activation() -> ! {
+    cleave_enclave_entry(executor::current().entry.get());
+    await_activation()
+}
+
+extern "C" fn await_activation() -> ! {
+    // No record has site 0, so this starts an activation or stops the enclave.
+    executor::current().receive(Kind::Value, 0);
+    stop(Stop::Internal)
+}

@@ -1,0 +1,79 @@
+//! What musl expects of the system beneath it.
+
+use core::cell::Cell;
+use core::ffi::c_long;
+
+use cleave_boundary::platform::Stop;
+
+use crate::{Local, start, stop};
+
+pub const ENOMEM: i32 = 12;
+pub const EINVAL: i32 = 22;
+
+/// musl's `struct pthread`, with the fields that its pure functions read.
+#[repr(C)]
+struct ThreadBlock {
+    this: Cell<*const ThreadBlock>,
+    _before_canary: [usize; 4],
+    canary: Cell<usize>,
+    thread_id: Cell<i32>,
+    errno: Cell<i32>,
+    _before_locale: [usize; 14],
+    locale: Cell<*const Locale>,
+    _rest: [Cell<usize>; 3],
+}
+
+const _: () = assert!(core::mem::offset_of!(ThreadBlock, canary) == 0x28);
+const _: () = assert!(core::mem::offset_of!(ThreadBlock, locale) == 0xa8);
+
+/// musl's `struct __locale_struct`. With no category set it is the C locale.
+type Locale = [usize; 6];
+
+static C_LOCALE: Locale = [0; 6];
+
+/// The back end points FS here. Fibers share it, and each keeps its own `errno`.
+#[unsafe(export_name = "cleave_thread_block")]
+// SAFETY: zero is valid for integers and raw pointers.
+static THREAD: Local<ThreadBlock> = Local(unsafe { core::mem::zeroed() });
+
+unsafe extern "C" {
+    /// Chooses the C library's `mem*` and `str*` code.
+    static mut __cleave_has_avx2: bool;
+}
+
+pub fn initialise() {
+    // SAFETY: there is one thread.
+    unsafe { __cleave_has_avx2 = start::platform().has_avx2 };
+    let mut canary = [0; 8];
+    // The first byte stays zero, so that a string can neither reveal nor rewrite the rest.
+    start::fill_random(&mut canary[1..]);
+    THREAD.this.set(&*THREAD);
+    THREAD.canary.set(usize::from_le_bytes(canary));
+    THREAD.thread_id.set(1);
+    THREAD.locale.set(&C_LOCALE);
+}
+
+pub fn errno() -> &'static Cell<i32> {
+    &THREAD.0.errno
+}
+
+/// musl passes six arguments after the number. No function that is allowed in an enclave gets here.
+#[unsafe(no_mangle)]
+extern "C" fn __cleave_syscall(_number: c_long) -> c_long {
+    stop(Stop::SystemCall)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn abort() -> ! {
+    stop(Stop::Abort)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __assert_fail() -> ! {
+    stop(Stop::Assertion)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stack_chk_fail() -> ! {
+    stop(Stop::SmashedStack)
+}

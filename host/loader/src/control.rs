@@ -1,0 +1,165 @@
+//! The page through which the host and the monitor learn what has become of each other. Enclaves do
+//! not map it.
+
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicU32, AtomicUsize};
+
+use cleave_boundary::channel::Layout;
+
+use crate::linux::{
+    __NR_gettid, __NR_set_robust_list, __kernel_timespec, Errno, FUTEX_OWNER_DIED, FUTEX_WAITERS,
+    Outcome, futex_wait, futex_wake,
+};
+use crate::{plain_syscall, syscall};
+
+/// The loader's descriptor for a file that holds a [`Control`] page and then the bundle. The host
+/// has locked that file, and the lock lasts as long as any process keeps the host's mapping of it.
+pub const CONTROL_FILE: usize = 0;
+
+/// The loader's descriptor for the channel.
+pub const CHANNEL_FILE: usize = 1;
+
+/// The loader's descriptor for a pipe. Its closing tells the host that every enclave is loaded.
+pub const READY_PIPE: usize = 2;
+
+/// The first page of the control file.
+#[repr(C)]
+pub struct Control {
+    /// Written before the loader starts.
+    pub layout: Layout,
+    /// Bytes of the bundle that follow this page.
+    pub bundle_size: usize,
+    /// The monitor's thread.
+    pub monitor: Presence,
+    /// The watcher thread of the host process whose token is in `watched`.
+    pub host: Presence,
+    /// See `host`.
+    pub watched: AtomicUsize,
+    /// The token of the process that has the enclaves or, after a fork, a ticket for claiming them.
+    pub owner: AtomicUsize,
+    /// The last token or ticket handed out.
+    pub last_token: AtomicUsize,
+    /// The [`Step`] at which the start failed, and the error number.
+    failure: Report,
+    /// The enclave that ended first, and its status as `wait` gave it.
+    pub ending: Report,
+}
+
+impl Control {
+    /// Records why the enclaves could not be started.
+    pub fn fail(&self, Failure(step, Errno(errno)): Failure) {
+        self.failure.write(step as usize, errno);
+    }
+
+    /// Why the enclaves could not be started, if that is so.
+    pub fn failure(&self) -> Option<Failure> {
+        use Step::*;
+        let (step, errno) = self.failure.read()?;
+        let steps = [Share, Execute, Inspect, Traced, Fork, Load, LockDown];
+        Some(Failure(*steps.get(step)?, Errno(errno)))
+    }
+}
+
+/// Two small numbers, or nothing yet.
+#[repr(C)]
+pub struct Report(AtomicUsize);
+
+impl Report {
+    /// Sets them, unless they are set already.
+    pub fn write(&self, subject: usize, detail: usize) {
+        let _ = self
+            .0
+            .compare_exchange(0, (subject + 1) << 32 | detail, SeqCst, SeqCst);
+    }
+
+    /// What was written.
+    pub fn read(&self) -> Option<(usize, usize)> {
+        let both = self.0.load(SeqCst);
+        Some(((both >> 32).checked_sub(1)?, both % (1 << 32)))
+    }
+}
+
+/// A part of starting the enclaves.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// Making or mapping the shared files.
+    Share,
+    /// Executing the loader.
+    Execute,
+    /// Using `/proc`.
+    Inspect,
+    /// Finding that a debugger is attached.
+    Traced,
+    /// Making a process or thread.
+    Fork,
+    /// Mapping an image and its heap.
+    Load,
+    /// Giving up files, system calls or the right to be debugged.
+    LockDown,
+}
+
+/// Where and why the start failed.
+#[derive(Clone, Copy)]
+pub struct Failure(pub Step, pub Errno);
+
+/// Says which step a system call belongs to.
+pub trait During<T> {
+    /// Adds the step to an error.
+    fn during(self, step: Step) -> Result<T, Failure>;
+}
+
+impl<T> During<T> for Outcome<T> {
+    fn during(self, step: Step) -> Result<T, Failure> {
+        self.map_err(|errno| Failure(step, errno))
+    }
+}
+
+/// A robust futex, which the kernel marks when the thread that holds it ends, however it ends.
+#[repr(C)]
+pub struct Presence(AtomicU32);
+
+impl Presence {
+    /// Holds it for the rest of this thread's life. Only one thread in a process may do so, and it
+    /// must not be one of the C library's, which has its own use for the robust list.
+    pub fn hold(&'static self) -> Outcome<()> {
+        // The kernel's `robust_list_head`, of three words, and then the list's only entry.
+        static LIST: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; 4];
+        let [head, entry] = [&LIST[0], &LIST[3]].map(|word| word.as_ptr().expose_provenance());
+        LIST[0].store(entry, SeqCst);
+        LIST[1].store(
+            self.0.as_ptr().expose_provenance().wrapping_sub(entry),
+            SeqCst,
+        );
+        LIST[3].store(head, SeqCst);
+        // SAFETY: the list and the word last as long as the thread.
+        unsafe { syscall!(__NR_set_robust_list, head, 3 * size_of::<usize>()) }?;
+        let thread = u32::try_from(plain_syscall!(__NR_gettid)?).expect("thread ids have 22 bits");
+        self.0.store(thread | FUTEX_WAITERS, SeqCst);
+        Ok(())
+    }
+
+    /// Whether a live thread holds it.
+    pub fn is_held(&self) -> bool {
+        self.0.load(SeqCst) != 0 && !self.has_ended()
+    }
+
+    /// Whether the thread that held it has ended.
+    pub fn has_ended(&self) -> bool {
+        self.0.load(SeqCst) & FUTEX_OWNER_DIED != 0
+    }
+
+    /// Sleeps until the holder ends, or less long.
+    pub fn await_end(&self) {
+        let word = self.0.load(SeqCst);
+        if word & FUTEX_OWNER_DIED == 0 {
+            futex_wait(&self.0, word as usize, None);
+        }
+        // The kernel wakes only one of those who wait.
+        futex_wake(&self.0);
+    }
+
+    /// Sleeps for `period`, or until the holder ends or a signal is handled.
+    pub fn nap(&self, period: &__kernel_timespec) {
+        futex_wait(&self.0, self.0.load(SeqCst) as usize, Some(period));
+    }
+}

@@ -1,0 +1,6 @@
+//! What the host runtime and the loader of the `process` back end share.
+#![no_std]
+
+pub mod control;
+pub mod linux;
+pub mod seccomp;

@@ -1,0 +1,95 @@
+//! The functions that generated code calls. docs/interfaces.md describes them.
+
+use cleave_boundary::record::{Kind, Record};
+use cleave_boundary::{c_buffer, c_buffer_mut};
+
+use crate::activation::Activation;
+use crate::{program, thread};
+
+#[inline]
+fn current() -> &'static Activation {
+    thread::current().expect("an enclave was used outside any entry")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_enter(entry: u32) {
+    thread::enter(entry);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_leave() {
+    thread::leave(current());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_steer(enclave: u32, site: u32, value: usize) {
+    current().steer(enclave as usize, site, value);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_send(enclave: u32, site: u32, value: usize) {
+    current().send(
+        enclave as usize,
+        Record {
+            kind: Kind::Value,
+            site,
+            value,
+        },
+        &[],
+    );
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cleave_host_send_bytes(
+    enclave: u32,
+    site: u32,
+    start: *const u8,
+    size: usize,
+) {
+    // SAFETY: the caller owns that many bytes.
+    let bytes = unsafe { c_buffer(start, size) };
+    current().send(
+        enclave as usize,
+        Record {
+            kind: Kind::Bytes,
+            site,
+            value: size,
+        },
+        bytes,
+    );
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_receive(enclave: u32, site: u32) -> usize {
+    current().receive(enclave as usize, Kind::Value, site, &mut [])
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cleave_host_receive_bytes(
+    enclave: u32,
+    site: u32,
+    start: *mut u8,
+    size: usize,
+) {
+    // SAFETY: the caller owns that many bytes.
+    current().receive(enclave as usize, Kind::Bytes, site, unsafe {
+        c_buffer_mut(start, size)
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_sync() {
+    if let Some(activation) = thread::current() {
+        activation.sync();
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_may_block(enclave: u32) {
+    current().may_block(enclave as usize);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_drain() {
+    program::drain();
+}

@@ -1,0 +1,282 @@
+//! One run of an entry on a host thread. It has a lane to itself while it lasts.
+
+use core::cell::Cell;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
+
+use cleave_boundary::Broken;
+use cleave_boundary::bell::{Bell, Patience};
+use cleave_boundary::record::{Kind, Record};
+use cleave_loader::linux::Futex;
+
+use crate::backend::Tenure;
+use crate::connection::Connection;
+use crate::fatal::fail;
+use crate::outbox::allocate;
+use crate::program::program;
+use crate::stats::Stats;
+
+/// Other threads read only its atomic fields and its shared memory.
+pub struct Activation {
+    pub number: usize,
+    /// The activation that this one has interrupted or been called back by.
+    pub outer: Cell<Option<&'static Activation>>,
+    pub stats: Stats,
+    /// By enclave.
+    connections: &'static [Connection],
+    bell: &'static Bell,
+    patience: Patience,
+    serial: Cell<usize>,
+    /// The runtime is changing it. A signal handler that is no entry, and so has no activation of
+    /// its own, must leave it alone.
+    busy: AtomicBool,
+    needs_sync: Cell<bool>,
+    sent_since_receive: Cell<bool>,
+}
+
+impl Activation {
+    pub fn create(number: usize) -> &'static Self {
+        let program = program();
+        let (layout, count) = (program.layout, program.layout.enclaves);
+        let shared = program
+            .backend
+            .channel(layout.lane_offset(number), layout.lane_size());
+        let this = allocate::<Self>(size_of::<Self>() + count * size_of::<Connection>());
+        // SAFETY: the lane stays mapped, and so do the new pages, which have room for all of this.
+        unsafe {
+            let lane = layout.lane(shared);
+            let connections = this.add(1).cast::<Connection>();
+            for (index, (hub, port)) in program.hubs.iter().zip(lane.ports).enumerate() {
+                connections
+                    .add(index)
+                    .write(Connection::new(number, hub, port));
+            }
+            this.write(Self {
+                number,
+                outer: Cell::new(None),
+                stats: Stats::default(),
+                connections: core::slice::from_raw_parts(connections.as_ptr(), count),
+                bell: lane.bell,
+                patience: Patience::new(),
+                serial: Cell::new(0),
+                busy: AtomicBool::new(false),
+                needs_sync: Cell::new(false),
+                sent_since_receive: Cell::new(false),
+            });
+            this.as_ref()
+        }
+    }
+
+    /// Drops the last activation's unsent directions. An enclave hears of this one only if it is
+    /// sent more.
+    pub fn begin(&self, entry: u32) {
+        self.serial.set(self.serial.get() + 1);
+        self.sent_since_receive.set(false);
+        for connection in self.connections {
+            connection.outbox.clear();
+            connection.outbox.push(Record {
+                kind: Kind::Start,
+                site: entry,
+                value: self.serial.get(),
+            });
+        }
+    }
+
+    /// Returns whether the lane can be used again: not if its thread was stopped in mid-message.
+    pub fn end(&self) -> bool {
+        self.sync();
+        for connection in self.connections {
+            connection
+                .finished
+                .store(connection.synced.load(Relaxed), Relaxed);
+        }
+        !self.busy.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn steer(&self, enclave: usize, site: u32, value: usize) {
+        let _busy = self.work();
+        self.buffer(
+            &self.connections[enclave],
+            Record {
+                kind: Kind::Value,
+                site,
+                value,
+            },
+        );
+    }
+
+    #[inline]
+    pub fn send(&self, enclave: usize, record: Record, bytes: &[u8]) {
+        let _busy = self.work();
+        let connection = &self.connections[enclave];
+        self.buffer(connection, record);
+        connection.has_work.set(true);
+        self.needs_sync.set(true);
+        self.sent_since_receive.set(true);
+        if !bytes.is_empty() {
+            self.transmit(connection, bytes);
+        }
+    }
+
+    /// Waits for the release at `site` and returns its value. A release of bytes goes to `bytes`.
+    #[inline]
+    pub fn receive(&self, enclave: usize, kind: Kind, site: u32, bytes: &mut [u8]) -> usize {
+        let _busy = self.work();
+        let connection = &self.connections[enclave];
+        connection.has_work.set(true);
+        self.flush();
+        self.stats.messages.raise();
+        if self.sent_since_receive.replace(false) {
+            self.stats.waits.raise();
+        }
+
+        let (replies, ring) = (&connection.replies, &connection.port.replies);
+        let next_frame = || {
+            if replies.release(ring) {
+                connection.hub.bell.ring(&Futex);
+            }
+            self.wait_until(|| expected(replies.open(ring, |_| true)));
+        };
+        let record = expected(Record::decode(|| replies.word(ring, next_frame)));
+        let value = expected(record.value_at(kind, site));
+        if kind == Kind::Bytes {
+            expected((value == bytes.len()).then_some(()).ok_or(Broken));
+            replies.bytes(ring, bytes, next_frame);
+        }
+        value
+    }
+
+    pub fn may_block(&self, enclave: usize) {
+        let _busy = self.work();
+        self.connections[enclave].may_block.set(true);
+        self.needs_sync.set(true);
+    }
+
+    #[inline]
+    pub fn sync(&self) {
+        if self.needs_sync.get() && !self.busy.load(Relaxed) {
+            self.sync_now();
+        }
+    }
+
+    fn sync_now(&self) {
+        let _busy = self.work();
+        self.needs_sync.set(false);
+        self.flush();
+        for connection in self.connections {
+            connection.mark_synced();
+            if connection.may_block.replace(false) {
+                self.await_use(connection, &connection.synced, &self.patience);
+            }
+        }
+    }
+
+    /// Waits until the fibers have done the work of the activations that have ended and, if
+    /// `including_this`, that of this one up to its last sync. Any thread may call it.
+    pub fn await_settled(&self, including_this: bool) {
+        for connection in self.connections {
+            let position = if including_this {
+                &connection.synced
+            } else {
+                &connection.finished
+            };
+            self.await_use(connection, position, &Patience::new());
+        }
+    }
+
+    fn await_use(&self, connection: &Connection, position: &AtomicUsize, patience: &Patience) {
+        let position = position.load(Relaxed);
+        self.bell.wait(patience, &Futex, || {
+            connection.port.requests.is_used_up_to(position)
+        });
+    }
+
+    #[inline]
+    fn buffer(&self, connection: &Connection, record: Record) {
+        if connection.outbox.is_full() {
+            self.make_room(connection);
+        }
+        connection.outbox.push(record);
+    }
+
+    /// Directions are not work, so they must not decide who gets the enclaves after a fork.
+    #[cold]
+    fn make_room(&self, connection: &Connection) {
+        match (connection.has_work.get(), program().backend.tenure()) {
+            (false, Tenure::Offered) => connection.outbox.grow(),
+            (false, Tenure::Lost) => connection.outbox.clear(),
+            _ => self.transmit(connection, &[]),
+        }
+    }
+
+    /// Puts the outbox and then `bytes` in the ring.
+    fn transmit(&self, connection: &Connection, mut bytes: &[u8]) {
+        program().backend.claim();
+        if connection.write(&mut bytes, &self.stats.messages) {
+            return connection.announce_now_and_then();
+        }
+        // The fiber may be blocked on a link from an enclave that needs its own outbox first.
+        self.wait_until(|| {
+            let done = connection.write(&mut bytes, &self.stats.messages);
+            connection.announce();
+            self.advance(|other| !core::ptr::eq(other, connection));
+            done
+        });
+    }
+
+    /// Hands all work to the enclaves.
+    #[inline]
+    fn flush(&self) {
+        self.wait_until(|| self.advance(|_| true));
+    }
+
+    /// Hands over as much work as the rings take. Returns whether that was all.
+    #[inline]
+    fn advance(&self, chosen: impl Fn(&Connection) -> bool) -> bool {
+        let mut done = true;
+        for connection in self
+            .connections
+            .iter()
+            .filter(|connection| chosen(connection))
+        {
+            if connection.has_work.get() {
+                program().backend.claim();
+                done &= connection.write(&mut [].as_slice(), &self.stats.messages);
+            }
+            connection.announce();
+        }
+        done
+    }
+
+    #[inline]
+    fn wait_until(&self, ready: impl FnMut() -> bool) {
+        self.bell.wait(&self.patience, &Futex, ready);
+    }
+
+    #[inline]
+    fn work(&self) -> Busy<'_> {
+        self.busy.store(true, Relaxed);
+        compiler_fence(SeqCst);
+        Busy(&self.busy)
+    }
+}
+
+struct Busy<'a>(&'a AtomicBool);
+
+impl Drop for Busy<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        compiler_fence(SeqCst);
+        self.0.store(false, Relaxed);
+    }
+}
+
+fn expected<T>(reply: Result<T, Broken>) -> T {
+    reply.unwrap_or_else(|_| {
+        fail(format_args!(
+            "an enclave's answer is not the one that the host waits for; \
+             look for memory corruption in the host"
+        ))
+    })
+}

@@ -1,0 +1,72 @@
+//! Where enclaves run.
+
+mod process;
+
+use core::ffi::CStr;
+use core::ptr::NonNull;
+
+use cleave_boundary::channel::Layout;
+use cleave_loader::linux::{__NR_access, F_OK};
+use cleave_loader::syscall;
+
+use crate::fatal::fail;
+
+/// The device nodes of the kernel's driver, under its present and first names, and of Intel's.
+const SGX_DEVICES: [&CStr; 3] = [c"/dev/sgx_enclave", c"/dev/sgx/enclave", c"/dev/isgx"];
+
+/// Enclaves that have started. The back end ends the program if one of them ends.
+pub trait Backend: Sync {
+    /// Whole pages of the channel, mapped for good.
+    fn channel(&self, offset: usize, size: usize) -> NonNull<u8>;
+
+    /// Whether this process has the enclaves.
+    fn tenure(&self) -> Tenure;
+
+    /// Makes the enclaves this process's, or ends it with an error. It precedes all work.
+    fn claim(&self);
+
+    /// The process is about to fork.
+    fn offer_to_fork(&self);
+}
+
+/// A process's standing with the enclaves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tenure {
+    Owned,
+    /// There was a fork, and no process has had work since.
+    Offered,
+    Lost,
+}
+
+/// Starts the enclaves on the back end that `CLEAVE_BACKEND` names. It never settles for a weaker
+/// one.
+///
+/// # Safety
+/// As for [`crate::program::SetAtStart::set`].
+pub unsafe fn start(name: Option<&[u8]>, layout: Layout) -> &'static dyn Backend {
+    const REMEDY: &str = "set CLEAVE_BACKEND=process to run the enclaves as locked-down processes, \
+                          which keeps secrets from this program but not from root or the kernel";
+    match name {
+        Some(b"process") => {}
+        Some(b"sgx") => fail(format_args!(
+            "CLEAVE_BACKEND is sgx, but this version of Cleave has no SGX back end; {REMEDY}"
+        )),
+        Some(other) => fail(format_args!(
+            "CLEAVE_BACKEND is \"{}\", which is not a back end; {REMEDY}",
+            other[..other.len().min(64)].escape_ascii()
+        )),
+        None => {
+            // SAFETY: the path is a C string.
+            let exists = |path: &&CStr| unsafe { syscall!(__NR_access, *path, F_OK) }.is_ok();
+            if let Some(device) = SGX_DEVICES.into_iter().find(exists) {
+                fail(format_args!(
+                    "this machine has SGX ({}), but this version of Cleave has no SGX back end; \
+                     {REMEDY}",
+                    device.to_bytes().escape_ascii()
+                ));
+            }
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { process::start(layout) }
+}

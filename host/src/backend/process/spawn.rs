@@ -1,0 +1,221 @@
+//! Starts the loader, as a grandchild so that `wait` never sees it.
+
+use core::ffi::CStr;
+use core::ptr::null;
+
+use cleave_boundary::PAGE;
+use cleave_boundary::channel::Layout;
+use cleave_boundary::image::Bundle;
+use cleave_loader::control::{
+    CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Step,
+};
+use cleave_loader::linux::*;
+use cleave_loader::{plain_syscall, syscall};
+
+use crate::program::bundle;
+use crate::text::Text;
+
+/// The child borrows the parent's memory, and the parent waits until it is given back. Tracers of
+/// the host are not to follow: the loader would refuse to run.
+const BORROWING: u32 = CLONE_VM | CLONE_VFORK | CLONE_UNTRACED;
+
+/// An open file descriptor.
+struct File(usize);
+
+impl Drop for File {
+    fn drop(&mut self) {
+        close(self.0);
+    }
+}
+
+impl File {
+    /// Takes a new descriptor, and moves it clear of the numbers at which the loader expects its
+    /// own. Those are free if the program was started without standard streams.
+    fn new(opened: Outcome) -> Outcome<Self> {
+        let file = Self(opened?);
+        if file.0 > READY_PIPE {
+            return Ok(file);
+        }
+        // SAFETY: this command takes no pointer.
+        unsafe { syscall!(__NR_fcntl, file.0, F_DUPFD_CLOEXEC, READY_PIPE + 1) }.map(Self)
+    }
+
+    fn in_memory(name: &CStr) -> Outcome<Self> {
+        // SAFETY: the name is a C string.
+        Self::new(unsafe { syscall!(__NR_memfd_create, name, MFD_CLOEXEC) })
+    }
+}
+
+/// What the child and the grandchild need.
+struct Plan<'a> {
+    control: &'a Control,
+    loader: File,
+    /// Each with the number that it is to have in the loader.
+    files: [(File, usize); 3],
+    host: Text<24>,
+    /// Orphans go to the host itself, so the child has to stay as the loader's parent.
+    child_stays: bool,
+}
+
+/// Returns the control page and the address of the channel, once every enclave is loaded.
+pub fn enclaves(layout: Layout) -> Result<(&'static Control, usize), Failure> {
+    let blocked = block_signals(!0);
+    let (control, control_file) = control_file(layout)?;
+    let (channel, channel_file) = channel_file(layout).during(Step::Share)?;
+    let [ready, ready_writer] = pipe().during(Step::Share)?;
+    let host = plain_syscall!(__NR_getpid).during(Step::Fork)?;
+    let plan = Plan {
+        control,
+        loader: loader_file().during(Step::Execute)?,
+        files: [
+            (control_file, CONTROL_FILE),
+            (channel_file, CHANNEL_FILE),
+            (ready_writer, READY_PIPE),
+        ],
+        host: Text::of(format_args!("{host}")),
+        child_stays: host == 1 || is_subreaper(),
+    };
+
+    // With no signal to send at its end, a child is visible only to those who ask for `__WCLONE`.
+    let flags = if plan.child_stays {
+        CLONE_UNTRACED
+    } else {
+        BORROWING
+    };
+    let child = run(flags, start_grandchild, &plan).during(Step::Fork)?;
+    if !plan.child_stays {
+        reap(child);
+    }
+    drop(plan);
+    read_fully(ready.0, &mut [0]).during(Step::Share)?;
+    if let Some(failure) = control.failure() {
+        return Err(failure);
+    }
+    if !control.monitor.is_held() {
+        return Err(Failure(Step::Execute, Errno(errno::ESRCH as usize)));
+    }
+    block_signals(blocked);
+    Ok((control, channel))
+}
+
+/// The file that is returned is a second opening, which does not share the host's lock.
+fn control_file(layout: Layout) -> Result<(&'static Control, File), Failure> {
+    let contents = &bundle()[..header().loader.start];
+    let create = || {
+        let file = File::in_memory(c"cleave-control")?;
+        write_all(file.0, &[0; PAGE])?;
+        write_all(file.0, contents)?;
+        plain_syscall!(__NR_flock, file.0, LOCK_EX)?;
+        Ok((map(None, PAGE, Some(file.0))?, file))
+    };
+    let (page, file) = create().during(Step::Share)?;
+    // SAFETY: the page stays mapped, nobody else has it yet, and zeros are a valid `Control`.
+    let control: &mut Control = unsafe { page.cast().as_mut() };
+    control.layout = layout;
+    control.bundle_size = contents.len();
+    let path = Text::<32>::of(format_args!("/proc/self/fd/{}", file.0));
+    Ok((
+        control,
+        File::new(open(path.as_c_str(), O_RDWR)).during(Step::Inspect)?,
+    ))
+}
+
+fn channel_file(layout: Layout) -> Outcome<(usize, File)> {
+    let file = File::in_memory(c"cleave-channel")?;
+    plain_syscall!(__NR_ftruncate, file.0, layout.size())?;
+    Ok((
+        map(None, PAGE, Some(file.0))?.as_ptr().expose_provenance(),
+        file,
+    ))
+}
+
+/// The kernel makes a process non-dumpable as it executes a file that its user cannot read.
+fn loader_file() -> Outcome<File> {
+    let file = File::in_memory(c"cleave-loader")?;
+    write_all(file.0, &bundle()[header().loader.start..])?;
+    plain_syscall!(__NR_fchmod, file.0, S_IXUSR)?;
+    Ok(file)
+}
+
+fn header() -> &'static Bundle {
+    Bundle::header(bundle())
+}
+
+fn pipe() -> Outcome<[File; 2]> {
+    let mut ends = [0_u32; 2];
+    // SAFETY: there is room for two descriptors.
+    unsafe { syscall!(__NR_pipe2, &raw mut ends, O_CLOEXEC) }?;
+    let [reader, writer] = ends.map(|end| File::new(Ok(end as usize)));
+    Ok([reader?, writer?])
+}
+
+fn is_subreaper() -> bool {
+    let mut flag = 0_u32;
+    // SAFETY: the kernel writes one `int`.
+    let _ = unsafe { syscall!(__NR_prctl, prctl::PR_GET_CHILD_SUBREAPER, &raw mut flag) };
+    flag != 0
+}
+
+/// Runs `child` in a new process.
+fn run(flags: u32, child: extern "C" fn(&Plan<'_>) -> !, plan: &Plan<'_>) -> Outcome {
+    const STACK: usize = 4 * PAGE;
+    let stack = map(None, STACK, None)?.as_ptr();
+    // SAFETY: signals are blocked, and the child either has a copy of memory or is done with ours
+    // when `clone` returns.
+    unsafe {
+        let started = clone(flags, stack.add(STACK), child, plan);
+        syscall!(__NR_munmap, stack, STACK)?;
+        started
+    }
+}
+
+fn reap(child: usize) {
+    // SAFETY: no status is asked for.
+    let _ = unsafe { syscall!(__NR_wait4, child, 0, __WALL) };
+}
+
+extern "C" fn start_grandchild(plan: &Plan<'_>) -> ! {
+    match run(BORROWING | SIGCHLD, execute_loader, plan) {
+        Err(errno) => plan.control.fail(Failure(Step::Fork, errno)),
+        Ok(monitor) if plan.child_stays => {
+            set_name(c"cleave-parent");
+            let _ = plain_syscall!(__NR_close_range, 0, u32::MAX);
+            // SAFETY: this process has memory of its own, and uses the page no more. The mapping
+            // would keep the host's lock.
+            let _ = unsafe { syscall!(__NR_munmap, &raw const *plan.control, PAGE) };
+            reap(monitor);
+        }
+        Ok(_) => {}
+    }
+    exit(0)
+}
+
+extern "C" fn execute_loader(plan: &Plan<'_>) -> ! {
+    let arguments = [
+        c"cleave-enclave".as_ptr(),
+        plan.host.as_c_str().as_ptr(),
+        null(),
+    ];
+    let no_environment = &arguments[2..];
+    let execute = || {
+        for (file, number) in &plan.files {
+            plain_syscall!(__NR_dup2, file.0, *number)?;
+        }
+        let (arguments, environment) = (arguments.as_ptr(), no_environment.as_ptr());
+        // SAFETY: both lists end with null.
+        unsafe {
+            syscall!(
+                __NR_execveat,
+                plan.loader.0,
+                c"",
+                arguments,
+                environment,
+                AT_EMPTY_PATH
+            )
+        }
+    };
+    if let Err(errno) = execute() {
+        plan.control.fail(Failure(Step::Execute, errno));
+    }
+    exit(0)
+}

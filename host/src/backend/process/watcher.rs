@@ -1,0 +1,70 @@
+//! A thread that ends the host when an enclave has ended, whatever the host is doing.
+//!
+//! It is made with a bare `clone`. After `pthread_create` the C library would take locks in every
+//! `malloc` and `getc`, which costs a single-threaded program dearly.
+
+use core::sync::atomic::Ordering::SeqCst;
+
+use cleave_boundary::PAGE;
+use cleave_loader::control::{During, Failure, Step};
+use cleave_loader::linux::*;
+use cleave_loader::plain_syscall;
+use cleave_loader::seccomp::{Allow, allow_only};
+
+use super::{PROCESS, Process, explain};
+use crate::backend::{Backend, Tenure};
+use crate::fatal::STANDARD_ERROR;
+
+const STACK: usize = 16 * PAGE;
+
+pub fn start() -> Result<(), Failure> {
+    let process = PROCESS.get().expect("the back end has started");
+    let thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
+    let stack = map(None, STACK, None).during(Step::Fork)?;
+    // It inherits the mask, and so never runs one of the program's handlers.
+    let blocked = block_signals(!0);
+    // SAFETY: the stack is new, and `watch` uses nothing thread-local.
+    let started = unsafe { clone(thread, stack.as_ptr().add(STACK), watch, process) };
+    block_signals(blocked);
+    started.map(drop).during(Step::Fork)
+}
+
+extern "C" fn watch(process: &Process) -> ! {
+    let control = process.control;
+    set_name(c"cleave-watcher");
+    if let Err(failure) = control.host.hold().during(Step::Fork) {
+        explain::failure_to_start(failure);
+    }
+    control.watched.store(process.token.load(SeqCst), SeqCst);
+    if let Err(failure) = confine().during(Step::LockDown) {
+        explain::failure_to_start(failure);
+    }
+    while !control.monitor.has_ended() {
+        control.monitor.await_end();
+    }
+    if process.tenure() != Tenure::Lost {
+        explain::ending(control);
+    }
+    loop {
+        let _ = plain_syscall!(__NR_exit, 0);
+    }
+}
+
+/// When a program gives up privileges, the C library takes them only from the threads it knows. So
+/// this one makes its own useless: it can report, and end this process, and nothing else.
+fn confine() -> Outcome<()> {
+    let process = u32::try_from(plain_syscall!(__NR_getpid)?).expect("process ids have 22 bits");
+    allow_only(&[
+        Allow(__NR_futex, &[]),
+        Allow(__NR_poll, &[]),
+        Allow(__NR_restart_syscall, &[]),
+        Allow(__NR_write, &[(0, STANDARD_ERROR)]),
+        Allow(__NR_rt_sigaction, &[]),
+        Allow(__NR_rt_sigprocmask, &[]),
+        Allow(__NR_getpid, &[]),
+        Allow(__NR_gettid, &[]),
+        Allow(__NR_tgkill, &[(0, process)]),
+        Allow(__NR_exit, &[]),
+        Allow(__NR_exit_group, &[]),
+    ])
+}

@@ -1,0 +1,106 @@
+//! One lane's traffic with one enclave. Nothing here waits for the lane's own rings: the activation
+//! does that, for all its enclaves at once.
+
+use core::cell::Cell;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use cleave_boundary::bell::Patience;
+use cleave_boundary::channel::{Hub, Port};
+use cleave_boundary::order::Seat;
+use cleave_boundary::ring::{Message, Reader, Writer};
+use cleave_loader::linux::Futex;
+
+use crate::outbox::Outbox;
+use crate::stats::Counter;
+
+/// Words that may be written with no announcement while nothing depends on them. An enclave that is
+/// awake and serving this lane sees them at once anyway.
+const LONGEST_SILENCE: usize = 2048;
+
+pub struct Connection {
+    pub hub: &'static Hub,
+    pub port: &'static Port,
+    pub outbox: Outbox,
+    pub replies: Reader,
+    /// The outbox holds more than directions.
+    pub has_work: Cell<bool>,
+    /// The next sync waits for the fiber.
+    pub may_block: Cell<bool>,
+    /// The position in the ring at the last sync, up to which no fiber needs more from the host.
+    pub synced: AtomicUsize,
+    /// The same, at the end of the lane's last activation.
+    pub finished: AtomicUsize,
+    lane: usize,
+    requests: Writer,
+    seat: Seat,
+    announced: Cell<usize>,
+}
+
+impl Connection {
+    pub fn new(lane: usize, hub: &'static Hub, port: &'static Port) -> Self {
+        Self {
+            hub,
+            port,
+            outbox: Outbox::new(),
+            replies: Reader::default(),
+            has_work: Cell::new(false),
+            may_block: Cell::new(false),
+            synced: AtomicUsize::new(0),
+            finished: AtomicUsize::new(0),
+            lane,
+            requests: Writer::default(),
+            seat: Seat::default(),
+            announced: Cell::new(0),
+        }
+    }
+
+    /// Moves the outbox and then `bytes` to the ring, as far as they fit. Returns whether all did.
+    #[inline]
+    pub fn write(&self, bytes: &mut &[u8], messages: &Counter) -> bool {
+        let mut done = false;
+        self.outbox.offer(|words| {
+            let mut message = Message { words, bytes };
+            while !message.is_empty()
+                && self.requests.write_frame(
+                    &self.port.requests,
+                    self.hub.order.stamp(),
+                    &mut message,
+                )
+            {
+                messages.raise();
+            }
+            done = message.is_empty();
+            *bytes = &bytes[bytes.len() - message.bytes.len()..];
+            message.words.len()
+        });
+        self.has_work.set(!done);
+        done
+    }
+
+    /// Makes sure that the enclave comes to all that has been written.
+    #[inline]
+    pub fn announce(&self) {
+        let written = self.requests.position();
+        if self.announced.replace(written) == written {
+            return;
+        }
+        let order = &self.hub.order;
+        while !self.seat.announce(order, self.lane) {
+            order
+                .room
+                .wait(&Patience::new(), &Futex, || order.has_room());
+        }
+        self.hub.bell.ring_if_armed(&Futex);
+    }
+
+    /// Keeps the enclave busy during a long run without a sync.
+    pub fn announce_now_and_then(&self) {
+        if self.requests.position() - self.announced.get() >= LONGEST_SILENCE {
+            self.announce();
+        }
+    }
+
+    pub fn mark_synced(&self) {
+        self.synced.store(self.requests.position(), Relaxed);
+    }
+}

@@ -1,0 +1,171 @@
+//! Starts the enclaves before the program's constructors, and drains them after its exit handlers.
+
+use core::cell::UnsafeCell;
+use core::ffi::{CStr, c_char, c_int, c_void};
+
+use cleave_boundary::channel::{Hub, Layout, MAX_LANES};
+use cleave_boundary::image::Bundle;
+use cleave_loader::linux::{__NR_getrlimit, RLIMIT_AS, RLIMIT_FSIZE};
+use cleave_loader::syscall;
+
+use crate::backend::{self, Backend, Tenure};
+use crate::fatal::fail;
+use crate::{pool, stats, thread};
+
+/// What is fixed once the enclaves have started.
+pub struct Program {
+    pub backend: &'static dyn Backend,
+    pub layout: Layout,
+    pub hubs: &'static [Hub],
+}
+
+/// A static that is set while the program has one thread and no signal handlers.
+pub struct SetAtStart<T>(UnsafeCell<Option<T>>);
+
+// SAFETY: it is only read once there can be other threads.
+unsafe impl<T: Sync> Sync for SetAtStart<T> {}
+
+impl<T> SetAtStart<T> {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new(None))
+    }
+
+    /// # Safety
+    /// Call it once, from [`start`].
+    pub unsafe fn set(&self, value: T) {
+        // SAFETY: nothing else runs, and no reference has been handed out.
+        unsafe { *self.0.get() = Some(value) };
+    }
+
+    pub fn get(&self) -> Option<&T> {
+        // SAFETY: it no longer changes.
+        unsafe { (*self.0.get()).as_ref() }
+    }
+}
+
+static PROGRAM: SetAtStart<Program> = SetAtStart::new();
+
+type Strings = *const *const c_char;
+
+#[used]
+#[unsafe(link_section = ".preinit_array")]
+static START: unsafe extern "C" fn(c_int, Strings, Strings) = start;
+
+unsafe extern "C" {
+    static cleave_bundle: Bundle;
+    fn __cxa_atexit(handler: extern "C" fn(), argument: *mut c_void, object: *mut c_void) -> c_int;
+}
+
+pub fn program() -> &'static Program {
+    PROGRAM.get().unwrap_or_else(|| {
+        fail(format_args!(
+            "an enclave was used before it had started; use a constructor instead"
+        ))
+    })
+}
+
+/// The images and the loader, as the image builder has embedded them.
+pub fn bundle() -> &'static [u8] {
+    // SAFETY: the builder defines this constant, which ends with the loader.
+    unsafe {
+        let size = cleave_bundle.loader.start + cleave_bundle.loader.size;
+        core::slice::from_raw_parts((&raw const cleave_bundle).cast(), size)
+    }
+}
+
+/// Waits until the enclaves have done what this thread and finished activations gave them.
+pub fn drain() {
+    if let Some(activation) = thread::current() {
+        activation.sync();
+    }
+    if PROGRAM
+        .get()
+        .is_some_and(|program| program.backend.tenure() == Tenure::Owned)
+    {
+        for activation in pool::all() {
+            activation.await_settled(thread::is_running(activation));
+        }
+    }
+}
+
+/// # Safety
+/// Only the C library calls it, once, with the program's environment.
+unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
+    // SAFETY: the caller's promise. Handlers run last to first, and none is registered yet.
+    let registered = unsafe {
+        stats::note_file(variable(environment, "CLEAVE_STATS"));
+        let enclaves = Bundle::descriptors(bundle()).len();
+        if enclaves > 0 {
+            let layout = largest_layout(enclaves);
+            let backend = backend::start(variable(environment, "CLEAVE_BACKEND"), layout);
+            let hubs = layout.hubs(backend.channel(0, layout.lane_offset(0)));
+            PROGRAM.set(Program {
+                backend,
+                layout,
+                hubs,
+            });
+        }
+        thread::prepare()
+            && libc::pthread_atfork(Some(before_fork), None, None) == 0
+            && __cxa_atexit(finish, core::ptr::null_mut(), core::ptr::null_mut()) == 0
+    };
+    if !registered {
+        fail(format_args!(
+            "the C library has no room for the runtime's handlers"
+        ));
+    }
+}
+
+extern "C" fn before_fork() {
+    drain();
+    if let Some(program) = PROGRAM.get() {
+        program.backend.offer_to_fork();
+    }
+}
+
+extern "C" fn finish() {
+    drain();
+    if PROGRAM
+        .get()
+        .is_none_or(|program| program.backend.tenure() != Tenure::Lost)
+    {
+        stats::write_file();
+    }
+}
+
+/// A variable that is set and not empty. A set-user-ID program does not obey its caller's.
+///
+/// # Safety
+/// `environment` is a null-terminated list of C strings. `getenv` does not work this early.
+unsafe fn variable(environment: Strings, name: &str) -> Option<&'static [u8]> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if libc::getauxval(libc::AT_SECURE) != 0 {
+            return None;
+        }
+        (0..)
+            .map(|index| *environment.add(index))
+            .take_while(|entry| !entry.is_null())
+            .map(|entry| CStr::from_ptr(entry).to_bytes())
+            .find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+            .filter(|value| !value.is_empty())
+    }
+}
+
+/// Unused lanes cost no memory, but they do count against the limits on address space and file size.
+fn largest_layout(enclaves: usize) -> Layout {
+    let limit = |resource| {
+        let mut limits = [usize::MAX; 2];
+        // SAFETY: two words are a `struct rlimit`.
+        let _ = unsafe { syscall!(__NR_getrlimit, resource, &raw mut limits) };
+        limits[0]
+    };
+    let empty = Layout { enclaves, lanes: 0 };
+    let room = (limit(RLIMIT_AS) / 8)
+        .min(limit(RLIMIT_FSIZE))
+        .saturating_sub(empty.size());
+    Layout {
+        enclaves,
+        lanes: (room / empty.lane_size()).clamp(1, MAX_LANES),
+    }
+}

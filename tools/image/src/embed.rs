@@ -1,0 +1,85 @@
+//! Puts images into the host's executable.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use cleave_boundary::image::{Bundle, Descriptor, Span};
+use object::write::{Object, Symbol, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
+
+use crate::{Error, Image};
+
+/// A relocatable object in which the host runtime finds the images, given in order of index.
+pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
+    let loader = lib_dir.join("cleave-loader");
+    let bundle = bundle(
+        images,
+        &std::fs::read(&loader).map_err(Error::file(&loader))?,
+    );
+
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    // Without this note, a linker may make the program's stack executable.
+    object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+    let section = object.add_section(
+        Vec::new(),
+        b".cleave.bundle".to_vec(),
+        SectionKind::ReadOnlyData,
+    );
+    let symbol = object.add_symbol(Symbol {
+        name: b"cleave_bundle".to_vec(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Linkage,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    });
+    object.add_symbol_data(symbol, section, &bundle, align_of::<Bundle>() as u64);
+    object
+        .write()
+        .map_err(|error| Error::Malformed(error.to_string()))
+}
+
+/// What the C compiler driver needs, after the program's own objects, to link the host runtime.
+pub fn host_link_args(lib_dir: &Path) -> Vec<OsString> {
+    // The runtime starts with the program even if no entry sends anything.
+    vec![
+        "-Wl,--undefined=cleave_host_enter".into(),
+        lib_dir.join("libcleave_host.a").into(),
+    ]
+}
+
+fn bundle(images: &[Image], loader: &[u8]) -> Vec<u8> {
+    let mut descriptors = Vec::new();
+    let mut next = size_of::<Bundle>() + images.len() * size_of::<Descriptor>();
+    for (index, image) in images.iter().enumerate() {
+        let mut descriptor = image.descriptor;
+        assert_eq!(
+            descriptor.config.index, index,
+            "images must be in order of index"
+        );
+        for segment in &mut descriptor.segments {
+            segment.file.start += next;
+        }
+        descriptors.push(descriptor);
+        next += image.elf.len();
+    }
+    let header = Bundle {
+        enclaves: images.len(),
+        loader: Span {
+            start: next,
+            size: loader.len(),
+        },
+    };
+
+    let mut parts = vec![
+        bytemuck::bytes_of(&header),
+        bytemuck::cast_slice(&descriptors),
+    ];
+    parts.extend(images.iter().map(|image| image.elf.as_slice()));
+    parts.push(loader);
+    parts.concat()
+}

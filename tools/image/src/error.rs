@@ -1,0 +1,84 @@
+use std::path::PathBuf;
+
+use cleave_boundary::channel::MAX_ENCLAVES;
+
+/// Why an image was not built.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum Error {
+    #[error("a {name} of {bytes} bytes is out of range; give from 128 KiB to {most_gib} GiB")]
+    Limit {
+        name: &'static str,
+        bytes: u64,
+        most_gib: usize,
+    },
+
+    #[error("the color \"{color}\" is longer than 63 bytes; shorten it")]
+    LongColor { color: String },
+
+    #[error("the program has more than {MAX_ENCLAVES} enclaves; use fewer colors")]
+    TooManyEnclaves,
+
+    #[error(
+        "enclave \"{color}\" uses {}, which no enclave has; \
+         define it in a file that cleave cc compiles, or use it on host data only",
+        symbols.join(", ")
+    )]
+    Undefined { color: String, symbols: Vec<String> },
+
+    #[error(
+        "enclave \"{color}\" has a `{instruction}` instruction in {function}, which an enclave \
+         cannot run; keep that code on the host"
+    )]
+    Instruction {
+        color: String,
+        instruction: &'static str,
+        function: String,
+    },
+
+    #[error(
+        "enclave \"{color}\" has bytes in {function} that are not instructions, so its code cannot \
+         be checked; move the data out of the code section"
+    )]
+    Undecodable { color: String, function: String },
+
+    #[error("enclave \"{color}\" has {what}, which an image cannot have; {remedy}")]
+    Unsupported {
+        color: String,
+        what: &'static str,
+        remedy: &'static str,
+    },
+
+    #[error("cannot link enclave \"{color}\":\n{log}")]
+    Link { color: String, log: String },
+
+    #[error("cannot run {linker}: {source}; install the package lld-22")]
+    Linker {
+        linker: &'static str,
+        source: std::io::Error,
+    },
+
+    #[error("cannot use {}: {source}", path.display())]
+    File {
+        path: PathBuf,
+        source: std::io::Error,
+    },
+
+    #[error("the linked image is malformed ({0}); rebuild Cleave with `make`")]
+    Malformed(String),
+}
+
+impl From<object::Error> for Error {
+    fn from(error: object::Error) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        |source| Self::File {
+            path: path.into(),
+            source,
+        }
+    }
+}

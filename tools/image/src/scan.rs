@@ -1,0 +1,63 @@
+//! Refuses instructions that fault under SGX or that leave the enclave.
+//!
+//! This reads the code as it is meant to run, from the start of each symbol. It does not look for
+//! instructions hidden inside others: the back end stops those when they run.
+
+use std::collections::BTreeMap;
+
+use iced_x86::{Decoder, DecoderOptions, Mnemonic};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+
+use crate::Error;
+use crate::elf::{File, word};
+
+pub fn refuse_forbidden_instructions(image: &[u8], color: &str) -> Result<(), Error> {
+    let file = File::parse(image)?;
+    for section in file
+        .sections()
+        .filter(|section| section.kind() == SectionKind::Text)
+    {
+        let code = section.data()?;
+        let mut starts = BTreeMap::from([(0, section.name()?)]);
+        for symbol in file
+            .symbols()
+            .filter(|it| it.section_index() == Some(section.index()))
+        {
+            let offset = symbol.address().checked_sub(section.address()).map(word);
+            if let Some(offset) = offset.filter(|&offset| offset < code.len()) {
+                starts.insert(offset, symbol.name()?);
+            }
+        }
+        let ends = starts.keys().skip(1).copied().chain([code.len()]);
+        for ((&start, &function), end) in starts.iter().zip(ends) {
+            check(&code[start..end], color, function)?;
+        }
+    }
+    Ok(())
+}
+
+fn check(code: &[u8], color: &str, function: &str) -> Result<(), Error> {
+    for decoded in Decoder::new(64, code, DecoderOptions::NONE) {
+        let instruction = match decoded.mnemonic() {
+            Mnemonic::Syscall => "syscall",
+            Mnemonic::Sysenter => "sysenter",
+            Mnemonic::Int => "int",
+            Mnemonic::Cpuid => "cpuid",
+            Mnemonic::Rdtsc => "rdtsc",
+            Mnemonic::Rdtscp => "rdtscp",
+            Mnemonic::INVALID => {
+                return Err(Error::Undecodable {
+                    color: color.into(),
+                    function: function.into(),
+                });
+            }
+            _ => continue,
+        };
+        return Err(Error::Instruction {
+            color: color.into(),
+            instruction,
+            function: function.into(),
+        });
+    }
+    Ok(())
+}
