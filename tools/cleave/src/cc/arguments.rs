@@ -1,0 +1,317 @@
+//! The command line of `cc`. Its grammar predates option parsers: order matters, and values are
+//! joined, separate or both. Options that mean nothing to Cleave pass through to clang.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+const MAX_RESPONSE_DEPTH: usize = 32;
+
+/// clang's options whose value can be the next argument.
+const TAKE_A_VALUE: &str = "-A -B -D -I -L -MF -MJ -MQ -MT -T -U -Xassembler -Xclang \
+    -Xpreprocessor -e -idirafter -imacros -include -iprefix -iquote -isysroot -isystem \
+    -iwithprefix -iwithprefixbefore -mllvm -rpath -target -u -z --param --sysroot";
+
+/// Prefixes of options that need a run-time library, or system calls, inside enclaves.
+const INSTRUMENTATION: &str = "-fsanitize= -fsanitize-coverage= --coverage -coverage \
+    -ftest-coverage -fcoverage-mapping -fprofile-arcs -fprofile-generate -fprofile-instr-generate \
+    -fcs-profile-generate -finstrument-function -fxray-instrument -fmemory-profile -pg";
+
+const QUERIES: &str = "--version -dumpversion -dumpmachine -print- --print-";
+
+const OTHER_LANGUAGES: &str = "cc cp cpp cxx c++ C CPP ii m mm M cu";
+
+/// How far to go. The earliest that is asked for wins.
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Stage {
+    Help,
+    Query,
+    Preprocess,
+    Syntax,
+    Assembly,
+    Object,
+    #[default]
+    Link,
+}
+
+/// Values of `-O`, from slowest code to fastest.
+pub const LEVELS: [&str; 6] = ["-O0", "-O1", "-Oz", "-Os", "-O2", "-O3"];
+
+/// What an object remembers of its command line, since link commands often say neither.
+#[derive(Clone, Copy, Default)]
+pub struct Codegen {
+    /// An index into `LEVELS`.
+    pub level: u8,
+    pub debug_info: bool,
+}
+
+impl Codegen {
+    pub fn level_option(self) -> &'static str {
+        LEVELS[usize::from(self.level)]
+    }
+}
+
+#[derive(Clone)]
+pub struct Source {
+    pub path: PathBuf,
+    /// As `-x` spells it.
+    pub language: &'static str,
+}
+
+impl Source {
+    pub fn is_assembly(&self) -> bool {
+        self.language.starts_with("assembler")
+    }
+
+    pub fn object_name(&self) -> PathBuf {
+        Path::new(self.path.file_name().unwrap_or_default()).with_extension("o")
+    }
+}
+
+/// The arguments whose order matters to a linker.
+#[derive(Clone)]
+pub enum Input {
+    Source(Source),
+    File(PathBuf),
+    Library(String),
+    LinkerOption(String),
+}
+
+#[derive(Default)]
+pub struct Invocation {
+    pub stage: Stage,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    /// For clang, at every step that reads the user's files.
+    pub options: Vec<String>,
+    pub codegen: Codegen,
+    pub relaxed: bool,
+    pub settings: Option<PathBuf>,
+    language: Option<&'static str>,
+}
+
+impl Invocation {
+    pub fn parse(arguments: Vec<String>) -> Result<Self> {
+        let mut invocation = Self::default();
+        let mut rest = expand_response_files(arguments, 0)?.into_iter();
+        while let Some(argument) = rest.next() {
+            let value = || {
+                let missing = || format!("{argument} needs a value after it");
+                rest.next().with_context(missing)
+            };
+            invocation.take(&argument, value)?;
+        }
+        let is_option = |input: &Input| matches!(input, Input::LinkerOption(_));
+        if invocation.inputs.iter().all(is_option) && invocation.stage != Stage::Help {
+            let asks = invocation.has("-v") || !invocation.inputs.is_empty();
+            ensure!(asks || invocation.stage == Stage::Query, "no input files");
+            invocation.stage = Stage::Query;
+        }
+        if invocation.tells_linker(&["--version"]) {
+            invocation.stop_at(Stage::Query);
+        }
+        Ok(invocation)
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.options.iter().any(|given| given == option)
+    }
+
+    pub fn has_prefix(&self, prefixes: &str) -> bool {
+        self.options.iter().any(|o| starts_with_any(o, prefixes))
+    }
+
+    pub fn tells_linker(&self, options: &[&str]) -> bool {
+        self.inputs.iter().any(|input| input.is_one_of(options))
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(source) => Some(source),
+            _ => None,
+        })
+    }
+
+    pub fn mode(&self) -> &'static str {
+        if self.relaxed { "relaxed" } else { "hardened" }
+    }
+
+    fn take(&mut self, argument: &str, mut next: impl FnMut() -> Result<String>) -> Result<()> {
+        if argument == "-" || !argument.starts_with('-') {
+            return self.take_file(argument);
+        }
+        refuse_unsupported(argument)?;
+        let mut value_after = |name: &str| match &argument[name.len()..] {
+            "" => next(),
+            joined => Ok(joined.to_owned()),
+        };
+        let is = |name| argument == name;
+        let begins = |prefixes| starts_with_any(argument, prefixes);
+
+        match argument {
+            "--help" => self.stop_at(Stage::Help),
+            "-c" => self.stop_at(Stage::Object),
+            "-S" => self.pass_and_stop_at(argument, Stage::Assembly),
+            "-fsyntax-only" => self.pass_and_stop_at(argument, Stage::Syntax),
+            "-E" | "-M" | "-MM" => self.pass_and_stop_at(argument, Stage::Preprocess),
+            _ if begins(QUERIES) => self.pass_and_stop_at(argument, Stage::Query),
+
+            "--mode" => self.choose_mode(&next()?)?,
+            _ if begins("--mode=") => self.choose_mode(&argument["--mode=".len()..])?,
+            "--settings" => self.settings = Some(next()?.into()),
+            _ if begins("--settings=") => {
+                self.settings = Some(argument["--settings=".len()..].into());
+            }
+
+            _ if begins("-o") => self.output = Some(value_after("-o")?.into()),
+            _ if begins("-x") => self.language = language_named(&value_after("-x")?)?,
+            _ if begins("-O") => self.choose_level(argument)?,
+            _ if begins("-g") => self.choose_debug_info(argument),
+
+            _ if begins("-l") => self.inputs.push(Input::Library(value_after("-l")?)),
+            "-Xlinker" => self.inputs.push(Input::LinkerOption(next()?)),
+            "-s" => self.inputs.push(Input::LinkerOption("-s".into())),
+            "-rdynamic" => self.inputs.push(Input::LinkerOption("-E".into())),
+            _ if begins("-Wl,") => {
+                let options = argument.split(',').skip(1).map(str::to_owned);
+                self.inputs.extend(options.map(Input::LinkerOption));
+            }
+
+            // The link is always whole-program, and always lld's.
+            _ if begins("-flto -fuse-ld= -fuse-linker-plugin") || is("-ffat-lto-objects") => {}
+            _ if TAKE_A_VALUE.split(' ').any(is) => {
+                self.options.extend([argument.to_owned(), next()?]);
+            }
+            _ => self.options.push(argument.to_owned()),
+        }
+        Ok(())
+    }
+
+    fn take_file(&mut self, name: &str) -> Result<()> {
+        let path = PathBuf::from(name);
+        let extension = path.extension().and_then(|text| text.to_str());
+        let language = match (self.language, extension.unwrap_or_default()) {
+            (Some(chosen), _) => chosen,
+            (None, "c") => "c",
+            (None, "i") => "cpp-output",
+            (None, "h") => "c-header",
+            (None, "s") => "assembler",
+            (None, "S" | "sx") => "assembler-with-cpp",
+            (None, _) if name == "-" => "c",
+            (None, extension) if OTHER_LANGUAGES.split(' ').any(|other| other == extension) => {
+                bail!("{name} is not C; {COMPILE_ELSEWHERE}")
+            }
+            (None, _) => {
+                self.inputs.push(Input::File(path));
+                return Ok(());
+            }
+        };
+        self.inputs.push(Input::Source(Source { path, language }));
+        Ok(())
+    }
+
+    fn stop_at(&mut self, stage: Stage) {
+        self.stage = self.stage.min(stage);
+    }
+
+    fn pass_and_stop_at(&mut self, option: &str, stage: Stage) {
+        self.options.push(option.to_owned());
+        self.stop_at(stage);
+    }
+
+    fn choose_mode(&mut self, mode: &str) -> Result<()> {
+        ensure!(
+            matches!(mode, "hardened" | "relaxed"),
+            "there is no mode \"{mode}\"; use --mode=hardened or --mode=relaxed"
+        );
+        self.relaxed = mode == "relaxed";
+        Ok(())
+    }
+
+    fn choose_level(&mut self, option: &str) -> Result<()> {
+        let level = match &option["-O".len()..] {
+            "" | "g" => "-O1",
+            "fast" => {
+                self.options.push("-ffast-math".into());
+                "-O3"
+            }
+            number if number.parse().is_ok_and(|number: u32| number > 3) => "-O3",
+            _ => option,
+        };
+        let index = LEVELS.iter().position(|known| *known == level);
+        let unknown = || format!("{option} is not a level; use one of {}", LEVELS.join(" "));
+        self.codegen.level = index.with_context(unknown)?.try_into()?;
+        Ok(())
+    }
+
+    /// The checker needs full debug info, so options that thin it out or move it are dropped.
+    fn choose_debug_info(&mut self, option: &str) {
+        if starts_with_any(option, "-gdwarf-") {
+            self.options.push(option.to_owned());
+        }
+        if matches!(option, "-g0" | "-ggdb0") {
+            self.codegen.debug_info = false;
+        } else if option == "-g" || starts_with_any(option, "-g1 -g2 -g3 -ggdb -gdwarf -gline-") {
+            self.codegen.debug_info = true;
+        }
+    }
+}
+
+impl Input {
+    pub fn is_one_of(&self, linker_options: &[&str]) -> bool {
+        matches!(self, Self::LinkerOption(option) if linker_options.contains(&option.as_str()))
+    }
+}
+
+const COMPILE_ELSEWHERE: &str =
+    "compile it with its own compiler, and link the object with `cleave cc` as host code";
+
+fn starts_with_any(text: &str, prefixes: &str) -> bool {
+    prefixes.split(' ').any(|prefix| text.starts_with(prefix))
+}
+
+fn language_named(name: &str) -> Result<Option<&'static str>> {
+    let known = "c cpp-output c-header assembler assembler-with-cpp";
+    let language = known.split(' ').find(|known| *known == name);
+    ensure!(
+        language.is_some() || name == "none",
+        "-x {name} is not C; {COMPILE_ELSEWHERE}"
+    );
+    Ok(language)
+}
+
+fn refuse_unsupported(option: &str) -> Result<()> {
+    let reason = match option {
+        _ if starts_with_any(option, INSTRUMENTATION) => {
+            "sanitizers, coverage and profiling would carry secrets out of enclaves; \
+             use it on a plain build of the same source"
+        }
+        "-m16" | "-m32" | "-mx32" => "Cleave builds for x86-64 only; remove it",
+        "-fopenmp" => "enclaves have no OpenMP runtime; remove it",
+        "-emit-llvm" | "-include-pch" | "-fmodules" | "-###" => {
+            "it bypasses the steps that check colors; remove it"
+        }
+        _ => return Ok(()),
+    };
+    bail!("{option} is not supported: {reason}")
+}
+
+fn expand_response_files(arguments: Vec<String>, depth: usize) -> Result<Vec<String>> {
+    let mut expanded = Vec::new();
+    for argument in arguments {
+        let Some(path) = argument.strip_prefix('@') else {
+            expanded.push(argument);
+            continue;
+        };
+        ensure!(
+            depth < MAX_RESPONSE_DEPTH,
+            "response files nest more than {MAX_RESPONSE_DEPTH} deep; does {path} name itself?"
+        );
+        let text = std::fs::read_to_string(path)
+            .with_context(|| format!("cannot read the response file {path}"))?;
+        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+            .with_context(|| format!("the response file {path} ends inside a quotation"))?;
+        expanded.extend(expand_response_files(words, depth + 1)?);
+    }
+    Ok(expanded)
+}

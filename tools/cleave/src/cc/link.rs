@@ -1,0 +1,216 @@
+//! The link: check and split the whole program, compile each part, and join them in one file.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use cleave_image::{Image, Limits, Spec};
+
+use super::arguments::{Codegen, Input};
+use super::object_file::{PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS};
+use super::survey::Survey;
+use super::{Build, in_parallel};
+use crate::plan::{self, Diagnostic, Plan, Severity};
+use crate::report::{self, Report};
+use crate::toolchain::{self, AlreadyReported};
+use crate::{diagnostics, settings, terminal};
+
+pub const USE_LLD: &str = "-fuse-ld=lld-22";
+
+const EXPORT_ALL: [&str; 3] = ["-E", "-export-dynamic", "--export-dynamic"];
+
+impl Build {
+    pub(super) fn link(&self, inputs: &[Input], program: &Path) -> Result<()> {
+        // A partial link only gathers objects. The check comes with the final one.
+        if self.invocation.has("-r") {
+            return toolchain::run(self.linker(&[], inputs).arg("-o").arg(program));
+        }
+
+        let survey = self.survey(inputs)?;
+        let mut report = Report {
+            mode: self.invocation.mode().into(),
+            enclaves: Vec::new(),
+        };
+        let mut objects = Vec::new();
+        if let Some(codegen) = combined_codegen(&survey) {
+            let enclaves = self.split(&survey, codegen)?;
+            (objects, report.enclaves) = self.compile_parts(enclaves, codegen)?;
+        }
+        objects.push(self.scratch_file("report.o", &report.to_object()?)?);
+
+        let mut linker = self.linker(&objects, inputs);
+        if !report.enclaves.is_empty() {
+            linker.args(cleave_image::host_link_args(&self.library));
+        }
+        // The placeholders are still among the inputs. The real definitions come first and win;
+        // the survey has refused true duplicates; and a use of a discarded placeholder is an error.
+        let script = format!(
+            "SECTIONS {{ /DISCARD/ : {{ *({PLACEHOLDER_CODE} {PLACEHOLDER_DATA} {UNITS}) }} }} \
+             INSERT AFTER .text;"
+        );
+        linker.args(["-Wl,--allow-multiple-definition", "-T"]);
+        linker.arg(self.scratch_file("placeholders.ld", script.as_bytes())?);
+        // lld writes to a temporary file and renames it.
+        toolchain::run(linker.arg("-o").arg(program))
+    }
+
+    pub(super) fn linker<'a>(
+        &self,
+        first: &[PathBuf],
+        inputs: impl IntoIterator<Item = &'a Input>,
+    ) -> Command {
+        let mut clang = toolchain::clang();
+        clang
+            .arg(USE_LLD)
+            .args(&self.invocation.options)
+            .args(first);
+        for input in inputs {
+            match input {
+                // Given to the linker directly, so that clang cannot take it for a source.
+                Input::File(path) => clang.arg("-Xlinker").arg(path),
+                Input::Library(name) => clang.arg(format!("-l{name}")),
+                Input::LinkerOption(option) => clang.arg(format!("--for-linker={option}")),
+                Input::Source(_) => unreachable!("sources are compiled before the link"),
+            };
+        }
+        clang
+    }
+
+    fn is_shared(&self) -> bool {
+        let options = ["-shared", "--shared", "-Bshareable"];
+        self.invocation.tells_linker(&options) || options.iter().any(|o| self.invocation.has(o))
+    }
+
+    /// Leaves the bitcode of each part in the scratch folder, if the program is accepted.
+    fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Vec<plan::Enclave>> {
+        let exports: String = survey.exports.iter().flat_map(|s| [s, "\n"]).collect();
+        let exports = self.scratch_file("exports", exports.as_bytes())?;
+        let mut split = Command::new(self.library.join("cleave-split"));
+        split.arg(joined("--out=", self.scratch.path()));
+        split.arg(joined("--exports=", &exports));
+        split.arg(format!("--mode={}", self.invocation.mode()));
+        if codegen.debug_info {
+            split.arg("--keep-debug-info");
+        }
+        if self.is_shared() || self.invocation.tells_linker(&EXPORT_ALL) {
+            split.arg("--export-all");
+        }
+        for (index, unit) in survey.units.iter().enumerate() {
+            split.arg(self.scratch_file(&format!("unit-{index}.bc"), &unit.bitcode)?);
+        }
+
+        let output = toolchain::capture(&mut split)?;
+        terminal::show(&output.stderr);
+        let json = std::fs::read(self.scratch.path().join("plan.json"));
+        let plan: Plan = serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
+            .context("cleave-split is from another version of Cleave; run `make`")?;
+        self.show_diagnostics(plan.diagnostics)?;
+        ensure!(output.status.success(), "cleave-split failed");
+        if let (true, Some(enclave)) = (self.is_shared(), plan.enclaves.first()) {
+            bail!(
+                "a shared library cannot hold the enclave \"{}\"; put its objects in a static \
+                 archive, and link that into the program with `cleave cc`",
+                enclave.color
+            );
+        }
+        Ok(plan.enclaves)
+    }
+
+    fn show_diagnostics(&self, mut found: Vec<Diagnostic>) -> Result<()> {
+        let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
+        let mut options = self.invocation.options.iter();
+        let strictness = options.rfind(|option| ["-Werror", "-Wno-error"].contains(&&***option));
+        if self.invocation.has("-w") {
+            found.retain(is_error);
+        } else if strictness.is_some_and(|option| option == "-Werror") {
+            for diagnostic in &mut found {
+                diagnostic.severity = Severity::Error;
+            }
+        }
+        terminal::show(diagnostics::render(&found, terminal::has_color()).as_bytes());
+        ensure!(!found.iter().any(is_error), AlreadyReported);
+        Ok(())
+    }
+
+    /// The objects to link, and what they hold.
+    fn compile_parts(
+        &self,
+        enclaves: Vec<plan::Enclave>,
+        codegen: Codegen,
+    ) -> Result<(Vec<PathBuf>, Vec<report::Enclave>)> {
+        let model = if self.is_shared() { "-fPIC" } else { "-fPIE" };
+        let compile_host = || self.compile_part("host", codegen, model);
+        // Settings are not read, so that a build system's probes pass beside any cleave.toml.
+        if enclaves.is_empty() {
+            return Ok((vec![compile_host()?], Vec::new()));
+        }
+
+        let colors: Vec<_> = enclaves.iter().map(|enclave| &*enclave.color).collect();
+        let limits = settings::limits(self.invocation.settings.as_deref(), &colors)?;
+        let (host, images) = rayon::join(compile_host, || {
+            in_parallel(&enclaves, |index, enclave| {
+                self.build_image(index, enclave, limits[index], codegen)
+            })
+        });
+        let (host, images) = (host?, images?);
+        let embedded =
+            self.scratch_file("images.o", &cleave_image::embed(&images, &self.library)?)?;
+
+        let summaries = enclaves.into_iter().zip(&images).zip(limits);
+        let summaries = summaries.map(|((enclave, image), limits)| report::Enclave {
+            color: enclave.color,
+            measurement: image.measurement.map(|byte| format!("{byte:02x}")).concat(),
+            code_bytes: image.code_bytes,
+            heap_bytes: limits.heap,
+            stack_bytes: limits.stack,
+            links: (enclave.links.iter())
+                .map(|&peer| images[peer as usize].color.clone())
+                .collect(),
+            boundary: enclave.boundary,
+        });
+        Ok((vec![host, embedded], summaries.collect()))
+    }
+
+    fn build_image(
+        &self,
+        index: usize,
+        enclave: &plan::Enclave,
+        limits: Limits,
+        codegen: Codegen,
+    ) -> Result<Image> {
+        let object = self.compile_part(&format!("enclave-{index}"), codegen, "-fPIE")?;
+        let spec = Spec {
+            color: &enclave.color,
+            index: index.try_into()?,
+            links: &enclave.links,
+            limits,
+            keep_debug_info: codegen.debug_info,
+        };
+        Ok(cleave_image::build(&object, &spec, &self.library)?)
+    }
+
+    /// Options such as `-march` need not be repeated: each function's attributes hold them.
+    fn compile_part(&self, name: &str, codegen: Codegen, model: &str) -> Result<PathBuf> {
+        let object = self.scratch.path().join(name).with_extension("o");
+        let mut clang = toolchain::clang();
+        clang.args(["-c", "-ffunction-sections", "-fdata-sections"]);
+        clang.args([codegen.level_option(), model]);
+        clang.arg(object.with_extension("bc"));
+        toolchain::run(clang.arg("-o").arg(&object))?;
+        Ok(object)
+    }
+}
+
+/// The parts mix code from all files, so they get the most that any file asked for.
+fn combined_codegen(survey: &Survey) -> Option<Codegen> {
+    let each = survey.units.iter().map(|unit| unit.codegen);
+    each.reduce(|one, other| Codegen {
+        level: one.level.max(other.level),
+        debug_info: one.debug_info || other.debug_info,
+    })
+}
+
+fn joined(option: &str, path: &Path) -> OsString {
+    [option.as_ref(), path.as_os_str()].into_iter().collect()
+}

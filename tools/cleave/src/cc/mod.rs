@@ -1,0 +1,135 @@
+//! `cleave cc`, the compiler driver.
+
+mod arguments;
+mod compile;
+mod link;
+mod object_file;
+mod output;
+mod survey;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+
+use self::arguments::{Input, Invocation, Stage};
+use crate::toolchain;
+
+const HELP: &str = "\
+Compile and link C, in place of cc. The link checks the whole program, and moves
+its colored parts into enclaves.
+
+Usage: cleave cc [OPTIONS] FILE...
+
+Options, besides those of clang:
+      --mode=hardened  Refuse host values in enclaves until they are classified [default]
+      --mode=relaxed   Classify host values implicitly
+      --settings=FILE  Read enclave limits from FILE [default: cleave.toml, if it exists]
+";
+
+/// One run of the driver.
+struct Build {
+    invocation: Invocation,
+    library: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+pub fn run(arguments: Vec<String>) -> Result<()> {
+    let invocation = Invocation::parse(arguments)?;
+    match invocation.stage {
+        Stage::Help => {
+            print!("{HELP}");
+            Ok(())
+        }
+        Stage::Query => answer_query(&invocation),
+        _ => Build {
+            invocation,
+            library: toolchain::library()?,
+            scratch: tempfile::TempDir::with_prefix("cleave-")
+                .context("cannot make a temporary folder; check TMPDIR")?,
+        }
+        .run(),
+    }
+}
+
+/// Build systems learn from the answers which options they can use, and those are clang's.
+fn answer_query(invocation: &Invocation) -> Result<()> {
+    let banner = concat!("cleave ", env!("CARGO_PKG_VERSION"));
+    if invocation.has("--version") {
+        println!("{banner}");
+    } else if invocation.has("-v") {
+        eprintln!("{banner}");
+    }
+    let mut clang = toolchain::clang();
+    clang.arg(link::USE_LLD).args(&invocation.options);
+    for input in &invocation.inputs {
+        if let Input::LinkerOption(option) = input {
+            clang.arg(format!("--for-linker={option}"));
+        }
+    }
+    toolchain::run(&mut clang)
+}
+
+impl Build {
+    fn run(&self) -> Result<()> {
+        match self.invocation.stage {
+            Stage::Object => self.make_objects(),
+            Stage::Link => self.make_program(),
+            _ => self.run_clang_alone(),
+        }
+    }
+
+    fn make_objects(&self) -> Result<()> {
+        let sources: Vec<_> = self.invocation.sources().collect();
+        let chosen = self.invocation.output.as_ref();
+        if sources.is_empty() {
+            bail!("-c needs a source file, whose name ends in .c, .i, .s or .S; or use -x c");
+        }
+        ensure!(
+            chosen.is_none() || sources.len() == 1,
+            "-o names one file, but -c makes one for each of {} sources; compile them separately",
+            sources.len()
+        );
+        in_parallel(&sources, |_, source| {
+            let object = chosen.cloned().unwrap_or_else(|| source.object_name());
+            output::make(&object, &self.invocation, || self.compile(source, &object))
+        })?;
+        Ok(())
+    }
+
+    fn make_program(&self) -> Result<()> {
+        let chosen = self.invocation.output.as_deref();
+        let program = chosen.unwrap_or(Path::new("a.out"));
+        output::make(program, &self.invocation, || {
+            let inputs = in_parallel(&self.invocation.inputs, |index, input| {
+                let Input::Source(source) = input else {
+                    return Ok(input.clone());
+                };
+                // The linker's messages name this file.
+                let name = format!("{index}-{}", source.object_name().display());
+                let object = self.scratch.path().join(name);
+                self.compile(source, &object)?;
+                Ok(Input::File(object))
+            })?;
+            self.link(&inputs, program)
+        })
+    }
+
+    /// Puts `contents` in a file that lasts as long as the build.
+    fn scratch_file(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
+        let path = self.scratch.path().join(name);
+        std::fs::write(&path, contents)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+}
+
+/// Runs every job even if one fails, so that one build shows all errors.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    job: impl Fn(usize, &T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let numbered = items.par_iter().enumerate().with_max_len(1);
+    let outcomes: Vec<_> = numbered.map(|(index, item)| job(index, item)).collect();
+    outcomes.into_iter().collect()
+}

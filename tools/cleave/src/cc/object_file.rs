@@ -1,0 +1,121 @@
+//! What `cleave cc -c` writes: an ELF object that holds bitcode and no machine code.
+//!
+//! Its symbol table is the bitcode's, so `ar`, `nm` and a linker treat it as any other object. The
+//! definitions are placeholders that refer to `GUARD`, which only `cleave cc` supplies: any other
+//! link fails, and names it.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use object::write::{Object, Relocation, SectionId, Symbol, SymbolSection};
+use object::{RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
+
+use super::arguments::{Codegen, LEVELS};
+use crate::{elf, toolchain};
+
+pub const GUARD: &str = "this_object_must_be_linked_by_cleave_cc";
+pub const PLACEHOLDER_CODE: &str = ".cleave.text";
+pub const PLACEHOLDER_DATA: &str = ".cleave.data";
+
+/// A linker joins these sections end to end. Each is `MAGIC`, the level, 1 for debug info or 0,
+/// the length of the bitcode in 8 bytes, and the bitcode.
+pub const UNITS: &str = ".cleave.units";
+/// The last byte changes when old objects can no longer be linked.
+const MAGIC: &[u8] = b"Cleave\0\x01";
+
+/// One compiled source file.
+pub struct Unit {
+    pub codegen: Codegen,
+    pub bitcode: Vec<u8>,
+}
+
+pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
+    let bitcode = std::fs::read(bitcode_file)?;
+    let settings = [codegen.level, codegen.debug_info.into()];
+    let unit = [MAGIC, &settings, &bitcode.len().to_le_bytes(), &bitcode].concat();
+
+    let mut object = elf::new_object();
+    let units = elf::add_section(&mut object, UNITS, SectionKind::Other);
+    object.set_section_data(units, unit, 1);
+    let code = add_placeholders(&mut object, PLACEHOLDER_CODE, SectionKind::Text)?;
+    let data = add_placeholders(&mut object, PLACEHOLDER_DATA, SectionKind::Data)?;
+
+    let mut nm = Command::new("llvm-nm-22");
+    nm.args(["--extern-only", "--format=bsd", "--no-sort", "--quiet"]);
+    let listing = toolchain::run_quietly(nm.arg(bitcode_file))?;
+    // Each line is 16 columns of address, a letter for the kind, and the name.
+    for line in listing.split(|&byte| byte == b'\n') {
+        let Some([b' ', kind, b' ', name @ ..]) = line.get(16..) else {
+            continue;
+        };
+        let section = match kind {
+            b'U' | b'w' | b'v' => SymbolSection::Undefined,
+            b'T' | b'W' => SymbolSection::Section(code),
+            _ => SymbolSection::Section(data),
+        };
+        object.add_symbol(Symbol {
+            // A common symbol yields to a definition, as a weak one does.
+            weak: b"wvWVC".contains(kind),
+            ..symbol(name, section, SymbolScope::Dynamic)
+        });
+    }
+    Ok(object.write()?)
+}
+
+/// The units in a linker's output section, in the order of the link.
+pub fn units(mut section: &[u8]) -> Result<Vec<Unit>> {
+    let mut units = Vec::new();
+    while !section.is_empty() {
+        units.push(take_unit(&mut section).context(
+            "an object is damaged, or from another version of Cleave; compile it again",
+        )?);
+    }
+    Ok(units)
+}
+
+fn take_unit(section: &mut &[u8]) -> Option<Unit> {
+    let (&[level, debug_info], rest) = section.strip_prefix(MAGIC)?.split_first_chunk()?;
+    let (length, rest) = rest.split_first_chunk()?;
+    let (bitcode, rest) = rest.split_at_checked(usize::from_le_bytes(*length))?;
+    LEVELS.get(usize::from(level))?;
+    *section = rest;
+    let debug_info = debug_info != 0;
+    Some(Unit {
+        codegen: Codegen { level, debug_info },
+        bitcode: bitcode.to_vec(),
+    })
+}
+
+fn add_placeholders(object: &mut Object, name: &str, kind: SectionKind) -> Result<SectionId> {
+    // Hidden, so that even the link of a shared library cannot leave it undefined.
+    let guard = object.symbol_id(GUARD.as_bytes()).unwrap_or_else(|| {
+        let undefined = SymbolSection::Undefined;
+        object.add_symbol(symbol(GUARD.as_bytes(), undefined, SymbolScope::Linkage))
+    });
+    let section = elf::add_section(object, name, kind);
+    object.set_section_data(section, vec![0; 4], 1);
+    let r_type = object::elf::R_X86_64_PC32;
+    let reference = Relocation {
+        offset: 0,
+        symbol: guard,
+        addend: 0,
+        flags: RelocationFlags::Elf { r_type },
+    };
+    object.add_relocation(section, reference)?;
+    Ok(section)
+}
+
+fn symbol(name: &[u8], section: SymbolSection, scope: SymbolScope) -> Symbol {
+    Symbol {
+        name: name.to_vec(),
+        value: 0,
+        size: 0,
+        // No type, which a linker lets stand for any, a thread-local's included.
+        kind: SymbolKind::Label,
+        scope,
+        weak: false,
+        section,
+        flags: SymbolFlags::None,
+    }
+}

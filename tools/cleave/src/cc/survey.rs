@@ -1,0 +1,69 @@
+//! Finds out what a link consists of, by letting the linker try it with placeholders for code.
+//! So archives, `-l`, groups and linker scripts mean exactly what they mean to `cc`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget};
+
+use super::Build;
+use super::arguments::Input;
+use super::object_file::{self, GUARD, PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS, Unit};
+use crate::toolchain;
+
+/// These would remove the symbols that the survey reads.
+const STRIPPING: [&str; 3] = ["-s", "-strip-all", "--strip-all"];
+
+pub struct Survey {
+    pub units: Vec<Unit>,
+    /// The symbols of `units` that native code can reach.
+    pub exports: BTreeSet<String>,
+}
+
+impl Build {
+    pub(super) fn survey(&self, inputs: &[Input]) -> Result<Survey> {
+        let path = self.scratch.path().join("survey");
+        let mut linker = self.linker(&[], inputs.iter().filter(|i| !i.is_one_of(&STRIPPING)));
+        linker.arg(format!("-Wl,--defsym={GUARD}=__ehdr_start"));
+        // What is missing now may be missing from the real link too, which will say so.
+        linker.arg("-Wl,--unresolved-symbols=ignore-all,--no-fatal-warnings");
+        linker.arg("-Wl,--emit-relocs,--no-gc-sections,--icf=none,--strip-debug");
+        toolchain::run_quietly(linker.arg("-o").arg(&path))?;
+
+        let bytes = std::fs::read(path).context("the linker wrote no program")?;
+        let program = ElfFile64::parse(&*bytes).context("the linker must write x86-64 ELF")?;
+        let units = program.section_by_name(UNITS).map(|units| units.data());
+        Ok(Survey {
+            units: object_file::units(units.transpose()?.unwrap_or_default())?,
+            exports: exports(&program)?,
+        })
+    }
+}
+
+/// Placeholders refer to nothing of the program's, so each relocation is native code's. What
+/// shared libraries need is in the dynamic symbol table.
+fn exports(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
+    let placeholders: Vec<_> = [PLACEHOLDER_CODE, PLACEHOLDER_DATA]
+        .into_iter()
+        .filter_map(|name| Some(program.section_by_name(name)?.index()))
+        .collect();
+    let relocated = program
+        .sections()
+        .flat_map(|section| section.relocations())
+        .filter_map(|(_, relocation)| match relocation.target() {
+            RelocationTarget::Symbol(index) => program.symbol_by_index(index).ok(),
+            _ => None,
+        });
+
+    let mut names = BTreeSet::new();
+    for symbol in relocated.chain(program.dynamic_symbols()) {
+        let section = symbol.section_index();
+        if section.is_some_and(|index| placeholders.contains(&index)) {
+            names.insert(symbol.name()?.to_owned());
+        }
+    }
+    // The C library's start-up code calls it, which the splitter knows to happen once.
+    names.remove("main");
+    Ok(names)
+}

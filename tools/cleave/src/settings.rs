@@ -1,0 +1,117 @@
+//! `cleave.toml`.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, anyhow};
+use cleave_image::Limits;
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+const DEFAULT_PATH: &str = "cleave.toml";
+const UNITS: [(&str, u64); 4] = [
+    ("", 1),
+    ("KiB", 1 << 10),
+    ("MiB", 1 << 20),
+    ("GiB", 1 << 30),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    enclave: BTreeMap<Spanned<String>, Enclave>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [enclave.vault]")]
+struct Enclave {
+    heap: Option<Spanned<Value>>,
+    stack: Option<Spanned<Value>>,
+}
+
+/// The limits of each of `colors`, from the file that the user chose or else the default one.
+pub fn limits(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Limits>> {
+    let mut limits = vec![Limits::default(); colors.len()];
+    let path = chosen.unwrap_or(Path::new(DEFAULT_PATH));
+    if chosen.is_none() && !path.is_symlink() && !path.exists() {
+        return Ok(limits);
+    }
+    let source = Source::read(path)?;
+    for (color, enclave) in source.parse()?.enclave {
+        let Some(index) = colors.iter().position(|known| known == color.get_ref()) else {
+            let message = format!(
+                "the program has no enclave \"{color}\"; remove this table, or name one of: {}",
+                colors.join(", ")
+            );
+            return Err(source.error(color.span(), &message));
+        };
+        let chosen = &mut limits[index];
+        if let Some(heap) = &enclave.heap {
+            chosen.heap = source.size(heap)?;
+            source.check(chosen, heap)?;
+        }
+        if let Some(stack) = &enclave.stack {
+            chosen.stack = source.size(stack)?;
+            source.check(chosen, stack)?;
+        }
+    }
+    Ok(limits)
+}
+
+struct Source {
+    path: PathBuf,
+    text: String,
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path)
+            .with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        let path = path.to_owned();
+        Ok(Self { path, text })
+    }
+
+    fn parse(&self) -> Result<File> {
+        toml::from_str(&self.text)
+            .map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
+    }
+
+    fn size(&self, value: &Spanned<Value>) -> Result<u64> {
+        let bytes = match value.get_ref() {
+            Value::Integer(bytes) => u64::try_from(*bytes).ok(),
+            Value::String(text) => parse_size(text),
+            _ => None,
+        };
+        let message = "this is not a size; write a whole number of bytes, KiB, MiB or GiB, \
+                       as in \"64 MiB\"";
+        bytes.ok_or_else(|| self.error(value.span(), message))
+    }
+
+    fn check(&self, limits: &Limits, changed: &Spanned<Value>) -> Result<()> {
+        limits
+            .check()
+            .map_err(|error| self.error(changed.span(), &error.to_string()))
+    }
+
+    fn error(&self, span: Range<usize>, message: &str) -> Error {
+        let before = self.text.bytes().take(span.start);
+        let index = before.filter(|&byte| byte == b'\n').count();
+        let line = self.text.lines().nth(index).unwrap_or_default();
+        let (path, number) = (self.path.display(), index + 1);
+        let line = line.replace('\t', " ").replace('\u{feff}', "");
+        anyhow!("{path}:{number}: {message}\n{number:5} | {line}")
+    }
+}
+
+/// `MB` and `M` are refused, since people mean both 10^6 and 2^20 by them.
+fn parse_size(text: &str) -> Option<u64> {
+    let text = text.trim();
+    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let count: u64 = text.strip_suffix(unit)?.parse().ok()?;
+    let (_, scale) = UNITS
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()))?;
+    count.checked_mul(*scale)
+}

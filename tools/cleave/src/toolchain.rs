@@ -1,0 +1,75 @@
+//! The files and programs that `cleave` is installed with.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::terminal;
+
+/// A failure whose explanation the user has already seen.
+#[derive(Debug)]
+pub struct AlreadyReported;
+
+impl fmt::Display for AlreadyReported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("see the errors above")
+    }
+}
+
+impl std::error::Error for AlreadyReported {}
+
+/// The folder `lib/cleave` beside the folder of this command.
+pub fn library() -> Result<PathBuf> {
+    let command = std::env::current_exe().context("cannot find the path of this command")?;
+    let prefix = command.ancestors().nth(2).unwrap_or(&command);
+    let library = prefix.join("lib/cleave");
+    ensure!(
+        library.is_dir(),
+        "{} is missing; run `make`, and keep bin/ and lib/ side by side",
+        library.display()
+    );
+    Ok(library)
+}
+
+/// clang, quiet about options that only another of its steps uses.
+pub fn clang() -> Command {
+    let mut command = Command::new("clang-22");
+    command.arg("-Qunused-arguments");
+    if terminal::has_color() {
+        command.arg("-fcolor-diagnostics");
+    }
+    command
+}
+
+/// Runs a tool that exits with 0 or 1, and collects what it prints.
+pub fn capture(command: &mut Command) -> Result<Output> {
+    let name = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {name}, which `make` installs"))?;
+    if !matches!(output.status.code(), Some(0 | 1)) {
+        terminal::show(&output.stderr);
+        bail!("{name} failed unexpectedly ({})", output.status);
+    }
+    Ok(output)
+}
+
+/// Runs a tool whose output is for the user.
+pub fn run(command: &mut Command) -> Result<()> {
+    let output = capture(command.stdin(Stdio::inherit()).stdout(Stdio::inherit()))?;
+    terminal::show(&output.stderr);
+    ensure!(output.status.success(), AlreadyReported);
+    Ok(())
+}
+
+/// Runs a tool that the user hears from only if it fails, and returns its output.
+pub fn run_quietly(command: &mut Command) -> Result<Vec<u8>> {
+    let output = capture(command)?;
+    if !output.status.success() {
+        terminal::show(&output.stderr);
+        bail!(AlreadyReported);
+    }
+    Ok(output.stdout)
+}
