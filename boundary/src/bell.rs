@@ -2,22 +2,36 @@
 
 use core::cell::Cell;
 
-use crate::shared::{Alone, Ordering, fence};
+use crate::shared::{Ordering, Word, fence};
 
-/// The value of a bell on which somebody may be asleep. It is otherwise 0.
+/// The first word of a bell on which somebody may be asleep. It is otherwise 0.
 pub const ARMED: usize = 1;
 
-/// A word that any number of waiters sleep on.
-#[repr(C)]
+/// What any number of waiters sleep on.
+#[repr(C, align(128))]
 #[derive(Default)]
-pub struct Bell(Alone);
+pub struct Bell {
+    state: Word,
+    waker_core: Word,
+}
 
 /// How a side sleeps and wakes others: a futex, or a way out of the enclave to one.
 pub trait Sleep {
     /// Sleeps if the bell is [`ARMED`], until it is woken. It may return early.
-    fn sleep(&self, bell: &Bell);
+    fn sleep(&self, bell: &Bell) -> Waker;
     /// Wakes all who sleep on the bell.
     fn wake(&self, bell: &Bell);
+}
+
+/// Where the other side runs, as seen after a sleep. It affects only speed.
+#[repr(u8)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Waker {
+    /// It can run while this side spins.
+    #[default]
+    OnAnotherCore,
+    /// It cannot.
+    OnThisCore,
 }
 
 impl Bell {
@@ -25,91 +39,111 @@ impl Bell {
     #[inline]
     pub fn ring(&self, system: &impl Sleep) {
         fence(Ordering::SeqCst);
-        self.ring_if_armed(system);
+        self.ring_after_fence(system);
     }
 
-    /// Like [`Self::ring`] if a fence precedes it. Without one it may miss a waiter that is just
-    /// falling asleep.
+    /// Like [`Self::ring`], for a caller that has fenced since it last wrote.
     #[inline]
-    pub fn ring_if_armed(&self, system: &impl Sleep) {
-        if self.is_armed() && self.0.swap(0, Ordering::SeqCst) != 0 {
+    pub fn ring_after_fence(&self, system: &impl Sleep) {
+        if self.state.load(Ordering::Relaxed) != 0 && self.state.swap(0, Ordering::SeqCst) != 0 {
             system.wake(self);
         }
     }
 
-    /// Whether somebody may be asleep.
-    #[inline]
-    pub fn is_armed(&self) -> bool {
-        self.0.load(Ordering::Relaxed) != 0
+    /// Leaves the waker's processor number for [`Self::waker`].
+    pub fn sign(&self, core: usize) {
+        self.waker_core.store(core, Ordering::Relaxed);
+    }
+
+    /// Where the last waker ran, for a waiter on `core`.
+    pub fn waker(&self, core: usize) -> Waker {
+        if self.waker_core.load(Ordering::Relaxed) == core {
+            Waker::OnThisCore
+        } else {
+            Waker::OnAnotherCore
+        }
     }
 
     /// Returns once `ready` has returned true. Whoever makes it true rings afterwards.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&self, patience: &Patience, system: &impl Sleep, mut ready: impl FnMut() -> bool) {
+        let allowed = patience.spins.get();
         let mut spins = 0;
         let mut armed = false;
+        let mut waker = None;
         while !ready() {
-            if spins < patience.spins() {
+            if spins < allowed {
                 spins += 1;
                 core::hint::spin_loop();
             } else if armed {
-                system.sleep(self);
+                waker = Some(system.sleep(self));
                 armed = false;
-                spins = u32::MAX;
             } else {
-                self.0.store(ARMED, Ordering::SeqCst);
+                // The loop looks once more before it sleeps, or it could miss a ring.
+                self.state.store(ARMED, Ordering::Relaxed);
                 fence(Ordering::SeqCst);
                 armed = true;
             }
         }
-        if spins > 0 {
-            patience.learn(spins != u32::MAX);
+        match waker {
+            Some(waker) => patience.slept(waker),
+            None if spins > 0 => patience.restore(),
+            None => {}
         }
     }
 }
 
-/// How long one waiter spins. Spinning is wasted when the other side is idle, slow or on the same
-/// core, so each long spin that fails is followed by more and more short ones.
-#[derive(Default)]
+/// How long one waiter spins. Not at all if the other side shares its core. Otherwise, each long
+/// spin that fails, because the other side is idle or slow, is followed by more short ones.
 pub struct Patience {
+    spins: Cell<u32>,
     failures: Cell<u32>,
     short_spins_left: Cell<u32>,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Patience {
     /// Longer than the other side takes to wake, or both would go on sleeping by turns.
     const LONG: u32 = 2048;
-    const SHORT: u32 = 16;
-    const MOST_FAILURES: u32 = 10;
+    const SHORT: u32 = 32;
+    const MOST_FAILURES: u32 = 8;
 
     /// A waiter that starts with a long spin.
     pub const fn new() -> Self {
         Self {
+            spins: Cell::new(Self::LONG),
             failures: Cell::new(0),
             short_spins_left: Cell::new(0),
         }
     }
 
     #[inline]
-    fn spins(&self) -> u32 {
-        if self.short_spins_left.get() == 0 {
-            Self::LONG
-        } else {
-            Self::SHORT
-        }
+    fn restore(&self) {
+        self.spins.set(Self::LONG);
+        self.failures.set(0);
     }
 
-    #[inline]
-    fn learn(&self, spinning_paid: bool) {
-        if spinning_paid {
-            self.failures.set(0);
-            self.short_spins_left.set(0);
-        } else if let Some(left) = self.short_spins_left.get().checked_sub(1) {
-            self.short_spins_left.set(left);
-        } else {
-            let failures = (self.failures.get() + 1).min(Self::MOST_FAILURES);
-            self.failures.set(failures);
-            self.short_spins_left.set((1 << failures) / 4);
+    #[cold]
+    fn slept(&self, waker: Waker) {
+        if waker == Waker::OnThisCore {
+            return self.spins.set(0);
         }
+        let left = match self.spins.get() {
+            0 => return self.restore(),
+            Self::LONG => {
+                self.failures
+                    .set((self.failures.get() + 1).min(Self::MOST_FAILURES));
+                (1 << self.failures.get()) / 4
+            }
+            _ => self.short_spins_left.get() - 1,
+        };
+        self.short_spins_left.set(left);
+        self.spins
+            .set(if left == 0 { Self::LONG } else { Self::SHORT });
     }
 }

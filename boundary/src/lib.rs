@@ -38,12 +38,11 @@ pub struct Broken;
 /// `size` bytes at `start` can be read for as long as the result is used.
 #[inline]
 pub unsafe fn c_buffer<'a>(start: *const u8, size: usize) -> &'a [u8] {
-    // SAFETY: the caller's promise.
     if size == 0 {
-        &[]
-    } else {
-        unsafe { core::slice::from_raw_parts(start, size) }
+        return &[];
     }
+    // SAFETY: the caller's promise.
+    unsafe { core::slice::from_raw_parts(start, size) }
 }
 
 /// Like [`c_buffer`], for writing.
@@ -52,10 +51,9 @@ pub unsafe fn c_buffer<'a>(start: *const u8, size: usize) -> &'a [u8] {
 /// `size` bytes at `start` can be written for as long as the result is used.
 #[inline]
 pub unsafe fn c_buffer_mut<'a>(start: *mut u8, size: usize) -> &'a mut [u8] {
-    // SAFETY: the caller's promise.
     if size == 0 {
-        &mut []
-    } else {
-        unsafe { core::slice::from_raw_parts_mut(start, size) }
+        return &mut [];
     }
+    // SAFETY: the caller's promise.
+    unsafe { core::slice::from_raw_parts_mut(start, size) }
 }

@@ -5,7 +5,7 @@
 
 use core::ptr::NonNull;
 
-use crate::bell::{Bell, Sleep};
+use crate::bell::{Bell, Sleep, Waker};
 use crate::channel::Layout;
 
 /// The key that two enclaves share.
@@ -25,7 +25,7 @@ pub struct Platform {
     /// Whether AVX2 may be used. A wrong answer only slows the enclave or ends it.
     pub has_avx2: bool,
     /// See [`Sleep::sleep`].
-    pub sleep: extern "C" fn(bell: &Bell),
+    pub sleep: extern "C" fn(bell: &Bell) -> Waker,
     /// See [`Sleep::wake`].
     pub wake: extern "C" fn(bell: &Bell),
     /// Offers the processor to others.
@@ -41,8 +41,8 @@ pub struct Platform {
 }
 
 impl Sleep for Platform {
-    fn sleep(&self, bell: &Bell) {
-        (self.sleep)(bell);
+    fn sleep(&self, bell: &Bell) -> Waker {
+        (self.sleep)(bell)
     }
 
     fn wake(&self, bell: &Bell) {

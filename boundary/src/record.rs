@@ -18,6 +18,8 @@ pub const MAX_SITE: u32 = (1 << SITE_BITS) - 1;
 /// What a record carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Nothing: zeroed memory is not a message.
+    Invalid = 0,
     /// A new activation. The site is its entry, and the value its serial number in the lane.
     Start = 1,
     /// A direction, token, input or release.
@@ -42,7 +44,7 @@ impl Record {
     pub const LONGEST: usize = 2;
 
     /// The record's words, and how many of them are used.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self) -> ([usize; Self::LONGEST], usize) {
         let head = (self.kind as usize) << SITE_BITS | (self.site & MAX_SITE) as usize;
         if self.value.leading_zeros() >= VALUE_SHIFT {
@@ -53,26 +55,26 @@ impl Record {
     }
 
     /// Reads a record from a stream of words.
-    #[inline]
-    pub fn decode(mut next_word: impl FnMut() -> usize) -> Result<Self, Broken> {
+    #[inline(always)]
+    pub fn decode(mut next_word: impl FnMut() -> usize) -> Self {
         let head = next_word();
         let kind = match head >> SITE_BITS & 3 {
+            0 => Kind::Invalid,
             1 => Kind::Start,
             2 => Kind::Value,
-            3 => Kind::Bytes,
-            _ => return Err(Broken),
+            _ => Kind::Bytes,
         };
-        let site = u32::try_from(head % (1 << SITE_BITS)).map_err(|_| Broken)?;
+        let site = u32::try_from(head % (1 << SITE_BITS)).unwrap_or_default();
         let value = if head & WIDE == 0 {
             head >> VALUE_SHIFT
         } else {
             next_word()
         };
-        Ok(Self { kind, site, value })
+        Self { kind, site, value }
     }
 
     /// The value, if this is the record that the reader's own control flow has come to.
-    #[inline]
+    #[inline(always)]
     pub fn value_at(self, kind: Kind, site: u32) -> Result<usize, Broken> {
         (self.kind == kind && self.site == site)
             .then_some(self.value)

@@ -8,6 +8,7 @@
 //! ```
 
 use core::cell::Cell;
+use core::mem::take;
 
 use crate::order::Turn;
 use crate::shared::{self, Alone, Ordering, Word};
@@ -22,6 +23,8 @@ const LENGTH_BITS: u32 = 10;
 pub struct Ring<const WORDS: usize> {
     /// The position at which the reader last needed more.
     released: Alone,
+    /// The same, but set only a few times a lap. A writer that watches it does not slow the reader.
+    vacated: Alone,
     words: [Word; WORDS],
 }
 
@@ -29,6 +32,7 @@ impl<const WORDS: usize> Default for Ring<WORDS> {
     fn default() -> Self {
         Self {
             released: Alone::default(),
+            vacated: Alone::default(),
             words: core::array::from_fn(|_| Word::default()),
         }
     }
@@ -92,8 +96,8 @@ impl Writer {
     /// Whether [`Self::write_frame`] would write anything.
     pub fn has_room<const WORDS: usize>(&self, ring: &Ring<WORDS>) -> bool {
         let position = self.position.get();
-        let released = ring.released.load(Ordering::Acquire);
-        let unread = position.wrapping_sub(released).min(WORDS - LINE);
+        let vacated = ring.vacated.load(Ordering::Acquire);
+        let unread = position.wrapping_sub(vacated).min(WORDS - LINE);
         // One line stays free, for `write_frame` to clear.
         let room = (WORDS - LINE - unread) / LINE * LINE;
         self.limit.set(position + room);
@@ -101,8 +105,22 @@ impl Writer {
     }
 
     /// Moves as much of `message` as fits into one frame. Returns false if the ring is full.
-    #[inline]
+    #[inline(always)]
     pub fn write_frame<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        turn: Turn,
+        message: &mut Message<'_>,
+    ) -> bool {
+        let fits_a_line = message.bytes.is_empty() && message.words.len() < LINE;
+        if fits_a_line && self.position.get() < self.limit.get() {
+            self.finish_frame(ring, turn, take(&mut message.words), 0);
+            return true;
+        }
+        self.write_long_frame(ring, turn, message)
+    }
+
+    fn write_long_frame<const WORDS: usize>(
         &self,
         ring: &Ring<WORDS>,
         turn: Turn,
@@ -115,32 +133,46 @@ impl Writer {
         if start + wanted > self.limit.get() && !self.has_room(ring) {
             return false;
         }
-        let size = wanted.min(self.limit.get() - start);
-        let end = (start + size).next_multiple_of(LINE);
+        let payload = &ring.words[start % WORDS..][1..wanted.min(self.limit.get() - start)];
+        let (words, later_words) = message
+            .words
+            .split_at(message.words.len().min(payload.len()));
+        let for_bytes = &payload[words.len()..];
+        let (bytes, later_bytes) = message
+            .bytes
+            .split_at(message.bytes.len().min(for_bytes.len() * WORD));
+        shared::copy_out(for_bytes, bytes);
+        self.finish_frame(ring, turn, words, for_bytes.len());
+        *message = Message {
+            words: later_words,
+            bytes: later_bytes,
+        };
+        true
+    }
+
+    /// Writes the start of a frame, whose last `words_of_bytes` words are in place. The reader is
+    /// watching the first line, so that is written last and in one burst.
+    #[inline(always)]
+    fn finish_frame<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        turn: Turn,
+        words: &[usize],
+        words_of_bytes: usize,
+    ) {
+        let (start, length) = (self.position.get(), words.len() + words_of_bytes);
+        let end = (start + 1 + length).next_multiple_of(LINE);
         // The reader looks there next, and an earlier lap's payload could pass for a header.
         if ring.header_at(end).is_some() {
             ring.at(end).store(0, Ordering::Relaxed);
         }
-
-        let payload = &ring.words[start % WORDS..][1..size];
-        let (for_words, for_bytes) = payload.split_at(message.words.len().min(payload.len()));
-        if !for_bytes.is_empty() {
-            let (now, later) = message
-                .bytes
-                .split_at(message.bytes.len().min(for_bytes.len() * WORD));
-            shared::copy_out(for_bytes, now);
-            message.bytes = later;
+        for (index, &word) in words.iter().enumerate().rev() {
+            ring.at(start + 1 + index).store(word, Ordering::Relaxed);
         }
-        for (slot, &word) in for_words.iter().zip(message.words) {
-            slot.store(word, Ordering::Relaxed);
-        }
-        message.words = &message.words[for_words.len()..];
-
-        let header =
-            (turn.0 << LENGTH_BITS | payload.len()) << MARK_BITS | Ring::<WORDS>::mark(start);
+        let header = (turn.0 << LENGTH_BITS | length) << MARK_BITS | Ring::<WORDS>::mark(start);
         ring.at(start).store(header, Ordering::Release);
         self.position.set(end);
-        true
+        shared::prepare_to_write(ring.at(end + LINE));
     }
 }
 
@@ -154,12 +186,16 @@ pub struct Reader {
 
 impl Reader {
     /// Hands the frame that has been read back to the writer. Returns whether to ring the
-    /// writer's bell: twice a lap, so that a writer that waits for room wakes to plenty.
+    /// writer's bell: four times a lap, so that a writer that waits for room wakes to plenty.
     #[inline]
     pub fn release<const WORDS: usize>(&self, ring: &Ring<WORDS>) -> bool {
         let next = self.frame_end.get().next_multiple_of(LINE);
         ring.released.store(next, Ordering::Release);
-        self.released.replace(next) / (WORDS / 2) != next / (WORDS / 2)
+        let new_quarter = self.released.replace(next) / (WORDS / 4) != next / (WORDS / 4);
+        if new_quarter {
+            ring.vacated.store(next, Ordering::Release);
+        }
+        new_quarter
     }
 
     /// Whether a frame follows the one that was released.
@@ -186,15 +222,22 @@ impl Reader {
         if length == 0 || start % WORDS + 1 + length > WORDS {
             return Err(Broken);
         }
+        if length >= LINE {
+            // All at once, and with the next header, while the reader works out where they go.
+            for line in 1..=length / LINE + 1 {
+                shared::prepare_to_read(ring.at(start + line * LINE));
+            }
+        }
         self.position.set(start + 1);
         self.frame_end.set(start + 1 + length);
         Ok(true)
     }
 
     /// The next word. At the end of a frame, `next_frame` must release it and open another.
-    #[inline]
+    #[inline(always)]
     pub fn word<const WORDS: usize>(&self, ring: &Ring<WORDS>, next_frame: impl Fn()) -> usize {
-        let position = self.advance(1, next_frame).start;
+        let position = self.unread(next_frame).start;
+        self.position.set(position + 1);
         ring.at(position).load(Ordering::Relaxed)
     }
 
@@ -206,22 +249,21 @@ impl Reader {
         next_frame: impl Fn(),
     ) {
         while !bytes.is_empty() {
-            let taken = self.advance(bytes.len().div_ceil(WORD), &next_frame);
-            let (now, later) = bytes.split_at_mut(bytes.len().min(taken.len() * WORD));
-            shared::copy_in(now, &ring.words[taken.start % WORDS..][..taken.len()]);
+            let unread = self.unread(&next_frame);
+            let (now, later) = bytes.split_at_mut(bytes.len().min(unread.len() * WORD));
+            let words = now.len().div_ceil(WORD);
+            shared::copy_in(now, &ring.words[unread.start % WORDS..][..words]);
+            self.position.set(unread.start + words);
             bytes = later;
         }
     }
 
-    /// Steps over at least one word and at most `wanted`, all in one frame.
-    #[inline]
-    fn advance(&self, wanted: usize, next_frame: impl Fn()) -> core::ops::Range<usize> {
+    /// The rest of the frame, which is at least one word.
+    #[inline(always)]
+    fn unread(&self, next_frame: impl Fn()) -> core::ops::Range<usize> {
         while self.position.get() == self.frame_end.get() {
             next_frame();
         }
-        let start = self.position.get();
-        self.position
-            .set(start + wanted.min(self.frame_end.get() - start));
-        start..self.position.get()
+        self.position.get()..self.frame_end.get()
     }
 }

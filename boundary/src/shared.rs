@@ -19,6 +19,24 @@ impl Deref for Alone {
     }
 }
 
+/// Starts to fetch a word's cache line for writing.
+#[inline(always)]
+pub(crate) fn prepare_to_write(word: &Word) {
+    // SAFETY: a prefetch has no effect but on timing. Processors without it ignore it.
+    unsafe {
+        core::arch::asm!("prefetchw [{}]", in(reg) word, options(nostack, readonly, preserves_flags))
+    };
+}
+
+/// Starts to fetch a word's cache line for reading.
+#[inline(always)]
+pub(crate) fn prepare_to_read(word: &Word) {
+    // SAFETY: a prefetch has no effect but on timing.
+    unsafe {
+        core::arch::asm!("prefetcht0 [{}]", in(reg) word, options(nostack, readonly, preserves_flags))
+    };
+}
+
 type Vector = __m128i;
 const VECTOR: usize = size_of::<Vector>();
 const BLOCK: usize = 4 * VECTOR;

@@ -84,13 +84,13 @@ impl Fiber {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(&'static self, kind: Kind, site: u32) -> usize {
         let next_word = || {
             self.requests
                 .word(&self.port.requests, || executor::next_frame(self))
         };
-        let record = from_host(Record::decode(next_word));
+        let record = Record::decode(next_word);
         if record.kind == Kind::Start {
             self.activate(record);
         }
@@ -110,7 +110,7 @@ impl Fiber {
     }
 
     /// Releases a record, and the bytes that follow it, to the host.
-    #[inline]
+    #[inline(always)]
     pub fn send(&'static self, record: Record, bytes: &[u8]) {
         let (words, count) = record.encode();
         let message = Message {
@@ -121,7 +121,7 @@ impl Fiber {
     }
 
     /// Writes a whole message. Other fibers run while the ring is full.
-    #[inline]
+    #[inline(always)]
     pub fn write<const WORDS: usize>(
         &'static self,
         writer: &Writer,
@@ -140,6 +140,7 @@ impl Fiber {
 
     /// Discards what this fiber was doing. That gives the host no new power: it can always leave a
     /// fiber waiting for good, and start another.
+    #[cold]
     fn activate(&self, start: Record) -> ! {
         if start.value <= self.serial.replace(start.value) {
             stop(Stop::BrokenProtocol);

@@ -93,7 +93,7 @@ impl Activation {
         !self.busy.load(Relaxed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn steer(&self, enclave: usize, site: u32, value: usize) {
         let _busy = self.work();
         self.buffer(
@@ -106,7 +106,7 @@ impl Activation {
         );
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&self, enclave: usize, record: Record, bytes: &[u8]) {
         let _busy = self.work();
         let connection = &self.connections[enclave];
@@ -120,7 +120,7 @@ impl Activation {
     }
 
     /// Waits for the release at `site` and returns its value. A release of bytes goes to `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn receive(&self, enclave: usize, kind: Kind, site: u32, bytes: &mut [u8]) -> usize {
         let _busy = self.work();
         let connection = &self.connections[enclave];
@@ -138,7 +138,7 @@ impl Activation {
             }
             self.wait_until(|| expected(replies.open(ring, |_| true)));
         };
-        let record = expected(Record::decode(|| replies.word(ring, next_frame)));
+        let record = Record::decode(|| replies.word(ring, next_frame));
         let value = expected(record.value_at(kind, site));
         if kind == Kind::Bytes {
             expected((value == bytes.len()).then_some(()).ok_or(Broken));
@@ -153,7 +153,7 @@ impl Activation {
         self.needs_sync.set(true);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sync(&self) {
         if self.needs_sync.get() && !self.busy.load(Relaxed) {
             self.sync_now();
@@ -192,7 +192,7 @@ impl Activation {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn buffer(&self, connection: &Connection, record: Record) {
         if connection.outbox.is_full() {
             self.make_room(connection);
@@ -226,13 +226,13 @@ impl Activation {
     }
 
     /// Hands all work to the enclaves.
-    #[inline]
+    #[inline(always)]
     fn flush(&self) {
         self.wait_until(|| self.advance(|_| true));
     }
 
     /// Hands over as much work as the rings take. Returns whether that was all.
-    #[inline]
+    #[inline(always)]
     fn advance(&self, chosen: impl Fn(&Connection) -> bool) -> bool {
         let mut done = true;
         for connection in self
@@ -249,12 +249,12 @@ impl Activation {
         done
     }
 
-    #[inline]
+    #[inline(always)]
     fn wait_until(&self, ready: impl FnMut() -> bool) {
         self.bell.wait(&self.patience, &Futex, ready);
     }
 
-    #[inline]
+    #[inline(always)]
     fn work(&self) -> Busy<'_> {
         self.busy.store(true, Relaxed);
         compiler_fence(SeqCst);
@@ -265,7 +265,7 @@ impl Activation {
 struct Busy<'a>(&'a AtomicBool);
 
 impl Drop for Busy<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         compiler_fence(SeqCst);
         self.0.store(false, Relaxed);

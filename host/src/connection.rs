@@ -55,7 +55,7 @@ impl Connection {
     }
 
     /// Moves the outbox and then `bytes` to the ring, as far as they fit. Returns whether all did.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, bytes: &mut &[u8], messages: &Counter) -> bool {
         let mut done = false;
         self.outbox.offer(|words| {
@@ -78,7 +78,7 @@ impl Connection {
     }
 
     /// Makes sure that the enclave comes to all that has been written.
-    #[inline]
+    #[inline(always)]
     pub fn announce(&self) {
         let written = self.requests.position();
         if self.announced.replace(written) == written {
@@ -90,7 +90,7 @@ impl Connection {
                 .room
                 .wait(&Patience::new(), &Futex, || order.has_room());
         }
-        self.hub.bell.ring_if_armed(&Futex);
+        self.hub.bell.ring_after_fence(&Futex);
     }
 
     /// Keeps the enclave busy during a long run without a sync.

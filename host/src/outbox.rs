@@ -48,12 +48,12 @@ impl Outbox {
     }
 
     /// Whether the next record might not fit.
-    #[inline]
+    #[inline(always)]
     pub fn is_full(&self) -> bool {
         self.end.get() + Record::LONGEST > self.capacity.get()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, record: Record) {
         assert!(!self.is_full());
         let (words, count) = record.encode();
@@ -63,7 +63,7 @@ impl Outbox {
     }
 
     /// Shows `take` the unsent words. It returns how many of them are left.
-    #[inline]
+    #[inline(always)]
     pub fn offer(&self, take: impl FnOnce(&[usize]) -> usize) {
         let (first, end) = (self.first.get(), self.end.get());
         // SAFETY: these words have been written, and `take` does not use the outbox.
@@ -76,7 +76,7 @@ impl Outbox {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clear(&self) {
         self.first.set(0);
         self.end.set(0);

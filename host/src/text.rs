@@ -54,10 +54,7 @@ impl fmt::Display for Reason {
             return write!(formatter, "error {errno}");
         }
         // SAFETY: it is a constant C string.
-        write!(
-            formatter,
-            "{}",
-            unsafe { CStr::from_ptr(words) }.to_bytes().escape_ascii()
-        )
+        let words = unsafe { CStr::from_ptr(words) };
+        write!(formatter, "{}", words.to_bytes().escape_ascii())
     }
 }

@@ -4,7 +4,7 @@
 use core::ffi::CStr;
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{ARMED, Bell, Sleep};
+use cleave_boundary::bell::{ARMED, Bell, Sleep, Waker};
 pub use linux_raw_sys::{errno, general::*, prctl};
 
 /// The kernel's reason for refusing a call.
@@ -244,15 +244,25 @@ pub fn futex_wake<T>(word: &T) {
     let _ = unsafe { syscall!(__NR_futex, &raw const *word, FUTEX_WAKE, i32::MAX) };
 }
 
+/// The processor that this thread is on.
+pub fn current_core() -> usize {
+    let mut core = 0_u32;
+    // SAFETY: the kernel writes one `unsigned`.
+    let _ = unsafe { syscall!(__NR_getcpu, &raw mut core) };
+    core as usize
+}
+
 /// Bells as futexes.
 pub struct Futex;
 
 impl Sleep for Futex {
-    fn sleep(&self, bell: &Bell) {
+    fn sleep(&self, bell: &Bell) -> Waker {
         futex_wait(bell, ARMED, None);
+        bell.waker(current_core())
     }
 
     fn wake(&self, bell: &Bell) {
+        bell.sign(current_core());
         futex_wake(bell);
     }
 }

@@ -21,6 +21,10 @@ const ALLOWED: &[Allow<'_>] = &[
     Allow(__NR_futex, &[(1, FUTEX_WAIT)]),
     // Waking the host or a linked enclave.
     Allow(__NR_futex, &[(1, FUTEX_WAKE)]),
+    // Finding that it shares a core with its caller, and moving itself (process 0) to another.
+    Allow(__NR_getcpu, &[]),
+    Allow(__NR_sched_getaffinity, &[(0, 0)]),
+    Allow(__NR_sched_setaffinity, &[(0, 0)]),
     // Letting the host run while fibers wait for a lock.
     Allow(__NR_sched_yield, &[]),
     // `cleave_random`, and the stack protector's canary.

@@ -6,6 +6,7 @@
 mod enclave;
 mod freestanding;
 mod monitor;
+mod placement;
 mod services;
 
 use cleave_boundary::PAGE;

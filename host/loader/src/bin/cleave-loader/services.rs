@@ -3,7 +3,7 @@
 
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{Bell, Sleep};
+use cleave_boundary::bell::{Bell, Sleep, Waker};
 use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 use cleave_boundary::image::Config;
 use cleave_boundary::platform::{LinkKey, Platform, Stop};
@@ -59,8 +59,8 @@ fn has_avx2() -> bool {
     }
 }
 
-extern "C" fn sleep(bell: &Bell) {
-    Futex.sleep(bell);
+extern "C" fn sleep(bell: &Bell) -> Waker {
+    crate::placement::reconsider(Futex.sleep(bell))
 }
 
 extern "C" fn wake(bell: &Bell) {

@@ -1,0 +1,53 @@
+//! Keeps a busy enclave off its caller's core.
+//!
+//! Linux often wakes a sleeper on the waker's core, above all in a virtual machine. Two sides that
+//! then take turns never look like too much work for one core, so they stay there while others are
+//! idle, and each call costs two context switches instead of two cache misses.
+
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use cleave_boundary::bell::Waker;
+use cleave_loader::linux::*;
+use cleave_loader::syscall;
+
+/// Wake-ups in a row from the same core that make a move worth trying.
+const STREAK: u32 = 8;
+
+/// Clock cycles between moves, a few milliseconds. The other cores may be busy, and the kernel right.
+const REST: u64 = 1 << 24;
+
+static SHARED_WAKE_UPS: AtomicU32 = AtomicU32::new(0);
+static LAST_MOVE: AtomicU64 = AtomicU64::new(0);
+
+/// Follows each sleep, and returns where the waker is by then.
+pub fn reconsider(waker: Waker) -> Waker {
+    if waker == Waker::OnAnotherCore {
+        SHARED_WAKE_UPS.store(0, Relaxed);
+    } else if SHARED_WAKE_UPS.fetch_add(1, Relaxed) >= STREAK {
+        SHARED_WAKE_UPS.store(0, Relaxed);
+        // SAFETY: it only reads the clock.
+        let now = unsafe { core::arch::x86_64::_rdtsc() };
+        if now.wrapping_sub(LAST_MOVE.load(Relaxed)) >= REST {
+            LAST_MOVE.store(now, Relaxed);
+            if leave_this_core().is_ok() {
+                return Waker::OnAnotherCore;
+            }
+        }
+    }
+    waker
+}
+
+/// It fails if no other core is allowed. The set of allowed cores ends as it began.
+fn leave_this_core() -> Outcome {
+    let mut allowed = [0_u64; 64];
+    let size = size_of_val(&allowed);
+    // SAFETY: each mask has the size given.
+    unsafe {
+        syscall!(__NR_sched_getaffinity, 0, size, &raw mut allowed)?;
+        let (mut others, core) = (allowed, current_core());
+        others[core / 64 % others.len()] &= !(1 << (core % 64));
+        syscall!(__NR_sched_setaffinity, 0, size, &raw const others)?;
+        syscall!(__NR_sched_setaffinity, 0, size, &raw const allowed)
+    }
+}
