@@ -92,19 +92,33 @@ impl Enclave {
             lines.push(format!("  links        {}", self.links.join(", ")));
         }
 
-        lines.push("  Entries, where the host can start it:".into());
-        for entry in &self.boundary.entries {
+        let Boundary {
+            entries,
+            inputs,
+            releases,
+        } = &self.boundary;
+        lines.push(format!(
+            "  Entries, where the host can start it: {}",
+            entries.len()
+        ));
+        for entry in entries {
             let times = if entry.once { "once" } else { "repeatedly" };
             lines.push(format!("    {}: {}, {times}", entry.place, entry.function));
             let openings = entry.opened_at.iter();
             lines.extend(openings.map(|place| format!("      {place}: opened here")));
         }
 
-        lines.push("  Inputs, which the host chooses:".into());
-        lines.extend(self.boundary.inputs.iter().map(describe));
+        lines.push(format!(
+            "  Inputs, which the host chooses: {}",
+            inputs.len()
+        ));
+        lines.extend(inputs.iter().map(describe));
 
-        lines.push("  Releases, where secrets leave it:".into());
-        for release in &self.boundary.releases {
+        lines.push(format!(
+            "  Releases, where secrets leave it: {}",
+            releases.len()
+        ));
+        for release in releases {
             let mut line = describe(&release.crossing);
             if !release.to.is_empty() {
                 line += &format!(", to {}", release.to.join(" and "));
