@@ -1,0 +1,158 @@
+// cleave-split: checks a whole program against its colors, and writes a module per partition.
+#include "check/Rules.h"
+#include "colors/Markers.h"
+#include "colors/Normalize.h"
+#include "split/Modules.h"
+#include "split/Plan.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/thread.h>
+
+namespace cleave {
+namespace {
+
+struct Options {
+  cl::list<std::string> inputs{cl::Positional, cl::OneOrMore, cl::desc("<bitcode files>")};
+  cl::opt<std::string> out{"out", cl::Required, cl::desc("The folder to write to")};
+  cl::opt<Mode> mode{"mode", cl::init(Mode::Hardened), cl::desc("How host values may come in"),
+                     cl::values(clEnumValN(Mode::Hardened, "hardened", "Only when classified"),
+                                clEnumValN(Mode::Relaxed, "relaxed", "Freely"))};
+  cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
+  cl::opt<bool> exportAll{"export-all", cl::desc("Native code may use any external symbol")};
+  cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
+};
+
+class Splitter {
+public:
+  explicit Splitter(const Options &options) : options(options) {}
+
+  /// Returns the exit status.
+  int run() {
+    if (link() && checkAndSplit()) {
+      writeModule("host", *module);
+      for (const auto &[number, enclave] : enumerate(enclaves))
+        writeModule("enclave-" + Twine(number), *enclave);
+    }
+    write("plan.json", [&](raw_ostream &out) {
+      out << json::Value(json::Object{{"diagnostics", describeDiagnostics(diagnostics)},
+                                      {"enclaves", std::move(plan)}});
+    });
+    return diagnostics.hasErrors() ? 1 : 0;
+  }
+
+private:
+  bool link() {
+    context.setDiagnosticHandlerCallBack(
+        [](const DiagnosticInfo *info, void *sink) {
+          Diagnostic diagnostic;
+          raw_string_ostream message(diagnostic.message);
+          DiagnosticPrinterRawOStream printer(message);
+          info->print(printer);
+          diagnostic.severity = info->getSeverity() == DS_Error ? Severity::Error : Severity::Warning;
+          static_cast<Diagnostics *>(sink)->add(diagnostic);
+        },
+        &diagnostics);
+    Linker linker(*module);
+    for (const std::string &path : options.inputs) {
+      SMDiagnostic failure;
+      std::unique_ptr<Module> part = parseIRFile(path, failure, context);
+      if (!part)
+        diagnostics.add({.message = "an object is damaged: " + failure.getMessage().str(),
+                         .help = "compile it again"});
+      if (!part || linker.linkInModule(std::move(part)))
+        return false;
+    }
+    return true;
+  }
+
+  std::vector<const GlobalValue *> findExported(const Colors &colors) {
+    SetVector<const GlobalValue *> exported;
+    if (!options.exports.empty()) {
+      const auto list = exitOnError(errorOrToExpected(MemoryBuffer::getFile(options.exports)));
+      for (const StringRef name : split(list->getBuffer(), '\n'))
+        if (const GlobalValue *symbol = module->getNamedValue(name)) {
+          exported.insert(symbol);
+          if (colors.of(*symbol))
+            diagnostics.error(*symbol, "'" + name + "' has a color, but native code refers to it",
+                              "compile every file that uses it with cleave cc");
+        }
+    }
+    for (const GlobalValue &symbol : module->global_values())
+      if (options.exportAll && !symbol.isDeclaration() && !symbol.hasLocalLinkage() &&
+          !symbol.hasHiddenVisibility() && !symbol.hasAppendingLinkage() && !colors.of(symbol))
+        exported.insert(&symbol);
+    return {exported.begin(), exported.end()};
+  }
+
+  bool checkAndSplit() {
+    checkDeclarations(*module, diagnostics);
+    introduceMarkers(*module, diagnostics);
+    if (!hasColors(*module)) {
+      if (diagnostics.hasErrors())
+        return false;
+      lowerMarkersPlainly(*module);
+      stripDebugInfo();
+      return true;
+    }
+    normalize(*module);
+    const Colors colors(*module, diagnostics);
+    const Program program(*module, colors, options.mode, findExported(colors));
+    checkRules(program, diagnostics);
+    if (diagnostics.hasErrors())
+      return false;
+    checkGuardsStayInside(program, diagnostics);
+    const Slices slices(program, diagnostics);
+    if (diagnostics.hasErrors())
+      return false;
+    plan = describeEnclaves(slices);
+    stripDebugInfo();
+    enclaves = separate(slices, *module, diagnostics);
+    return !diagnostics.hasErrors();
+  }
+
+  void stripDebugInfo() {
+    if (!options.keepDebugInfo)
+      StripDebugInfo(*module);
+  }
+
+  void write(const Twine &name, function_ref<void(raw_ostream &)> print) {
+    exitOnError(writeToOutput((options.out + "/" + name).str(), [&](raw_ostream &out) {
+      print(out);
+      return Error::success();
+    }));
+  }
+
+  void writeModule(const Twine &name, const Module &part) {
+    write(name + ".bc", [&](raw_ostream &out) { WriteBitcodeToFile(part, out); });
+  }
+
+  const Options &options;
+  const ExitOnError exitOnError{"cleave: ", 2};
+  Diagnostics diagnostics;
+  LLVMContext context;
+  std::unique_ptr<Module> module = std::make_unique<Module>("program", context);
+  std::vector<std::unique_ptr<Module>> enclaves;
+  json::Array plan;
+};
+
+} // namespace
+} // namespace cleave
+
+int main(int argc, char **argv) {
+  const llvm::InitLLVM init(argc, argv);
+  cleave::Options options;
+  llvm::cl::ParseCommandLineOptions(argc, argv, "Checks and splits a colored program\n");
+  // The analyses recurse along the program's chains of calls.
+  constexpr std::optional<unsigned> stackBytes = 1U << 30;
+  int status = 0;
+  llvm::thread(stackBytes, [&] { status = cleave::Splitter(options).run(); }).join();
+  return status;
+}

@@ -1,0 +1,95 @@
+// What is known of a function whatever labels it is called with.
+#pragma once
+
+#include "colors/Operation.h"
+
+#include <llvm/IR/CycleInfo.h>
+
+namespace cleave {
+
+/// A block's position in reverse post-order.
+using BlockId = unsigned;
+
+/// What the outcome of one branch decides.
+struct Influence {
+  /// Phis where paths from different successors meet with different values.
+  std::vector<const PHINode *> chosen;
+  /// Phis carried round a loop that the branch may end.
+  std::vector<const PHINode *> carried;
+};
+
+/// The code that runs between a branch and the block where all its paths meet again.
+struct Region {
+  std::vector<BlockId> blocks;
+  /// The values through which later code could tell what happened there.
+  std::vector<const Instruction *> outputs;
+};
+
+class Shape {
+public:
+  explicit Shape(const Function &function);
+
+  const Function &function;
+  std::vector<const BasicBlock *> blocks;
+  std::vector<SmallVector<BlockId, 2>> successors;
+  std::vector<SmallVector<BlockId, 2>> predecessors;
+  /// In block order.
+  std::vector<const Instruction *> instructions;
+  /// The only return, if the function has one.
+  const ReturnInst *exit = nullptr;
+  DominatorTree dominators;
+  CycleInfo cycles;
+
+  /// Parameters, then one slot for all variable arguments, then instructions.
+  [[nodiscard]] unsigned slot(const Value &value) const { return slots.at(&value); }
+  [[nodiscard]] unsigned slotCount() const { return parameterCount() + instructions.size(); }
+  [[nodiscard]] unsigned varargsSlot() const { return function.arg_size(); }
+  [[nodiscard]] unsigned parameterCount() const { return varargsSlot() + 1; }
+  /// The slot that receives a call's argument number `index`.
+  [[nodiscard]] unsigned parameterFor(unsigned index) const {
+    return std::min(index, varargsSlot());
+  }
+
+  [[nodiscard]] BlockId id(const BasicBlock &block) const { return slots.at(&block); }
+  [[nodiscard]] BlockId blockOf(const Instruction &at) const { return id(*at.getParent()); }
+  [[nodiscard]] const Instruction &terminator(BlockId block) const {
+    return *blocks[block]->getTerminator();
+  }
+  [[nodiscard]] const Operation &operation(const Instruction &instruction) const {
+    return operations[slot(instruction) - parameterCount()];
+  }
+
+  const Influence &influence(BlockId branch) const;
+  const Region &region(BlockId branch) const;
+  /// The blocks that run or not as the branch decides; abort edges decide nothing after them.
+  [[nodiscard]] std::vector<BlockId> blocksUnder(BlockId branch) const;
+  /// Whether all that the block does is to abort.
+  [[nodiscard]] bool onlyAborts(BlockId block) const;
+  /// The exits that end the loop headed by `header` after a number of rounds that can be counted.
+  [[nodiscard]] ArrayRef<BlockId> countedExits(BlockId header) const;
+
+private:
+  [[nodiscard]] std::vector<SmallVector<BlockId, 2>> withoutAbortEdges() const;
+  void findPostDominators();
+  void findChosenPhis(BlockId branch, ArrayRef<BlockId> under, Influence &influence) const;
+
+  DenseMap<const Value *, unsigned> slots;
+  std::vector<Operation> operations;
+  /// The nearest block that all paths reach; `blocks.size()` if there is none.
+  std::vector<BlockId> postDominator;
+  mutable std::map<BlockId, Influence> influences;
+  mutable std::map<BlockId, Region> regions;
+  mutable std::optional<DenseMap<BlockId, SmallVector<BlockId, 1>>> counted;
+};
+
+class Shapes {
+public:
+  const Shape &of(const Function &function) {
+    return shapes.try_emplace(&function, function).first->second;
+  }
+
+private:
+  std::map<const Function *, Shape> shapes;
+};
+
+} // namespace cleave

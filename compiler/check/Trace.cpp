@@ -1,0 +1,183 @@
+#include "check/Trace.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+namespace cleave {
+namespace {
+
+std::string quoted(const Value &value, StringRef otherwise) {
+  const std::string name = sourceName(value);
+  return name.empty() ? otherwise.str() : "'" + name + "'";
+}
+
+} // namespace
+
+Trace &Trace::note(const Value &at, const Twine &message) {
+  if (Note next{placeOf(at), message.str()}; next.place.line && !is_contained(notes, next))
+    notes.push_back(std::move(next));
+  return *this;
+}
+
+bool Trace::isNew(const Instance &instance, const Value &value) {
+  return visited.insert({&instance, &value}).second;
+}
+
+void Trace::passed(const Instance &instance, unsigned slot, bool isSecret) {
+  constexpr size_t mostCallers = 4;
+  const std::string callee = quoted(instance.function(), "a function");
+  if (instance.callers.empty() || program.entries.lookup(&instance.function()).instance == &instance)
+    note(instance.function(), "the host supplies the arguments of " + callee);
+  for (const auto &[caller, site] : ArrayRef(instance.callers).take_front(mostCallers)) {
+    if (caller->shape.operation(*site).kind != Kind::Call) {
+      secret(*caller, *site).note(*site, callee + " is called back from here");
+      continue;
+    }
+    for (const Use &argument : cast<CallBase>(site)->args())
+      if (instance.shape.parameterFor(argument.getOperandNo()) == slot &&
+          (isSecret ? caller->color(*argument) != noColor : caller->isHosts(*argument))) {
+        (isSecret ? secret(*caller, *argument) : hosts(*caller, *argument))
+            .note(*site, (isSecret ? "the secret" : "the host's value") + (" is passed to " + callee));
+        break;
+      }
+  }
+}
+
+void Trace::returned(const Instance &instance, const Instruction &call, bool isSecret) {
+  for (const Instance *callee : instance.calleesOf(call)) {
+    const ReturnInst *exit = callee->shape.exit;
+    const Value *result = exit ? exit->getReturnValue() : nullptr;
+    if (!result || !(isSecret ? callee->color(*result) != noColor : callee->isHosts(*result)))
+      continue;
+    (isSecret ? secret(*callee, *result) : hosts(*callee, *result))
+        .note(call, quoted(callee->function(), "a function") + " returns it");
+    return;
+  }
+}
+
+/// Follows a demand forward, to the use that gave an object its color.
+void Trace::demanded(const Instance &instance, unsigned slot) {
+  const Instruction *use = instance.placement.causes[slot];
+  if (!use || !isNew(instance, *use))
+    return;
+  const Operation &operation = instance.shape.operation(*use);
+  if (operation.kind == Kind::Call) {
+    note(*use, "it takes its color from what this call does with it");
+  } else if (operation.kind == Kind::Return) {
+    for (const auto &[caller, site] : ArrayRef(instance.callers).take_front(1))
+      demanded(*caller, caller->shape.slot(*site));
+  } else if (!operation.writes() && instance.placement.causes[instance.shape.slot(*use)]) {
+    demanded(instance, instance.shape.slot(*use));
+  } else {
+    for (const Operand &operand : reverse(operation.operands))
+      secret(instance, *operand.value);
+    if (operation.kind == Kind::StartVarargs)
+      passed(instance, instance.shape.varargsSlot(), true);
+    if (instance.branchOver(*use))
+      branchOver(instance, *use);
+    note(*use, "the memory that is used here takes that color");
+  }
+}
+
+Trace &Trace::secret(const Instance &instance, const Value &value) {
+  const Color color = instance.color(value);
+  if (!color || !isNew(instance, value))
+    return *this;
+  const std::string declared = " is declared color(" + program.colors.name(color) + ") here";
+  if (const auto *constant = dyn_cast<Constant>(&value)) {
+    for (const GlobalValue *global : globalsIn(*constant))
+      if (program.colors.of(*global))
+        note(*global, quoted(*global, "it") + declared);
+  } else if (isa<Argument>(value)) {
+    passed(instance, instance.shape.slot(value), true);
+  } else if (program.colors.of(value)) {
+    note(value, quoted(value, "it") + declared);
+  } else {
+    secretInstruction(instance, cast<Instruction>(value));
+  }
+  return *this;
+}
+
+void Trace::secretInstruction(const Instance &instance, const Instruction &instruction) {
+  const Operation &operation = instance.shape.operation(instruction);
+  const unsigned slot = instance.shape.slot(instruction);
+  const Instruction *cause = instance.placement.causes[slot];
+  if (cause && instance.shape.operation(*cause).kind == Kind::Branch) {
+    secret(instance, *instance.shape.operation(*cause).operands.front().value)
+        .note(*cause, "what this branch chooses between becomes secret");
+    return;
+  }
+  if (operation.kind == Kind::Call) {
+    secret(instance, *cast<CallBase>(instruction).getCalledOperand());
+    return returned(instance, instruction, true);
+  }
+  if (operation.kind == Kind::ReadErrno)
+    note(instruction, "errno was last set by a call on a secret");
+  if (operation.kind == Kind::StartVarargs)
+    passed(instance, instance.shape.varargsSlot(), true);
+  const auto *source = find_if(operation.operands, [&](const Operand &operand) {
+    return instance.color(*operand.value) && !visited.contains({&instance, operand.value});
+  });
+  if (source != operation.operands.end())
+    secret(instance, *source->value);
+  else if (cause)
+    demanded(instance, slot);
+  if (operation.kind == Kind::Local || operation.has(LibraryFunction::Allocates))
+    note(instruction, "so " + quoted(instruction, "this object") + " lives in " +
+                          program.enclaveName(instance.color(instruction)));
+  else if (isa<LoadInst>(instruction))
+    note(instruction, "the secret is read here");
+}
+
+Trace &Trace::hosts(const Instance &instance, const Value &value) {
+  if (!instance.isHosts(value) || !isNew(instance, value))
+    return *this;
+  if (const auto *constant = dyn_cast<Constant>(&value)) {
+    for (const GlobalValue *global : globalsIn(*constant))
+      note(*global, quoted(*global, "it") + " has no color, so it is in the host");
+    return *this;
+  }
+  if (isa<Argument>(value)) {
+    passed(instance, instance.shape.slot(value), false);
+    return *this;
+  }
+  const auto &instruction = cast<Instruction>(value);
+  const Operation &operation = instance.shape.operation(instruction);
+  if (const Instruction *branch = instance.choosers.lookup(&instruction);
+      branch && !(instance.trust(value) & HostData))
+    return note(*branch, "the host decides this branch, so it chooses the value");
+  if (instance.isHostCall(instruction))
+    return note(instruction, "the value comes from this host call");
+  if (operation.kind == Kind::Local || operation.has(LibraryFunction::Allocates)) {
+    uncoloredLocal = dyn_cast<AllocaInst>(&instruction);
+    return note(instruction, "no secret is stored in " + quoted(instruction, "this object") +
+                                 ", so it is in the host");
+  }
+  if (operation.kind == Kind::Call) {
+    returned(instance, instruction, false);
+    return *this;
+  }
+  for (const Operand &operand : operation.operands)
+    if (instance.isHosts(*operand.value) && !visited.contains({&instance, operand.value}))
+      return hosts(instance, *operand.value);
+  if (isa<IntToPtrInst>(instruction))
+    note(instruction, "an integer that is cast to a pointer is a host pointer");
+  return *this;
+}
+
+Trace &Trace::branchOver(const Instance &instance, const Instruction &instruction) {
+  if (const Instruction *branch =
+          instance.placement.secretBranch[instance.shape.blockOf(instruction)])
+    return secret(instance, *instance.shape.operation(*branch).operands.front().value)
+        .note(*branch, "this branch depends on the secret");
+  if (instance.callers.empty() || !isNew(instance, instance.shape.function.front()))
+    return *this;
+  const auto &[caller, site] = instance.callers.front();
+  if (caller->branchOver(*site))
+    branchOver(*caller, *site);
+  else
+    secret(*caller, *site);
+  return note(*site, "the secret decides whether " + quoted(instance.function(), "a function") +
+                         " is called here");
+}
+
+} // namespace cleave

@@ -1,0 +1,190 @@
+#include "colors/Colors.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+namespace cleave {
+namespace {
+
+constexpr StringLiteral globalAnnotations = "llvm.global.annotations";
+
+StringRef colorNamedBy(const Value *annotation) {
+  StringRef text;
+  return getConstantStringInfo(annotation, text) && text.consume_front("cleave.color.") ? text : "";
+}
+
+SmallVector<std::pair<const Value *, StringRef>> annotatedGlobals(const Module &module) {
+  SmallVector<std::pair<const Value *, StringRef>> result;
+  if (const GlobalVariable *list = module.getNamedGlobal(globalAnnotations))
+    for (const Value *entry : list->getInitializer()->operands()) {
+      const auto *fields = cast<ConstantStruct>(entry);
+      if (const StringRef name = colorNamedBy(fields->getOperand(1)); !name.empty())
+        result.emplace_back(fields->getOperand(0)->stripPointerCasts(), name);
+    }
+  return result;
+}
+
+SmallVector<const GlobalVariable *> pointees(const GlobalVariable &global) {
+  SmallVector<const GlobalVariable *> result;
+  if (global.hasInitializer() && !global.getName().starts_with("llvm."))
+    for (const GlobalValue *target : globalsIn(*global.getInitializer()))
+      if (const auto *variable = dyn_cast<GlobalVariable>(target))
+        result.push_back(variable);
+  return result;
+}
+
+} // namespace
+
+SmallSetVector<const GlobalValue *, 4> globalsIn(const Constant &constant) {
+  SmallSetVector<const GlobalValue *, 4> globals;
+  SmallPtrSet<const Constant *, 8> seen;
+  SmallVector<const Constant *> pending{&constant};
+  while (!pending.empty()) {
+    const Constant *next = pending.pop_back_val();
+    if (const auto *global = dyn_cast<GlobalValue>(next)) {
+      globals.insert(global);
+      continue;
+    }
+    for (const Value *operand : next->operands())
+      if (const auto *part = dyn_cast<Constant>(operand); part && seen.insert(part).second)
+        pending.push_back(part);
+  }
+  return globals;
+}
+
+StringRef annotatedColor(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  if (!call || call->getIntrinsicID() != Intrinsic::var_annotation)
+    return "";
+  return colorNamedBy(call->getArgOperand(1));
+}
+
+bool hasColors(const Module &module) {
+  return !annotatedGlobals(module).empty() || any_of(module, [](const Function &function) {
+    return any_of(instructions(function),
+                  [](const Instruction &each) { return !annotatedColor(each).empty(); });
+  });
+}
+
+Colors::Colors(Module &module, Diagnostics &diagnostics) {
+  readGlobals(module);
+  readLocals(module);
+  placeGlobals(module);
+  checkInitializers(module, diagnostics);
+}
+
+Color Colors::intern(StringRef name) {
+  const auto known = find(drop_begin(names), name);
+  if (known != names.end())
+    return known - names.begin();
+  names.push_back(name.str());
+  return count();
+}
+
+void Colors::readGlobals(Module &module) {
+  for (const auto &[global, name] : annotatedGlobals(module))
+    objects[global] = intern(name);
+  if (GlobalVariable *list = module.getNamedGlobal(globalAnnotations))
+    list->eraseFromParent();
+}
+
+void Colors::readLocals(Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction : make_early_inc_range(instructions(function)))
+      if (const StringRef name = annotatedColor(instruction); !name.empty()) {
+        const Value *local = getUnderlyingObject(instruction.getOperand(0));
+        require(isa<AllocaInst>(local), "a colored local has a stack slot");
+        objects[local] = intern(name);
+        instruction.eraseFromParent();
+      }
+}
+
+/// Constants follow what they point to, and unnamed literals follow what points to them.
+void Colors::placeGlobals(Module &module) {
+  std::vector<std::pair<const GlobalVariable *, const GlobalVariable *>> pointers;
+  for (const GlobalVariable &global : module.globals())
+    for (const GlobalVariable *pointee : pointees(global))
+      pointers.emplace_back(&global, pointee);
+
+  for (bool changed = true; std::exchange(changed, false);)
+    for (const auto &[from, to] : pointers) {
+      if (of(*from) && !to->isConstant() && to->getName().starts_with(".compoundliteral"))
+        changed |= objects.try_emplace(to, of(*from)).second;
+      if (of(*to) && from->isConstant())
+        changed |= objects.try_emplace(from, of(*to)).second;
+    }
+
+  for (const GlobalVariable &global : module.globals())
+    if (!of(global) && (!global.isConstant() || global.isDeclaration() || global.isThreadLocal()))
+      host.insert(&global);
+  for (bool changed = true; std::exchange(changed, false);)
+    for (const auto &[from, to] : pointers)
+      if (isHost(*to) && !of(*from))
+        changed |= host.insert(from).second;
+}
+
+void Colors::checkInitializers(const Module &module, Diagnostics &diagnostics) const {
+  const auto where = [&](const GlobalVariable &global) -> std::string {
+    return of(global) ? "enclave '" + name(of(global)) + "'" : "the host";
+  };
+  for (const GlobalVariable &global : module.globals()) {
+    if (of(global) && global.isThreadLocal())
+      diagnostics.error(global, "a thread-local cannot have a color yet",
+                        "use a colored local in the thread's function");
+    for (const GlobalVariable *pointee : pointees(global))
+      if (of(*pointee) != of(global) && (of(*pointee) || isHost(*pointee)))
+        diagnostics.add({placeOf(global),
+                         formatv("'{0}' lives in {1} but points into {2}", sourceName(global),
+                                 where(global), where(*pointee)),
+                         {{placeOf(*pointee), "it points to '" + sourceName(*pointee) + "'"}},
+                         "give a pointer the color of what it points to"});
+  }
+}
+
+void checkDeclarations(Module &module, Diagnostics &diagnostics) {
+  struct Declaration {
+    StringRef color;
+    Place place;
+  };
+  const auto describe = [](StringRef color) {
+    return color == "-" ? "no color" : "color(" + color.str() + ")";
+  };
+
+  const std::string assembly = module.getModuleInlineAsm();
+  std::string rest;
+  MapVector<StringRef, Declaration> first;
+  for (StringRef line : split(StringRef(assembly).rtrim('\n'), '\n')) {
+    if (!line.consume_front("# cleave.declares ")) {
+      rest += line.str() + "\n";
+      continue;
+    }
+    SmallVector<StringRef, 5> fields;
+    line.split(fields, ' ', 4);
+    require(fields.size() == 5, "a record of a declaration has five fields");
+    Declaration next{fields[1], {.file = fields[4].str()}};
+    require(to_integer(fields[2], next.place.line) && to_integer(fields[3], next.place.column),
+            "a record of a declaration has a line and a column");
+    const Declaration &known = first.try_emplace(fields[0], next).first->second;
+    if (known.color == next.color)
+      continue;
+    const auto [symbol, parameter] = fields[0].split('#');
+    diagnostics.add(
+        {next.place,
+         formatv("{0}'{1}' is declared with {2} here and with {3} elsewhere",
+                 parameter.empty() ? "" : "a parameter of ", symbol, describe(next.color),
+                 describe(known.color)),
+         {{known.place, "the other declaration is here"}},
+         "declare it once, with its color, in a header that both files include"});
+  }
+  module.setModuleInlineAsm(StringRef(rest).trim());
+
+  for (const auto &[symbol, declaration] : first)
+    if (const GlobalVariable *global = module.getNamedGlobal(symbol);
+        global && global->isDeclaration() && declaration.color != "-")
+      diagnostics.add({.place = declaration.place,
+                       .message = formatv("'{0}' has a color, but no file compiled by cleave cc "
+                                          "defines it",
+                                          symbol),
+                       .help = "compile its definition with cleave cc, and link that object"});
+}
+
+} // namespace cleave

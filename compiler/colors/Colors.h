@@ -1,0 +1,49 @@
+// Reads which enclave each variable was declared to live in.
+#pragma once
+
+#include "support/Diagnostics.h"
+
+namespace cleave {
+
+/// Names an enclave, from 1. As a label 0 means "not secret", and as a partition it is the host.
+using Color = unsigned;
+constexpr Color noColor = 0;
+
+class Colors {
+public:
+  /// Reads the annotations and removes them.
+  Colors(Module &module, Diagnostics &diagnostics);
+
+  /// The color of a global or of a local that is kept in memory.
+  [[nodiscard]] Color of(const Value &object) const { return objects.lookup(&object); }
+  [[nodiscard]] const std::string &name(Color color) const { return names[color]; }
+  [[nodiscard]] unsigned count() const { return names.size() - 1; }
+
+  /// Whether the global is in the host: it is mutable, foreign, or points to one that is.
+  [[nodiscard]] bool isHost(const GlobalVariable &global) const { return host.contains(&global); }
+
+private:
+  Color intern(StringRef name);
+  void readGlobals(Module &module);
+  void readLocals(Module &module);
+  void placeGlobals(Module &module);
+  void checkInitializers(const Module &module, Diagnostics &diagnostics) const;
+
+  std::vector<std::string> names{"host"};
+  DenseMap<const Value *, Color> objects;
+  DenseSet<const GlobalVariable *> host;
+};
+
+/// Whether anything in the program is declared with a color.
+bool hasColors(const Module &module);
+
+/// The color that a call of `llvm.var.annotation` gives; empty for any other instruction.
+StringRef annotatedColor(const Instruction &instruction);
+
+/// Refuses declarations of one name that disagree, and removes the record of them.
+void checkDeclarations(Module &module, Diagnostics &diagnostics);
+
+/// The globals and functions that `constant` mentions, without entering their initialisers.
+SmallSetVector<const GlobalValue *, 4> globalsIn(const Constant &constant);
+
+} // namespace cleave

@@ -1,0 +1,121 @@
+#include "colors/Library.h"
+
+namespace cleave {
+namespace {
+
+using enum LibraryFunction::Trait;
+
+struct Family {
+  StringLiteral names;
+  LibraryFunction function;
+};
+
+constexpr Family families[] = {
+    {"memcpy memmove __memcpy_chk __memmove_chk", {"wbnv", PointsIntoFirst | Copies}},
+    {"mempcpy __mempcpy_chk", {"wbnv", PointsIntoFirst}},
+    {"memset __memset_chk bzero explicit_bzero __explicit_bzero_chk", {"wv", PointsIntoFirst}},
+    {"memccpy", {"wrv", PointsIntoFirst}},
+    {"bcopy", {"bwn"}},
+    {"memcmp bcmp", {"bbn"}},
+    {"memchr memrchr", {"bvn", PointsIntoFirst}},
+    {"memmem", {"rvbn", PointsIntoFirst}},
+    {"strlen strcmp strcasecmp strcoll strspn strcspn strverscmp", {"s"}},
+    {"strnlen", {"pn"}},
+    {"strncmp strncasecmp", {"ppn"}},
+    {"strcpy stpcpy strcat __strcpy_chk __stpcpy_chk __strcat_chk strlcpy strlcat strsep",
+     {"wsv", PointsIntoFirst}},
+    {"strncpy stpncpy strncat __strncpy_chk __stpncpy_chk __strncat_chk",
+     {"wpnv", PointsIntoFirst}},
+    {"strchr strrchr strchrnul index rindex", {"sv", PointsIntoFirst}},
+    {"strstr strcasestr strpbrk", {"s", PointsIntoFirst}},
+    {"strtok_r __strtok_r", {"wsw", PointsIntoFirst}},
+    {"strdup", {"s", Allocates}},
+    {"strndup", {"pn", Allocates}},
+    {"malloc calloc aligned_alloc", {"v", Allocates}},
+    {"realloc reallocarray", {"wv", Allocates}},
+    {"free posix_memalign rand_r", {"wv"}},
+    {"atoi atol atoll atof", {"s"}},
+    {"strtol strtoul strtoll strtoull strtoimax strtoumax strtof strtod strtold __isoc23_strtol "
+     "__isoc23_strtoul __isoc23_strtoll __isoc23_strtoull",
+     {"swv", SetsErrno | PointsIntoFirst}},
+    {"sprintf", {"ws"}},
+    {"snprintf", {"wvs"}},
+    {"__sprintf_chk", {"wvvs"}},
+    {"__snprintf_chk", {"wvvvs"}},
+    {"vsprintf", {"wsw"}},
+    {"vsnprintf", {"wvsw"}},
+    {"__vsprintf_chk", {"wvvsw"}},
+    {"__vsnprintf_chk", {"wvvvsw"}},
+    {"sscanf __isoc99_sscanf __isoc23_sscanf vsscanf __isoc99_vsscanf", {"ssw", SetsErrno}},
+    {"qsort", {"wvvc"}},
+    {"bsearch", {"rrvvc"}},
+    {"isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace "
+     "isupper isxdigit tolower toupper toascii __ctype_b_loc __ctype_tolower_loc "
+     "__ctype_toupper_loc abs labs llabs imaxabs div ldiv lldiv imaxdiv ffs ffsl ffsll htonl htons "
+     "ntohl ntohs __fpclassify __fpclassifyf __fpclassifyl __muldc3 __mulsc3 __divdc3 __divsc3",
+     {"v"}},
+    {"__mulxc3 __divxc3", {"v"}},
+};
+
+/// Each of these also has a float and a long double spelling.
+constexpr Family mathFamilies[] = {
+    {"acos acosh asin asinh atan2 atanh cos cosh erfc exp exp2 expm1 fdim fmod hypot ilogb ldexp "
+     "log log10 log1p log2 logb nextafter pow remainder scalbn scalbln sin sinh sqrt tan tgamma",
+     {"v", SetsErrno}},
+    {"atan cbrt ceil copysign erf fabs floor fma fmax fmin llrint llround lrint lround nearbyint "
+     "rint round tanh trunc cabs carg cexp clog conj cpow csqrt csin ccos ctan",
+     {"v"}},
+    {"frexp modf sincos", {"vw"}},
+    {"remquo", {"vvw"}},
+};
+
+const StringMap<const LibraryFunction *> &table() {
+  static const auto functions = [] {
+    StringMap<const LibraryFunction *> result;
+    for (const Family &family : families)
+      for (const StringRef name : split(family.names, ' '))
+        result[name] = &family.function;
+    for (const Family &family : mathFamilies)
+      for (const StringRef name : split(family.names, ' '))
+        for (const char *suffix : {"", "f", "l"})
+          result[(name + suffix).str()] = &family.function;
+    return result;
+  }();
+  return functions;
+}
+
+bool isAmong(StringRef name, StringRef names) { return is_contained(split(names, ' '), name); }
+
+bool callsOneOf(const Value &value, StringRef names) {
+  const auto *call = dyn_cast<CallBase>(&value);
+  const auto *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
+  return callee && callee->isDeclaration() && isAmong(callee->getName(), names);
+}
+
+} // namespace
+
+const LibraryFunction *libraryFunction(const Function &function) {
+  return function.isDeclaration() ? table().lookup(function.getName()) : nullptr;
+}
+
+bool hasHiddenState(StringRef name) {
+  return isAmong(name, "strtok rand srand random srandom drand48 srand48 strerror lgamma gmtime "
+                       "localtime asctime ctime");
+}
+
+bool isFailedAssertion(const Instruction &instruction) {
+  return callsOneOf(instruction, "__assert_fail");
+}
+
+bool isAbort(const Instruction &instruction) {
+  return isFailedAssertion(instruction) || callsOneOf(instruction, "abort llvm.trap");
+}
+
+bool leavesProcess(const Instruction &instruction) {
+  return callsOneOf(instruction, "_exit _Exit quick_exit fork vfork _Fork daemon execl execle "
+                                 "execlp execv execve execvp execvpe fexecve execveat");
+}
+
+bool isErrnoAddress(const Value &value) { return callsOneOf(value, "__errno_location"); }
+
+} // namespace cleave

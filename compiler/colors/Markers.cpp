@@ -1,0 +1,187 @@
+#include "colors/Markers.h"
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace cleave {
+namespace {
+
+constexpr StringLiteral classifyPrefix = "cleave.classify.";
+constexpr StringLiteral declassifyPrefix = "cleave.declassify.";
+constexpr StringLiteral copyIn = "cleave.copy_in";
+constexpr StringLiteral copyOut = "cleave.copy_out";
+constexpr StringLiteral random = "cleave.random";
+
+SmallVector<CallInst *> callsOf(Module &module, StringRef name, Diagnostics &diagnostics) {
+  SmallVector<CallInst *> calls;
+  Function *function = module.getFunction(name);
+  if (!function)
+    return calls;
+  if (!function->isDeclaration()) {
+    diagnostics.error(*function, "'" + name + "' belongs to <cleave.h> and cannot be defined");
+    return calls;
+  }
+  for (User *user : make_early_inc_range(function->users()))
+    if (auto *invoke = dyn_cast<InvokeInst>(user); invoke && invoke->getCalledFunction() == function)
+      changeToCall(invoke);
+  for (Use &use : function->uses()) {
+    if (auto *call = dyn_cast<CallInst>(use.getUser());
+             call && call->isCallee(&use) && call->getCalledFunction())
+      calls.push_back(call);
+    else
+      diagnostics.error(*use.getUser(), "'" + name + "' can only be called directly",
+                        "include <cleave.h>, and wrap the call in a function of your own");
+  }
+  return calls;
+}
+
+Value *relabel(IRBuilder<> &builder, StringRef prefix, Value *value) {
+  Type *type = value->getType();
+  std::string name = prefix.str();
+  raw_string_ostream(name) << *type;
+  Module &module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module.getOrInsertFunction(name, type, type), value);
+}
+
+bool isScalar(const Type &type) {
+  const auto *pair = dyn_cast<StructType>(&type);
+  const bool isComplex = pair && pair->isLiteral() && pair->getNumElements() == 2;
+  return isComplex || type.isIntOrIntVectorTy() || type.isFPOrFPVectorTy();
+}
+
+void introduceScalarMarker(Module &module, StringRef macro, StringRef prefix,
+                           Diagnostics &diagnostics) {
+  for (CallInst *call : callsOf(module, ("__" + macro).str(), diagnostics)) {
+    auto *slot = dyn_cast<AllocaInst>(call->getArgOperand(0));
+    if (slot && isScalar(*slot->getAllocatedType())) {
+      IRBuilder<> builder(call);
+      Value *value = builder.CreateLoad(slot->getAllocatedType(), slot);
+      builder.CreateStore(relabel(builder, prefix, value), slot);
+    } else {
+      diagnostics.error(*call, macro + " takes a number, not a pointer, an array or a struct",
+                        "copy the bytes with " + macro + "_bytes");
+    }
+    call->eraseFromParent();
+  }
+}
+
+void abortIf(Value *condition, CallInst &before) {
+  IRBuilder<> builder(SplitBlockAndInsertIfThen(condition, &before, /*Unreachable=*/true));
+  builder.CreateCall(before.getModule()->getOrInsertFunction("abort", builder.getVoidTy()));
+}
+
+/// getrandom may return fewer bytes than were asked for, so this loops.
+void fillRandomly(CallInst &call) {
+  BasicBlock *before = call.getParent();
+  BasicBlock *loop = SplitBlock(before, &call);
+  BasicBlock *after = SplitBlock(loop, call.getNextNode());
+  IRBuilder<> builder(&call);
+  Type *size = builder.getInt64Ty();
+  PHINode *done = builder.CreatePHI(size, 2);
+  const FunctionCallee getrandom = call.getModule()->getOrInsertFunction(
+      "getrandom", size, builder.getPtrTy(), size, builder.getInt32Ty());
+  Value *filled = builder.CreateCall(getrandom, {builder.CreatePtrAdd(call.getArgOperand(0), done),
+                                                 builder.CreateSub(call.getArgOperand(1), done),
+                                                 builder.getInt32(0)});
+  abortIf(builder.CreateIsNeg(filled), call);
+  builder.SetInsertPoint(&call);
+  Value *total = builder.CreateAdd(done, filled);
+  done->addIncoming(builder.getInt64(0), before);
+  done->addIncoming(total, call.getParent());
+  ReplaceInstWithInst(
+      call.getParent()->getTerminator(),
+      BranchInst::Create(loop, after, builder.CreateICmpULT(total, call.getArgOperand(1))));
+}
+
+void lowerPlainly(CallInst &call) {
+  IRBuilder<> builder(&call);
+  const auto operand = [&](unsigned index) { return call.getArgOperand(index); };
+  switch (markerOf(call)) {
+  case Marker::None:
+    return;
+  case Marker::Classify:
+  case Marker::Declassify:
+    call.replaceAllUsesWith(operand(0));
+    break;
+  case Marker::CopyIn:
+    abortIf(builder.CreateICmpUGT(operand(CopyInOperand::length), operand(CopyInOperand::capacity)),
+            call);
+    builder.SetInsertPoint(&call);
+    builder.CreateMemCpy(operand(CopyInOperand::destination), {}, operand(CopyInOperand::source),
+                         {}, operand(CopyInOperand::length));
+    break;
+  case Marker::CopyOut:
+    builder.CreateMemCpy(operand(CopyOutOperand::destination), {}, operand(CopyOutOperand::source),
+                         {}, operand(CopyOutOperand::length));
+    break;
+  case Marker::Random:
+    fillRandomly(call);
+    break;
+  }
+  call.eraseFromParent();
+}
+
+Marker markerNamed(StringRef name) {
+  if (name.starts_with(classifyPrefix))
+    return Marker::Classify;
+  if (name.starts_with(declassifyPrefix))
+    return Marker::Declassify;
+  if (name == copyIn)
+    return Marker::CopyIn;
+  if (name == copyOut)
+    return Marker::CopyOut;
+  return name == random ? Marker::Random : Marker::None;
+}
+
+} // namespace
+
+Marker markerOf(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  const Function *callee = call ? call->getCalledFunction() : nullptr;
+  return callee ? markerNamed(callee->getName()) : Marker::None;
+}
+
+const Value &requestedLength(const CallBase &copyIn) {
+  return *cast<CallBase>(copyIn.getArgOperand(CopyInOperand::length))->getArgOperand(0);
+}
+
+bool fitsCapacity(const CallBase &copyIn) {
+  const auto *length = dyn_cast<ConstantInt>(&requestedLength(copyIn));
+  const auto *capacity = dyn_cast<ConstantInt>(copyIn.getArgOperand(CopyInOperand::capacity));
+  return length && capacity && length->getValue().ule(capacity->getValue());
+}
+
+void introduceMarkers(Module &module, Diagnostics &diagnostics) {
+  introduceScalarMarker(module, "cleave_classify", classifyPrefix, diagnostics);
+  introduceScalarMarker(module, "cleave_declassify", declassifyPrefix, diagnostics);
+  for (CallInst *call : callsOf(module, "cleave_declassify_bytes", diagnostics)) {
+    call->setCalledFunction(module.getOrInsertFunction(copyOut, call->getFunctionType()));
+    IRBuilder<> builder(call);
+    Use &length = call->getArgOperandUse(CopyOutOperand::length);
+    length.set(relabel(builder, declassifyPrefix, length));
+  }
+  for (CallInst *call : callsOf(module, "cleave_random", diagnostics))
+    call->setCalledFunction(module.getOrInsertFunction(random, call->getFunctionType()));
+  for (CallInst *call : callsOf(module, "cleave_classify_bytes", diagnostics)) {
+    IRBuilder<> builder(call);
+    SmallVector<Value *, 4> operands(call->args());
+    Value *length = relabel(builder, classifyPrefix, operands[CopyInOperand::length]);
+    operands[CopyInOperand::length] = length;
+    auto *type = FunctionType::get(builder.getVoidTy(), call->getFunctionType()->params(), false);
+    builder.CreateCall(module.getOrInsertFunction(copyIn, type), operands);
+    call->replaceAllUsesWith(length);
+    call->eraseFromParent();
+  }
+}
+
+void lowerMarkersPlainly(Module &module) {
+  for (Function &function : make_early_inc_range(module)) {
+    if (markerNamed(function.getName()) == Marker::None)
+      continue;
+    for (User *user : make_early_inc_range(function.users()))
+      lowerPlainly(*cast<CallInst>(user));
+    function.eraseFromParent();
+  }
+}
+
+} // namespace cleave

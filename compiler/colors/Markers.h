@@ -1,0 +1,38 @@
+// The functions of <cleave.h>, as the checker sees them.
+//
+//   store %x, %t; call @__cleave_classify(%t)    =>  %y = call @cleave.classify.T(%x)
+//   %r = call @cleave_classify_bytes(d, c, s, n) =>  %r = call @cleave.classify.i64(n)
+//                                                    call @cleave.copy_in(d, c, s, %r)
+//   call @cleave_declassify_bytes(d, s, n)       =>  %m = call @cleave.declassify.i64(n)
+//                                                    call @cleave.copy_out(d, s, %m)
+#pragma once
+
+#include "support/Diagnostics.h"
+
+namespace cleave {
+
+enum class Marker : uint8_t { None, Classify, Declassify, CopyIn, CopyOut, Random };
+
+/// Operand positions of the markers that move bytes.
+struct CopyInOperand {
+  static constexpr unsigned destination = 0, capacity = 1, source = 2, length = 3;
+};
+struct CopyOutOperand {
+  static constexpr unsigned destination = 0, source = 1, length = 2;
+};
+
+Marker markerOf(const Instruction &instruction);
+
+/// The length that the program asked a copy-in for, before it was classified.
+const Value &requestedLength(const CallBase &copyIn);
+
+/// Whether constants alone show that a copy-in is within its capacity.
+bool fitsCapacity(const CallBase &copyIn);
+
+/// Rewrites the header's calls as above, and refuses those on pointers and structs.
+void introduceMarkers(Module &module, Diagnostics &diagnostics);
+
+/// Gives each marker that remains the meaning that it has without enclaves.
+void lowerMarkersPlainly(Module &module);
+
+} // namespace cleave

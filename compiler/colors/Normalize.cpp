@@ -1,0 +1,227 @@
+#include "colors/Normalize.h"
+
+#include "colors/Colors.h"
+#include "colors/Operation.h"
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace cleave {
+namespace {
+
+void runPasses(Module &module, StringRef pipeline) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
+auto definitions(Module &module) {
+  return make_filter_range(module, [](const Function &each) { return !each.isDeclaration(); });
+}
+
+constexpr StringLiteral thunkPrefix = "cleave.thunk.";
+
+std::string thunkName(const Function &declaration) {
+  return (thunkPrefix + declaration.getName()).str();
+}
+
+void addThunks(Module &module) {
+  for (Function &declaration : module) {
+    if (!libraryFunction(declaration) || declaration.isVarArg() || !declaration.hasAddressTaken())
+      continue;
+    Function *thunk = Function::Create(declaration.getFunctionType(), Function::InternalLinkage,
+                                       thunkName(declaration), module);
+    IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", thunk));
+    const SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
+    Value *result = builder.CreateCall(&declaration, arguments);
+    builder.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
+  }
+}
+
+/// A call without a prototype has a type of its own, even where its arguments are right.
+void adoptPrototype(CallBase &call) {
+  const auto *callee = dyn_cast<Function>(call.getCalledOperand());
+  if (callee && !callee->isVarArg() && callee->getReturnType() == call.getType() &&
+      equal(callee->getFunctionType()->params(),
+            map_range(call.args(), [](const Use &argument) { return argument->getType(); })))
+    call.mutateFunctionType(callee->getFunctionType());
+}
+
+bool isOnlyAHint(const Instruction &instruction) {
+  return isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(instruction);
+}
+
+/// A local keeps its color even where a jump passes over its declaration.
+void annotateAtEntry(Function &function) {
+  for (BasicBlock &block : drop_begin(function))
+    for (Instruction &instruction : make_early_inc_range(block))
+      if (!annotatedColor(instruction).empty())
+        if (auto *local = dyn_cast<AllocaInst>(instruction.getOperand(0)))
+          instruction.moveAfter(local);
+}
+
+bool isOnlyRead(const Value &address, const Instruction &except) {
+  return all_of(address.uses(), [&](const Use &use) {
+    const auto *user = cast<Instruction>(use.getUser());
+    if (user == &except || isa<LoadInst>(user))
+      return true;
+    if (isa<GetElementPtrInst>(user))
+      return isOnlyRead(*user, except);
+    const Operation operation = describe(*user);
+    return operation.library && !operation.has(LibraryFunction::PointsIntoFirst) &&
+           !operation.operand(Access::Callback) &&
+           readsThrough(operation.operands[use.getOperandNo()].access);
+  });
+}
+
+/// A local array that is initialised from a constant and never changed is that constant.
+void useConstantInPlace(MemCpyInst &copy) {
+  auto *local = dyn_cast<AllocaInst>(copy.getRawDest());
+  auto *constant = dyn_cast<GlobalVariable>(copy.getRawSource());
+  const auto *length = dyn_cast<ConstantInt>(copy.getLength());
+  if (!local || !constant || !length || !constant->isConstant() || !constant->hasPrivateLinkage() ||
+      local->getAllocationSize(copy.getDataLayout()) != TypeSize::getFixed(length->getZExtValue()) ||
+      !isOnlyRead(*local, copy))
+    return;
+  constant->setAlignment(std::max(constant->getAlign().valueOrOne(), local->getAlign()));
+  copy.eraseFromParent();
+  local->replaceAllUsesWith(constant);
+  local->eraseFromParent();
+}
+
+bool isSameAddress(const Value *left, const Value *right) {
+  if (left == right)
+    return true;
+  const auto *first = dyn_cast<Instruction>(left);
+  const auto *second = dyn_cast<Instruction>(right);
+  const bool isNamedPointer =
+      isa<LoadInst>(left) && isa<AllocaInst, GlobalVariable>(first->getOperand(0));
+  return second && (isa<GetElementPtrInst, CastInst>(left) || isNamedPointer) &&
+         first->isSameOperationAs(second) &&
+         equal(first->operand_values(), second->operand_values(), isSameAddress);
+}
+
+bool areDistinctPointerSlots(const Value *left, const Value *right, const DataLayout &layout) {
+  int64_t leftOffset = 0;
+  int64_t rightOffset = 0;
+  left = GetPointerBaseWithConstantOffset(left, leftOffset, layout);
+  right = GetPointerBaseWithConstantOffset(right, rightOffset, layout);
+  if (isSameAddress(left, right))
+    return std::abs(leftOffset - rightOffset) >= layout.getPointerSize();
+  return isIdentifiedObject(left) && isIdentifiedObject(right);
+}
+
+/// The result of a call that was stored, just before, where `load` reads.
+Value *justStored(LoadInst &load) {
+  constexpr unsigned reach = 64;
+  const DataLayout &layout = load.getDataLayout();
+  Instruction *earlier = &load;
+  for (unsigned step = 0; step < reach; ++step) {
+    BasicBlock *before = earlier->getParent()->getSinglePredecessor();
+    if (!earlier->getPrevNode() && !before)
+      break;
+    earlier = earlier->getPrevNode() ? earlier->getPrevNode() : before->getTerminator();
+    auto *store = dyn_cast<StoreInst>(earlier);
+    if (store && isSameAddress(store->getPointerOperand(), load.getPointerOperand())) {
+      Value *stored = store->getValueOperand();
+      return isa<CallInst>(stored) && stored->getType() == load.getType() ? stored : nullptr;
+    }
+    const bool isHarmless =
+        store ? layout.getTypeStoreSize(store->getValueOperand()->getType()) <=
+                        layout.getPointerSize() &&
+                    areDistinctPointerSlots(store->getPointerOperand(), load.getPointerOperand(),
+                                            layout)
+              : !earlier->mayWriteToMemory() || describe(*earlier).has(LibraryFunction::Allocates);
+    if (!isHarmless)
+      break;
+  }
+  return nullptr;
+}
+
+/// Makes `p = malloc(n); if (!p)` test the allocation itself, also where `p` is in memory.
+void testAllocationDirectly(ICmpInst &test) {
+  if (!test.isEquality())
+    return;
+  for (const unsigned side : {0U, 1U}) {
+    auto *load = dyn_cast<LoadInst>(test.getOperand(side));
+    if (!load || !load->isSimple() || !isa<ConstantPointerNull>(test.getOperand(1 - side)))
+      continue;
+    if (Value *stored = justStored(*load))
+      test.setOperand(side, stored);
+  }
+}
+
+void foldConstantLoad(LoadInst &load) {
+  auto *address = dyn_cast<Constant>(load.getPointerOperand());
+  if (!address || !load.isSimple() || !load.getType()->isPointerTy())
+    return;
+  if (Constant *value = ConstantFoldLoadFromConstPtr(address, load.getType(), load.getDataLayout())) {
+    load.replaceAllUsesWith(value);
+    load.eraseFromParent();
+  }
+}
+
+template <typename Kind> void forEach(Function &function, void (*rewrite)(Kind &)) {
+  SmallVector<Kind *> found;
+  for (Instruction &instruction : instructions(function))
+    if (auto *match = dyn_cast<Kind>(&instruction))
+      found.push_back(match);
+  for (Kind *match : found)
+    rewrite(*match);
+}
+
+} // namespace
+
+const Function *thunkFor(const Function &declaration) {
+  return declaration.getParent()->getFunction(thunkName(declaration));
+}
+
+Function &addressOf(const Function &function) {
+  StringRef name = function.getName();
+  name.consume_front(thunkPrefix);
+  return *function.getParent()->getFunction(name);
+}
+
+void removeUnused(Module &module) { runPasses(module, "globaldce"); }
+
+void normalize(Module &module) {
+  for (GlobalAlias &alias : module.aliases())
+    if (!alias.isInterposable())
+      alias.replaceUsesWithIf(alias.getAliasee(),
+                              [](Use &use) { return isa<Instruction>(use.getUser()); });
+  for (Function &function : definitions(module))
+    forEach<CallBase>(function, adoptPrototype);
+  runPasses(module, "always-inline");
+  passStructsAsValues(module);
+  addThunks(module);
+
+  for (Function &function : definitions(module)) {
+    for (Instruction &instruction : make_early_inc_range(instructions(function)))
+      if (isOnlyAHint(instruction))
+        instruction.eraseFromParent();
+    annotateAtEntry(function);
+    simplifyControlFlow(function);
+  }
+  runPasses(module, "function(lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics)");
+  for (Function &function : definitions(module)) {
+    forEach<MemCpyInst>(function, useConstantInPlace);
+    forEach<LoadInst>(function, foldConstantLoad);
+    forEach<ICmpInst>(function, testAllocationDirectly);
+    isolateBranches(function);
+  }
+}
+
+} // namespace cleave

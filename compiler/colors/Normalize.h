@@ -1,0 +1,32 @@
+// Brings clang's unoptimised code into the one form that is checked and split. Nothing here
+// depends on the user's -O, so neither does any verdict.
+#pragma once
+
+#include "support/Llvm.h"
+
+namespace cleave {
+
+/// Afterwards a local whose address is never taken is an SSA value, unless it is colored.
+void normalize(Module &module);
+
+/// Removes the internal functions and globals that nothing uses.
+void removeUnused(Module &module);
+
+/// Passes and returns small structs as values, so that holding one does not take its address.
+void passStructsAsValues(Module &module);
+
+/// Rewrites control flow that locals in memory still allow to be rewritten simply: computed gotos
+/// become switches, `&&` and `||` in loop conditions become branches, and returns merge.
+void simplifyControlFlow(Function &function);
+
+/// Afterwards a conditional terminator is alone in its block, which has one predecessor; each of
+/// its successors has no other predecessor; and a value leaves a loop only through a phi.
+void isolateBranches(Function &function);
+
+/// The function that is run when the pure library function `declaration` is called by pointer.
+const Function *thunkFor(const Function &declaration);
+
+/// The address that stands for `function`: its own, unless it is a thunk.
+Function &addressOf(const Function &function);
+
+} // namespace cleave

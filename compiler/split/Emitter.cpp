@@ -1,0 +1,333 @@
+#include "split/Emitter.h"
+
+#include "colors/Markers.h"
+#include "colors/Normalize.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace cleave {
+namespace {
+
+/// What was promised of a whole function need not hold of a slice, or of a stand-in argument.
+AttributeList withoutPromises(LLVMContext &context, AttributeList attributes, const Slice &slice) {
+  AttributeMask ofFunction;
+  for (const auto kind : {Attribute::Memory, Attribute::WillReturn, Attribute::MustProgress,
+                          Attribute::NoReturn, Attribute::NoSync, Attribute::NoCallback,
+                          Attribute::AllocSize, Attribute::Speculatable})
+    ofFunction.addAttribute(kind);
+  attributes = attributes.removeFnAttributes(context, ofFunction);
+  if (!slice.returnsValue)
+    attributes = attributes.removeAttributesAtIndex(context, AttributeList::ReturnIndex);
+  for (const unsigned index : seq(attributes.getNumAttrSets()))
+    if (!slice.runs[slice.instance->shape.parameterFor(index)])
+      attributes = attributes.removeParamAttributes(context, index);
+  return attributes;
+}
+
+/// Memory that the host filled may hold any bits, and an endless loop may be a guard.
+void dropAssumptions(Instruction &instruction) {
+  for (const unsigned kind : {LLVMContext::MD_range, LLVMContext::MD_noundef})
+    instruction.setMetadata(kind, nullptr);
+  if (isa<TruncInst>(instruction))
+    instruction.dropPoisonGeneratingFlags();
+  if (MDNode *loop = instruction.getMetadata(LLVMContext::MD_loop))
+    instruction.setMetadata(LLVMContext::MD_loop,
+                            makePostTransformationMetadata(instruction.getContext(), loop,
+                                                           {"llvm.loop.mustprogress"}, {}));
+}
+
+} // namespace
+
+/// Cuts a copy of the function down to one slice, and adds the slice's exchanges.
+class Emitter::Body {
+public:
+  Body(Emitter &emitter, const Slice &slice)
+      : emitter(emitter), slices(emitter.slices), slice(slice), instance(*slice.instance),
+        shape(instance.shape), function(emitter.functionFor(instance, slice.partition)),
+        builder(function.getContext()), channel(slices, slice.partition, builder),
+        exchanges(slices, slice, copies, builder) {}
+
+  void emit() {
+    copyFunction();
+    reroute();
+    builder.SetInsertPoint(&function.front(), function.front().begin());
+    for (const Value *value : make_first_range(slices.crossings(instance).values))
+      if (isa<Argument>(value))
+        exchanges.transfer(*value);
+    for (const BlockId block : slice.kept.set_bits())
+      for (const Instruction &original : *shape.blocks[block])
+        emit(original);
+    removeTheRest();
+  }
+
+private:
+  [[nodiscard]] bool isEnclave() const { return slice.partition != host; }
+  Instruction &copyOf(const Instruction &original) { return *places[shape.slot(original)]; }
+
+  void copyFunction() {
+    for (const auto &[original, copy] : zip(instance.function().args(), function.args()))
+      copies[&original] = &copy;
+    SmallVector<ReturnInst *, 1> returns;
+    CloneFunctionInto(&function, &instance.function(), copies,
+                      CloneFunctionChangeType::LocalChangesOnly, returns);
+    function.setLinkage(Function::InternalLinkage);
+    function.setAttributes(withoutPromises(function.getContext(), function.getAttributes(), slice));
+    places.resize(shape.slotCount());
+    for (const Instruction *original : shape.instructions)
+      places[shape.slot(*original)] = cast<Instruction>(copies[original]);
+    for (const BasicBlock *original : shape.blocks)
+      blocks.push_back(cast<BasicBlock>(copies[original]));
+  }
+
+  /// Sends each jump straight to the next block that is kept.
+  void reroute() {
+    const auto isKeptBranch = [&](BlockId block) {
+      return slice.kept[block] && shape.successors[block].size() > 1;
+    };
+    for (const BlockId block : slice.kept.set_bits())
+      if (none_of(shape.predecessors[block], isKeptBranch))
+        for (PHINode &phi : blocks[block]->phis())
+          phi.removeIncomingValueIf([](unsigned) { return true; }, false);
+    for (const BlockId block : slice.kept.set_bits()) {
+      if (shape.successors[block].size() != 1)
+        continue;
+      const Route route = slice.routes[block];
+      Instruction &jump = *blocks[block]->getTerminator();
+      jump.replaceSuccessorWith(jump.getSuccessor(0),
+                                route == Route{} ? newHalt() : blocks[route.block]);
+      if (route == Route{})
+        continue;
+      for (const PHINode &phi : shape.blocks[route.block]->phis())
+        cast<PHINode>(copyOf(phi))
+            .addIncoming(MapValue(phi.getIncomingValueForBlock(shape.blocks[route.from]), copies,
+                                  RF_NoModuleLevelChanges),
+                         blocks[block]);
+    }
+  }
+
+  BasicBlock *newHalt() {
+    builder.SetInsertPoint(BasicBlock::Create(function.getContext(), "halt", &function));
+    channel.halt();
+    return builder.CreateUnreachable()->getParent();
+  }
+
+  void emit(const Instruction &original) {
+    Instruction &copy = copyOf(original);
+    if (!isa<PHINode>(original)) {
+      builder.SetInsertPoint(&copy);
+      exchanges.tokensBefore(original);
+      openEntries(original);
+    }
+    if (exchanges.bytes(original) || (!slice.isRun(original) && !original.isTerminator()))
+      unwanted.push_back(&copy);
+    else if (!isa<PHINode>(original))
+      rewrite(original, copy);
+    if (original.isTerminator())
+      return;
+    const Instruction *next = original.getNextNode();
+    while (isa<PHINode>(next))
+      next = next->getNextNode();
+    builder.SetInsertPoint(&copyOf(*next));
+    builder.SetCurrentDebugLocation(copy.getDebugLoc());
+    exchanges.transfer(original);
+  }
+
+  void openEntries(const Instruction &original) {
+    if (slice.opens.contains(&original))
+      for (const Function *entry : instance.handovers.lookup(&original))
+        builder.CreateStore(builder.getInt8(1), &emitter.openFlag(*entry, slice.partition));
+  }
+
+  void replace(Instruction &copy, Value *result) {
+    if (!copy.getType()->isVoidTy())
+      copy.replaceAllUsesWith(result);
+    unwanted.push_back(&copy);
+  }
+
+  void rewrite(const Instruction &original, Instruction &copy) {
+    const Kind kind = shape.operation(original).kind;
+    if (!isEnclave() && synchronizesHost(instance, original))
+      channel.sync();
+    if (kind == Kind::Classify || kind == Kind::Declassify)
+      replace(copy, copy.getOperand(0));
+    else if (kind == Kind::Call && !instance.isHostCall(original))
+      call(original, cast<CallInst>(copy));
+    else if (kind == Kind::Return && !slice.returnsValue && copy.getNumOperands() > 0)
+      copy.setOperand(0, Constant::getNullValue(function.getReturnType()));
+    else if (isa<UnreachableInst>(original))
+      channel.halt();
+    else if (isEnclave())
+      rewriteInEnclave(original, copy);
+  }
+
+  void rewriteInEnclave(const Instruction &original, Instruction &copy) {
+    const Operation &operation = shape.operation(original);
+    dropAssumptions(copy);
+    if (operation.kind == Kind::Abort) {
+      channel.stop(isFailedAssertion(original) ? StopReason::FailedAssertion : StopReason::Abort);
+      unwanted.push_back(&copy);
+    } else if (operation.kind == Kind::Random) {
+      channel.random(copy.getOperand(0), copy.getOperand(1));
+      unwanted.push_back(&copy);
+    } else if (auto *local = dyn_cast<AllocaInst>(&copy)) {
+      zero(*local);
+    } else if (operation.has(LibraryFunction::Allocates)) {
+      keepZeroed(cast<CallInst>(copy));
+    } else if (const Value *pointer = operation.operand(Access::Callback)) {
+      callBack(original, cast<CallInst>(copy), *pointer);
+    } else if (original.isAtomic() && slices.mayBlock(slice.partition)) {
+      channel.yield();
+    }
+  }
+
+  void zero(AllocaInst &local) {
+    builder.SetInsertPoint(local.getNextNode());
+    Value *each = builder.getInt64(local.getDataLayout().getTypeAllocSize(local.getAllocatedType()));
+    Value *count = builder.CreateZExtOrTrunc(local.getArraySize(), builder.getInt64Ty());
+    builder.CreateMemSet(&local, builder.getInt8(0), builder.CreateMul(each, count),
+                         local.getAlign());
+  }
+
+  /// The runtime zeroes every allocation; this stops LLVM from assuming that it does not.
+  void keepZeroed(CallInst &allocation) {
+    if (allocation.getCalledFunction()->getName() == "malloc")
+      replace(allocation, channel.call("calloc", allocation.getType(),
+                                       {builder.getInt64(1), allocation.getArgOperand(0)}));
+    else if (allocation.getCalledFunction()->getName() != "calloc")
+      allocation.addFnAttr(Attribute::NoBuiltin);
+  }
+
+  void callBack(const Instruction &original, CallInst &copy, const Value &pointer) {
+    Use &operand = copy.getArgOperandUse(find(original.operands(), &pointer)->getOperandNo());
+    Value *chosen = ConstantPointerNull::get(builder.getPtrTy());
+    for (const Instance *callee : instance.calleesOf(original))
+      chosen = builder.CreateSelect(builder.CreateICmpEQ(operand, &addressOf(callee->function())),
+                                    &emitter.functionFor(*callee, slice.partition), chosen);
+    operand.set(chosen);
+  }
+
+  CallInst *callSlice(const Instance &callee, CallInst &copy) {
+    const Slice &inner = slices.of(callee, slice.partition);
+    const Crossings &crossings = slices.crossings(callee);
+    if (!isEnclave() && crossings.isPlain && crossings.synchronizes)
+      channel.sync();
+    auto *call = cast<CallInst>(builder.Insert(copy.clone()));
+    call->setCalledFunction(&emitter.functionFor(callee, slice.partition));
+    call->setAttributes(withoutPromises(call->getContext(), call->getAttributes(), inner));
+    for (Use &argument : call->args())
+      if (!inner.runs[callee.shape.parameterFor(argument.getOperandNo())])
+        argument.set(Constant::getNullValue(argument->getType()));
+    return call;
+  }
+
+  /// A call through a pointer becomes a choice among direct calls: to a partition the address of a
+  /// function is only a name, so nothing can send an enclave to code that was not checked for it.
+  void call(const Instruction &original, CallInst &copy) {
+    const ArrayRef<Instance *> callees = instance.calleesOf(original);
+    if (cast<CallBase>(original).getCalledFunction())
+      return replace(copy, callSlice(*callees.front(), copy));
+    BasicBlock *test = copy.getParent();
+    BasicBlock *done = SplitBlock(test, &copy);
+    test->getTerminator()->eraseFromParent();
+    PHINode *result = nullptr;
+    if (!copy.getType()->isVoidTy() && !callees.empty())
+      result = PHINode::Create(copy.getType(), callees.size(), "", done->begin());
+    for (const Instance *callee : callees) {
+      BasicBlock *match = BasicBlock::Create(function.getContext(), "", &function);
+      builder.SetInsertPoint(test);
+      test = BasicBlock::Create(function.getContext(), "", &function);
+      builder.CreateCondBr(
+          builder.CreateICmpEQ(copy.getCalledOperand(), &addressOf(callee->function())), match, test);
+      builder.SetInsertPoint(match);
+      Value *returned = callSlice(*callee, copy);
+      builder.CreateBr(done);
+      if (result)
+        result->addIncoming(returned, match);
+    }
+    builder.SetInsertPoint(test);
+    channel.stop(StopReason::Abort);
+    builder.CreateUnreachable();
+    replace(copy, result || copy.getType()->isVoidTy() ? cast_if_present<Value>(result) : PoisonValue::get(copy.getType()));
+  }
+
+  void removeTheRest() {
+    for (const BlockId block : seq<BlockId>(blocks.size()))
+      if (!slice.kept[block])
+        append_range(unwanted, make_pointer_range(*blocks[block]));
+    for (Instruction *instruction : unwanted)
+      instruction->dropAllReferences();
+    for (Instruction *instruction : unwanted) {
+      require(instruction->use_empty(), "a slice has every value that it uses");
+      instruction->eraseFromParent();
+    }
+    for (const BlockId block : seq<BlockId>(blocks.size()))
+      if (!slice.kept[block])
+        blocks[block]->eraseFromParent();
+    // An uninitialised local is zero, alike in every partition, and not what a register last held.
+    for (Instruction &instruction : instructions(function))
+      for (Use &operand : instruction.operands())
+        if (isa<UndefValue>(operand))
+          operand.set(Constant::getNullValue(operand->getType()));
+  }
+
+  Emitter &emitter;
+  const Slices &slices;
+  const Slice &slice;
+  const Instance &instance;
+  const Shape &shape;
+  Function &function;
+  /// The partition's value for each of the instance's; it follows replacements.
+  ValueToValueMapTy copies;
+  /// By slot and by block: the first copy, which marks the place.
+  std::vector<Instruction *> places;
+  std::vector<BasicBlock *> blocks;
+  std::vector<Instruction *> unwanted;
+  IRBuilder<> builder;
+  Channel channel;
+  Exchanges exchanges;
+};
+
+Emitter::Emitter(const Slices &slices, Module &module) : slices(slices), module(module) {
+  std::vector<const Slice *> emitted;
+  for (const Instance *instance : slices.program.instances)
+    for (const Color partition : concat<const Color>(ArrayRef(host), slices.enclaves)) {
+      const Slice &slice = slices.of(*instance, partition);
+      if (!slice.used || (partition == host && slices.crossings(*instance).isPlain))
+        continue;
+      const Function &original = instance->function();
+      Function *function = Function::Create(
+          original.getFunctionType(), Function::InternalLinkage,
+          original.getName() + "." + slices.program.colors.name(partition), module);
+      functions[&slice] = function;
+      partitions[function] = partition;
+      emitted.push_back(&slice);
+    }
+  for (const Slice *slice : emitted)
+    Body(*this, *slice).emit();
+}
+
+Function &Emitter::functionFor(const Instance &instance, Color partition) const {
+  if (partition == host && slices.crossings(instance).isPlain)
+    return const_cast<Function &>(instance.function());
+  return *functions.at(&slices.of(instance, partition));
+}
+
+std::optional<Color> Emitter::partitionOf(const Function &function) const {
+  const auto found = partitions.find(&function);
+  return found == partitions.end() ? std::nullopt : std::optional(found->second);
+}
+
+GlobalVariable &Emitter::openFlag(const Function &entry, Color enclave) {
+  GlobalVariable *&flag = flags[{&entry, enclave}];
+  if (!flag) {
+    Type *byte = Type::getInt8Ty(module.getContext());
+    flag = new GlobalVariable(module, byte, false, Function::InternalLinkage,
+                              Constant::getNullValue(byte), entry.getName() + ".open");
+  }
+  return *flag;
+}
+
+} // namespace cleave

@@ -1,0 +1,100 @@
+#include "split/Entries.h"
+
+namespace cleave {
+namespace {
+
+/// The next entry in turn may not start until this one has run to its end, so the host says when.
+bool reportsItsEnd(const Function &function, const Entry &entry) {
+  return entry.opening == Entry::Opening::InTurn && function.getName() != "main";
+}
+
+} // namespace
+
+void clearBody(Function &function, IRBuilder<> &builder) {
+  const auto linkage = function.getLinkage();
+  function.deleteBody();
+  function.setLinkage(linkage);
+  function.removeFnAttr(Attribute::Memory);
+  builder.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
+}
+
+Function &buildGate(Emitter &emitter, Color enclave) {
+  const Slices &slices = emitter.slices;
+  LLVMContext &context = emitter.module.getContext();
+  IRBuilder<> builder(context);
+  Channel channel(slices, enclave, builder);
+  Function &gate =
+      *Function::Create(FunctionType::get(builder.getVoidTy(), builder.getInt32Ty(), false),
+                        Function::InternalLinkage, "cleave.gate", emitter.module);
+  BasicBlock *start = BasicBlock::Create(context, "", &gate);
+  BasicBlock *refuse = BasicBlock::Create(context, "refuse", &gate);
+  builder.SetInsertPoint(refuse);
+  channel.stop(StopReason::BrokenProtocol);
+  builder.CreateUnreachable();
+  builder.SetInsertPoint(start);
+  SwitchInst *choice = builder.CreateSwitch(gate.getArg(0), refuse);
+
+  bool isFirstInTurn = true;
+  Instruction *endOfPrevious = nullptr;
+  for (const auto &[id, item] : enumerate(slices.program.entries)) {
+    const auto &[function, entry] = item;
+    if (!slices.starts(entry, enclave))
+      continue;
+    const bool isInTurn = entry.opening == Entry::Opening::InTurn;
+    const bool isOnce = isInTurn || entry.opening == Entry::Opening::Once;
+    GlobalVariable &open = emitter.openFlag(*function, enclave);
+    if (isInTurn && !std::exchange(isFirstInTurn, false))
+      IRBuilder<>(endOfPrevious).CreateStore(builder.getInt8(1), &open);
+    else if (entry.opening != Entry::Opening::OnHandover)
+      open.setInitializer(builder.getInt8(1));
+
+    BasicBlock *check = BasicBlock::Create(context, "", &gate);
+    BasicBlock *run = BasicBlock::Create(context, "", &gate);
+    choice->addCase(builder.getInt32(id), check);
+    builder.SetInsertPoint(check);
+    builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), &open)),
+                         refuse, run);
+    builder.SetInsertPoint(run);
+    if (isOnce)
+      builder.CreateStore(builder.getInt8(0), &open);
+    if (slices.of(*entry.instance, enclave).needsToken)
+      channel.awaitToken(Slices::entrySite);
+    Function &body = emitter.functionFor(*entry.instance, enclave);
+    builder.CreateCall(&body, map_to_vector(body.args(), [](const Argument &unused) -> Value * {
+      return Constant::getNullValue(unused.getType());
+    }))->setCallingConv(body.getCallingConv());
+    if (reportsItsEnd(*function, entry))
+      channel.awaitToken(Slices::entrySite);
+    endOfPrevious = builder.CreateRetVoid();
+  }
+  return gate;
+}
+
+void wrapEntries(Emitter &emitter) {
+  const Slices &slices = emitter.slices;
+  IRBuilder<> builder(emitter.module.getContext());
+  Channel channel(slices, host, builder);
+  for (const auto &[id, item] : enumerate(slices.program.entries)) {
+    const auto &[original, entry] = item;
+    if (slices.crossings(*entry.instance).isColorless)
+      continue;
+    auto &function = const_cast<Function &>(*original);
+    Function &body = emitter.functionFor(*entry.instance, host);
+    clearBody(function, builder);
+    channel.enter(id);
+    for (const Color enclave : slices.enclaves)
+      if (slices.starts(entry, enclave) && slices.of(*entry.instance, enclave).needsToken)
+        channel.sendToken(enclave, Slices::entrySite);
+    CallInst *call =
+        builder.CreateCall(&body, SmallVector<Value *>(make_pointer_range(function.args())));
+    call->setAttributes(body.getAttributes().removeFnAttributes(builder.getContext()));
+    call->setCallingConv(body.getCallingConv());
+    for (const Color enclave : slices.enclaves)
+      if (slices.starts(entry, enclave) && reportsItsEnd(function, entry))
+        channel.sendToken(enclave, Slices::entrySite);
+    channel.leave();
+    builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
+  }
+}
+
+} // namespace cleave
