@@ -56,7 +56,8 @@ private:
           raw_string_ostream message(diagnostic.message);
           DiagnosticPrinterRawOStream printer(message);
           info->print(printer);
-          diagnostic.severity = info->getSeverity() == DS_Error ? Severity::Error : Severity::Warning;
+          diagnostic.severity =
+              info->getSeverity() == DS_Error ? Severity::Error : Severity::Warning;
           static_cast<Diagnostics *>(sink)->add(diagnostic);
         },
         &diagnostics);

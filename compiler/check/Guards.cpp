@@ -55,7 +55,8 @@ DenseMap<Cell, const Instruction *> releasedCells(const Program &program) {
 }
 
 /// The store to one of `cells` that the guard's condition may have read.
-const Instruction *storeBehind(const Guard &guard, const DenseMap<Cell, const Instruction *> &cells) {
+const Instruction *storeBehind(const Guard &guard,
+                               const DenseMap<Cell, const Instruction *> &cells) {
   SetVector<std::pair<const Instance *, const Value *>> inputs;
   inputs.insert({guard.instance, guard.branch});
   for (size_t next = 0; next < inputs.size(); ++next) {

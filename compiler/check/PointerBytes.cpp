@@ -178,7 +178,8 @@ private:
     } else if (operation.has(LibraryFunction::Copies) && user.getOperand(1) == pointer) {
       const auto *length = dyn_cast<ConstantInt>(operation.operand(Access::Length));
       if (length && range.overlaps(length->getSExtValue()))
-        visit({instance, user.getOperand(0),
+        visit({instance,
+               user.getOperand(0),
                {std::max<int64_t>(range.begin, 0), std::min(range.end, length->getSExtValue())},
                true});
     } else if (operation.kind == Kind::Call) {
@@ -195,7 +196,6 @@ private:
   SmallVector<Alias> pending;
   const Value *evidence = nullptr;
 };
-
 
 std::optional<int64_t> constantLength(const Value &length) {
   const auto *known = dyn_cast<ConstantInt>(&length);
@@ -215,8 +215,8 @@ const Value *pointerIn(const Instance &instance, const Value &destination, const
       if (caller->shape.operation(*site).kind != Kind::Call)
         continue;
       const Value &passed = size ? *site->getOperand(size->getArgNo()) : length;
-      if (const Value *evidence =
-              pointerIn(*caller, *site->getOperand(pointer->getArgNo()), passed, depth + 1, calls)) {
+      if (const Value *evidence = pointerIn(*caller, *site->getOperand(pointer->getArgNo()), passed,
+                                            depth + 1, calls)) {
         calls.push_back({placeOf(*site), "the destination is passed here"});
         return evidence;
       }

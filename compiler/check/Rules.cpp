@@ -121,15 +121,17 @@ private:
         return mixes(*each.value, *secret, other, color);
     if (const Color result = instance.color(at); secret && result && result != color && !branch)
       return mixes(at, *secret, result, color);
-    return !branch || !color || color == branch || refuseUnderBranch(enclave(color) + " cannot act");
+    return !branch || !color || color == branch ||
+           refuseUnderBranch(enclave(color) + " cannot act");
   }
 
   /// Casts and comparisons that would give an address a meaning where it has none.
   bool addresses() {
     if (isa<IntToPtrInst>(at) && instance.color(operand(0)) && !instance.label(operand(0)).address)
       return refuse("a secret of " + enclave(instance.color(at)) + " chooses a host address",
-                    trace().secret(instance, operand(0)).note(
-                        at, "an integer that is cast to a pointer is a host pointer"),
+                    trace()
+                        .secret(instance, operand(0))
+                        .note(at, "an integer that is cast to a pointer is a host pointer"),
                     "keep an index into colored memory instead");
     const auto isPointer = [&](bool fromHost) {
       return any_of(operation.operands, [&](const Operand &each) {
@@ -138,7 +140,8 @@ private:
       });
     };
     return !branch || instance.color(at) || operation.kind != Kind::Compute || !isPointer(true) ||
-           !isPointer(false) || refuseUnderBranch("a host pointer cannot meet a constant's address");
+           !isPointer(false) ||
+           refuseUnderBranch("a host pointer cannot meet a constant's address");
   }
 
   bool hostOperands() {
@@ -221,7 +224,8 @@ private:
       return true;
     static const Regex partial("%[^a-zA-Z%]*(\\.[^a-zA-Z%]*s|[hljzt]*[np]|ls)");
     StringRef format;
-    return getConstantStringInfo(&operand(type.getNumParams() - 1), format) && !partial.match(format);
+    return getConstantStringInfo(&operand(type.getNumParams() - 1), format) &&
+           !partial.match(format);
   }
 
   bool varargs() {

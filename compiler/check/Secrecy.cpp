@@ -199,7 +199,8 @@ private:
       label.targets = isa<LoadInst>(instruction)
                           ? secrecy.targets.loadedFrom(inputs.targets, *instruction.getOperand(0))
                           : inputs.targets;
-      label.address = label.color && secrecy.stored.address && !instruction.getType()->isPointerTy();
+      label.address =
+          label.color && secrecy.stored.address && !instruction.getType()->isPointerTy();
     }
     raise(instruction, label);
     if (label.color && operation.writes() && !callback)
@@ -288,7 +289,8 @@ private:
     const Color wanted = placement.demands[shape.slot(instruction)];
     switch (operation.kind) {
     case Kind::Compute:
-      return demandOperands(instruction, holdsPointer(*instruction.getType()) && color ? color : wanted);
+      return demandOperands(instruction,
+                            holdsPointer(*instruction.getType()) && color ? color : wanted);
     case Kind::Memory:
       return demandAccessed(instruction, operation, color, wanted);
     case Kind::StartVarargs:
@@ -327,8 +329,8 @@ private:
       if (!operation.operands.empty() && holdsPointer(*instruction.getType()))
         demand(*operation.operands.front().value, wanted, instruction);
     for (const auto &[value, access] : operation.operands) {
-      const bool isStored = access == Access::Value &&
-                            (holdsPointer(*value->getType()) || labelOf(*value).address);
+      const bool isStored =
+          access == Access::Value && (holdsPointer(*value->getType()) || labelOf(*value).address);
       const bool isTemporary = operation.has(LibraryFunction::Copies) && isStructTemporary(*value);
       if (access == Access::Write || isStored || isTemporary)
         demand(*value, color, instruction);

@@ -57,8 +57,8 @@ Shape::Shape(const Function &function)
   successors.resize(blocks.size());
   predecessors.resize(blocks.size());
   for (const auto &[from, block] : enumerate(blocks))
-    for (const BasicBlock *next : SmallSetVector<const BasicBlock *, 2>(succ_begin(block),
-                                                                        succ_end(block))) {
+    for (const BasicBlock *next :
+         SmallSetVector<const BasicBlock *, 2>(succ_begin(block), succ_end(block))) {
       successors[from].push_back(id(*next));
       predecessors[id(*next)].push_back(from);
     }
@@ -80,10 +80,10 @@ std::vector<SmallVector<BlockId, 2>> Shape::withoutAbortEdges() const {
     const Kind ending = last.getPrevNode() ? operation(*last.getPrevNode()).kind : Kind::Abort;
     if (onlyAborts(block))
       doom[block] = AtOnce;
-    else if (isa<UnreachableInst>(last) ? ending == Kind::Abort
-                                        : !successors[block].empty() &&
-                                              all_of(successors[block],
-                                                     [&](BlockId next) { return doom[next]; }))
+    else if (isa<UnreachableInst>(last)
+                 ? ending == Kind::Abort
+                 : !successors[block].empty() &&
+                       all_of(successors[block], [&](BlockId next) { return doom[next]; }))
       doom[block] = Later;
     else if (isa<UnreachableInst>(last) && ending == Kind::Call)
       if (const Function *callee = cast<CallBase>(last.getPrevNode())->getCalledFunction();

@@ -25,7 +25,8 @@ bool Trace::isNew(const Instance &instance, const Value &value) {
 void Trace::passed(const Instance &instance, unsigned slot, bool isSecret) {
   constexpr size_t mostCallers = 4;
   const std::string callee = quoted(instance.function(), "a function");
-  if (instance.callers.empty() || program.entries.lookup(&instance.function()).instance == &instance)
+  if (instance.callers.empty() ||
+      program.entries.lookup(&instance.function()).instance == &instance)
     note(instance.function(), "the host supplies the arguments of " + callee);
   for (const auto &[caller, site] : ArrayRef(instance.callers).take_front(mostCallers)) {
     if (caller->shape.operation(*site).kind != Kind::Call) {
@@ -36,7 +37,8 @@ void Trace::passed(const Instance &instance, unsigned slot, bool isSecret) {
       if (instance.shape.parameterFor(argument.getOperandNo()) == slot &&
           (isSecret ? caller->color(*argument) != noColor : caller->isHosts(*argument))) {
         (isSecret ? secret(*caller, *argument) : hosts(*caller, *argument))
-            .note(*site, (isSecret ? "the secret" : "the host's value") + (" is passed to " + callee));
+            .note(*site,
+                  (isSecret ? "the secret" : "the host's value") + (" is passed to " + callee));
         break;
       }
   }

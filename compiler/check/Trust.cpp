@@ -224,9 +224,9 @@ Trusts::Trusts(Secrecy &secrecy, const Colors &colors)
 
 Instance &Trusts::asEntry(const Function &function) {
   const Placement &placement = secrecy.asEntry(function);
-  Instance &instance = instances.get(
-      {&placement, std::vector<Trust>(placement.shape.parameterCount(), HostData)}, nullptr,
-      secrecy, colors);
+  Instance &instance =
+      instances.get({&placement, std::vector<Trust>(placement.shape.parameterCount(), HostData)},
+                    nullptr, secrecy, colors);
   instances.settle();
   return instance;
 }

@@ -67,7 +67,8 @@ struct Instance {
   /// The host branch that chooses or carries a phi: for diagnostics.
   DenseMap<const Instruction *, const Instruction *> choosers;
 
-  /// These are set for the instances that the program reaches. The first caller is nearest an entry.
+  /// These are set for the instances that the program reaches. The first caller is nearest an
+  /// entry.
   unsigned index = 0;
   SmallVector<CallSite, 1> callers;
   /// The functions whose addresses each instruction gives to the host.

@@ -167,13 +167,12 @@ void checkDeclarations(Module &module, Diagnostics &diagnostics) {
     if (known.color == next.color)
       continue;
     const auto [symbol, parameter] = fields[0].split('#');
-    diagnostics.add(
-        {next.place,
-         formatv("{0}'{1}' is declared with {2} here and with {3} elsewhere",
-                 parameter.empty() ? "" : "a parameter of ", symbol, describe(next.color),
-                 describe(known.color)),
-         {{known.place, "the other declaration is here"}},
-         "declare it once, with its color, in a header that both files include"});
+    diagnostics.add({next.place,
+                     formatv("{0}'{1}' is declared with {2} here and with {3} elsewhere",
+                             parameter.empty() ? "" : "a parameter of ", symbol,
+                             describe(next.color), describe(known.color)),
+                     {{known.place, "the other declaration is here"}},
+                     "declare it once, with its color, in a header that both files include"});
   }
   module.setModuleInlineAsm(StringRef(rest).trim());
 

@@ -22,11 +22,12 @@ SmallVector<CallInst *> callsOf(Module &module, StringRef name, Diagnostics &dia
     return calls;
   }
   for (User *user : make_early_inc_range(function->users()))
-    if (auto *invoke = dyn_cast<InvokeInst>(user); invoke && invoke->getCalledFunction() == function)
+    if (auto *invoke = dyn_cast<InvokeInst>(user);
+        invoke && invoke->getCalledFunction() == function)
       changeToCall(invoke);
   for (Use &use : function->uses()) {
     if (auto *call = dyn_cast<CallInst>(use.getUser());
-             call && call->isCallee(&use) && call->getCalledFunction())
+        call && call->isCallee(&use) && call->getCalledFunction())
       calls.push_back(call);
     else
       diagnostics.error(*use.getUser(), "'" + name + "' can only be called directly",

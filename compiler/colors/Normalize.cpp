@@ -93,7 +93,8 @@ void useConstantInPlace(MemCpyInst &copy) {
   auto *constant = dyn_cast<GlobalVariable>(copy.getRawSource());
   const auto *length = dyn_cast<ConstantInt>(copy.getLength());
   if (!local || !constant || !length || !constant->isConstant() || !constant->hasPrivateLinkage() ||
-      local->getAllocationSize(copy.getDataLayout()) != TypeSize::getFixed(length->getZExtValue()) ||
+      local->getAllocationSize(copy.getDataLayout()) !=
+          TypeSize::getFixed(length->getZExtValue()) ||
       !isOnlyRead(*local, copy))
     return;
   constant->setAlignment(std::max(constant->getAlign().valueOrOne(), local->getAlign()));
@@ -168,7 +169,8 @@ void foldConstantLoad(LoadInst &load) {
   auto *address = dyn_cast<Constant>(load.getPointerOperand());
   if (!address || !load.isSimple() || !load.getType()->isPointerTy())
     return;
-  if (Constant *value = ConstantFoldLoadFromConstPtr(address, load.getType(), load.getDataLayout())) {
+  if (Constant *value =
+          ConstantFoldLoadFromConstPtr(address, load.getType(), load.getDataLayout())) {
     load.replaceAllUsesWith(value);
     load.eraseFromParent();
   }

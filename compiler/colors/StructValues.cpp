@@ -10,7 +10,8 @@ namespace {
 /// Larger structs stay in memory: as values they would be slow to compile and to pass.
 constexpr uint64_t largestValue = 256;
 
-void findPointers(Type *type, uint64_t offset, const DataLayout &layout, DenseSet<uint64_t> &found) {
+void findPointers(Type *type, uint64_t offset, const DataLayout &layout,
+                  DenseSet<uint64_t> &found) {
   if (type->isPointerTy())
     found.insert(offset);
   if (auto *record = dyn_cast<StructType>(type))

@@ -43,7 +43,8 @@ SmallVector<Value *, 2> Channel::toWords(Value *value) {
     return words;
   }
   const unsigned bits = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type);
-  Value *whole = builder.CreateBitOrPointerCast(builder.CreateFreeze(value), builder.getIntNTy(bits));
+  Value *whole =
+      builder.CreateBitOrPointerCast(builder.CreateFreeze(value), builder.getIntNTy(bits));
   for (unsigned low = 0; low < bits; low += wordBits)
     words.push_back(builder.CreateZExtOrTrunc(low ? builder.CreateLShr(whole, low) : whole,
                                               builder.getInt64Ty()));
@@ -95,7 +96,8 @@ Value *Channel::receive(Color from, Site site, Type *type) {
 
 void Channel::witness(Color peer, Site site, Value *value) {
   for (Value *word : toWords(value))
-    call("cleave_enclave_witness", builder.getVoidTy(), {number(peer), builder.getInt32(site), word});
+    call("cleave_enclave_witness", builder.getVoidTy(),
+         {number(peer), builder.getInt32(site), word});
 }
 
 void Channel::sendBytes(Color to, Site site, Value *bytes, Value *length) {

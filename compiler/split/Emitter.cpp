@@ -14,9 +14,9 @@ namespace {
 /// What was promised of a whole function need not hold of a slice, or of a stand-in argument.
 AttributeList withoutPromises(LLVMContext &context, AttributeList attributes, const Slice &slice) {
   AttributeMask ofFunction;
-  for (const auto kind : {Attribute::Memory, Attribute::WillReturn, Attribute::MustProgress,
-                          Attribute::NoReturn, Attribute::NoSync, Attribute::NoCallback,
-                          Attribute::AllocSize, Attribute::Speculatable})
+  for (const auto kind :
+       {Attribute::Memory, Attribute::WillReturn, Attribute::MustProgress, Attribute::NoReturn,
+        Attribute::NoSync, Attribute::NoCallback, Attribute::AllocSize, Attribute::Speculatable})
     ofFunction.addAttribute(kind);
   attributes = attributes.removeFnAttributes(context, ofFunction);
   if (!slice.returnsValue)
@@ -185,7 +185,8 @@ private:
 
   void zero(AllocaInst &local) {
     builder.SetInsertPoint(local.getNextNode());
-    Value *each = builder.getInt64(local.getDataLayout().getTypeAllocSize(local.getAllocatedType()));
+    Value *each =
+        builder.getInt64(local.getDataLayout().getTypeAllocSize(local.getAllocatedType()));
     Value *count = builder.CreateZExtOrTrunc(local.getArraySize(), builder.getInt64Ty());
     builder.CreateMemSet(&local, builder.getInt8(0), builder.CreateMul(each, count),
                          local.getAlign());
@@ -240,7 +241,8 @@ private:
       builder.SetInsertPoint(test);
       test = BasicBlock::Create(function.getContext(), "", &function);
       builder.CreateCondBr(
-          builder.CreateICmpEQ(copy.getCalledOperand(), &addressOf(callee->function())), match, test);
+          builder.CreateICmpEQ(copy.getCalledOperand(), &addressOf(callee->function())), match,
+          test);
       builder.SetInsertPoint(match);
       Value *returned = callSlice(*callee, copy);
       builder.CreateBr(done);
@@ -250,7 +252,8 @@ private:
     builder.SetInsertPoint(test);
     channel.stop(StopReason::Abort);
     builder.CreateUnreachable();
-    replace(copy, result || copy.getType()->isVoidTy() ? cast_if_present<Value>(result) : PoisonValue::get(copy.getType()));
+    replace(copy, result || copy.getType()->isVoidTy() ? cast_if_present<Value>(result)
+                                                       : PoisonValue::get(copy.getType()));
   }
 
   void removeTheRest() {

@@ -60,9 +60,12 @@ Function &buildGate(Emitter &emitter, Color enclave) {
     if (slices.of(*entry.instance, enclave).needsToken)
       channel.awaitToken(Slices::entrySite);
     Function &body = emitter.functionFor(*entry.instance, enclave);
-    builder.CreateCall(&body, map_to_vector(body.args(), [](const Argument &unused) -> Value * {
-      return Constant::getNullValue(unused.getType());
-    }))->setCallingConv(body.getCallingConv());
+    builder
+        .CreateCall(&body, map_to_vector(body.args(),
+                                         [](const Argument &unused) -> Value * {
+                                           return Constant::getNullValue(unused.getType());
+                                         }))
+        ->setCallingConv(body.getCallingConv());
     if (reportsItsEnd(*function, entry))
       channel.awaitToken(Slices::entrySite);
     endOfPrevious = builder.CreateRetVoid();

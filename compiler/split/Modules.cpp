@@ -14,7 +14,8 @@ namespace {
 /// The globals and functions that a definition mentions.
 SetVector<const GlobalValue *> mentionedBy(const GlobalValue &global) {
   SetVector<const GlobalValue *> mentioned;
-  if (const auto *variable = dyn_cast<GlobalVariable>(&global); variable && variable->hasInitializer())
+  if (const auto *variable = dyn_cast<GlobalVariable>(&global);
+      variable && variable->hasInitializer())
     mentioned.insert_range(globalsIn(*variable->getInitializer()));
   if (const auto *function = dyn_cast<Function>(&global))
     for (const Instruction &instruction : instructions(*function))
@@ -34,8 +35,8 @@ SetVector<const GlobalValue *> contentsOf(const Emitter &emitter, const Function
     for (const GlobalValue *global : mentionedBy(*contents[next])) {
       const auto *function = dyn_cast<Function>(global);
       const auto *variable = dyn_cast<GlobalVariable>(global);
-      const Color owner = function ? emitter.partitionOf(*function).value_or(enclave)
-                                   : program.colors.of(*global);
+      const Color owner =
+          function ? emitter.partitionOf(*function).value_or(enclave) : program.colors.of(*global);
       require(owner == enclave || (!function && !owner), "an enclave names nothing of another's");
       if (variable && program.colors.isHost(*variable))
         diagnostics.error(*variable,

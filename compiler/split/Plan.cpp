@@ -5,9 +5,12 @@
 namespace cleave {
 namespace {
 
-std::string text(StringRef bytes) { return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes); }
+std::string text(StringRef bytes) {
+  return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
+}
 
-json::Object at(const Place &place, json::Object fields = {}) {
+json::Value at(const Place &place, std::initializer_list<json::Object::KV> others = {}) {
+  json::Object fields(others);
   fields["file"] = text(place.file);
   fields["directory"] = text(place.directory);
   fields["line"] = place.line;
@@ -15,7 +18,7 @@ json::Object at(const Place &place, json::Object fields = {}) {
   return fields;
 }
 
-json::Object crossing(const Instance &instance, const Value &value, StringRef kind, Site site) {
+json::Value crossing(const Instance &instance, const Value &value, StringRef kind, Site site) {
   return at(placeOf(value),
             {{"function", text(sourceName(instance.function()))}, {"kind", kind}, {"site", site}});
 }
@@ -33,12 +36,13 @@ json::Array describeEntries(const Slices &slices, Color enclave) {
           if (is_contained(functions, function))
             places.insert(placeOf(*instruction));
     const bool once = is_contained({Entry::Opening::InTurn, Entry::Opening::Once}, entry.opening);
-    entries.push_back(at(
-        placeOf(*function),
-        {{"function", text(sourceName(*function))},
-         {"id", id},
-         {"once", once},
-         {"opened_at", json::Array(map_range(places, [](const Place &each) { return at(each); }))}}));
+    entries.push_back(
+        at(placeOf(*function), {{"function", text(sourceName(*function))},
+                                {"id", id},
+                                {"once", once},
+                                {"opened_at", json::Array(map_range(places, [](const Place &each) {
+                                   return at(each);
+                                 }))}}));
   }
   return entries;
 }
@@ -61,21 +65,22 @@ json::Array describeInputs(const Slices &slices, Color enclave) {
   return inputs;
 }
 
-json::Object describeRelease(const Slices &slices, const Instance &instance,
-                             const Instruction &release, StringRef kind, Site site,
-                             ArrayRef<Color> receivers) {
+json::Value describeRelease(const Slices &slices, const Instance &instance,
+                            const Instruction &release, StringRef kind, Site site,
+                            ArrayRef<Color> receivers) {
   std::map<Place, bool> isHosts;
   for (const auto &[owner, branch] : guardsOf(instance, release)) {
     const Value &condition = *owner->shape.operation(*branch).operands.front().value;
     isHosts[placeOf(*branch)] |= owner->isHosts(condition) && onlyHostKnows(*owner, condition);
   }
-  json::Object object = crossing(instance, release, kind, site);
+  json::Value described = crossing(instance, release, kind, site);
+  json::Object &object = *described.getAsObject();
   object["to"] = json::Array(
       map_range(receivers, [&](Color receiver) { return slices.program.colors.name(receiver); }));
   object["guards"] = json::Array(map_range(isHosts, [](const auto &guard) {
     return at(guard.first, {{"decided_by", guard.second ? "host" : "enclave"}});
   }));
-  return object;
+  return described;
 }
 
 json::Array describeReleases(const Slices &slices, Color enclave) {

@@ -173,7 +173,8 @@ void Slicer::need(Slice &slice, const Value &value, bool isOperand) {
     return;
   if (slice.partition != host && onlyHostKnows(instance, value)) {
     const bool isInput = isOperand || !instance.isHosts(value);
-    return transfer(slice, value, isInput ? Transfer::Kind::Input : Transfer::Kind::Direction, host);
+    return transfer(slice, value, isInput ? Transfer::Kind::Input : Transfer::Kind::Direction,
+                    host);
   }
   const unsigned slot = instance.shape.slot(value);
   if (slice.needed[slot])
@@ -289,7 +290,8 @@ void Slicer::needOperands(Slice &slice, const Instruction &instruction) {
   for (const auto &[index, operand] : enumerate(operation.operands)) {
     if (any_of(outside, [&](const Operand &each) { return each.value == operand.value; }))
       continue;
-    const bool steers = operation.kind == Kind::Branch || (isa<SelectInst>(instruction) && index == 0);
+    const bool steers =
+        operation.kind == Kind::Branch || (isa<SelectInst>(instruction) && index == 0);
     const bool isOperand = instance.color(instruction) || operation.kind == Kind::Classify;
     need(slice, *operand.value, isOperand && !steers);
   }

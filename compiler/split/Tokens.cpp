@@ -23,9 +23,8 @@ bool entersRegion(const Slice &slice, const Instruction &jump) {
 bool skipsAnExit(const Slice &slice, const Instruction &branch) {
   const Shape &shape = slice.instance->shape;
   return !slice.isRun(branch) && !slice.instance->color(branch) &&
-         any_of(shape.successors[shape.blockOf(branch)], [&](BlockId next) {
-           return !slice.kept[next] && slice.routes[next] == Route{};
-         });
+         any_of(shape.successors[shape.blockOf(branch)],
+                [&](BlockId next) { return !slice.kept[next] && slice.routes[next] == Route{}; });
 }
 
 } // namespace
@@ -167,8 +166,8 @@ void Tokens::placeBefore(Slice &slice, const Instruction &effect, BlockId block,
     return loop && !loop->contains(effect.getParent());
   });
   const DomTreeNode *fork = shape.dominators.getNode(shape.blocks[block])->getIDom();
-  const bool needsDirection = shape.predecessors[block].size() > 1 &&
-                              instance.isHosts(*fork->getBlock()->getTerminator());
+  const bool needsDirection =
+      shape.predecessors[block].size() > 1 && instance.isHosts(*fork->getBlock()->getTerminator());
   if (startsHere || entersOtherLoop || needsDirection)
     return add(slice, fallback);
   for (const BlockId from : earlier) {
