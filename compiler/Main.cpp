@@ -97,6 +97,7 @@ private:
     checkDeclarations(*module, diagnostics);
     introduceMarkers(*module, diagnostics);
     if (!hasColors(*module)) {
+      refuseRandomBytes(*module, diagnostics);
       if (diagnostics.hasErrors())
         return false;
       lowerMarkersPlainly(*module);

@@ -124,7 +124,31 @@ private:
   SmallPtrSet<const PHINode *, 4> merges;
 };
 
+bool dependsOnParameter(const Value &value) {
+  SetVector<const Value *> inputs;
+  inputs.insert(&value);
+  for (size_t next = 0; next < inputs.size(); ++next)
+    if (const auto *step = dyn_cast<Instruction>(inputs[next]))
+      inputs.insert_range(step->operand_values());
+  return any_of(inputs, IsaPred<Argument>);
+}
+
 } // namespace
+
+const Instruction *hostLimitOf(const CallBase &call, const Shape &shape,
+                               function_ref<bool(const Value &)> isFree) {
+  const Instruction *limit = nullptr;
+  for (const Instruction *guard : shape.guardsOf(shape.blockOf(call)))
+    if (!isFree(*guard))
+      limit = guard;
+    else if (dependsOnParameter(*guard))
+      return nullptr;
+  return limit;
+}
+
+bool isSteppedParameter(const Value &value) {
+  return !isa<Argument>(value) && value.getType()->isIntegerTy() && dependsOnParameter(value);
+}
 
 bool isBoundedCounter(const PHINode &phi, const Shape &shape,
                       function_ref<bool(const Value &)> isFree) {

@@ -16,19 +16,10 @@ Cell cellAt(const Value &address) {
   return {getUnderlyingObject(&address), 0};
 }
 
-/// The branches of the same function with an edge that every path to `instruction` takes.
 void appendOwnGuards(const Instance &instance, const Instruction &instruction,
                      std::vector<Guard> &guards) {
-  const Shape &shape = instance.shape;
-  const BlockId block = shape.blockOf(instruction);
-  for (const DomTreeNode *node = shape.dominators.getNode(instruction.getParent())->getIDom(); node;
-       node = node->getIDom())
-    if (const Instruction *branch = node->getBlock()->getTerminator();
-        shape.operation(*branch).kind == Kind::Branch &&
-        (binary_search(shape.blocksUnder(shape.blockOf(*branch)), block) ||
-         any_of(shape.successors[shape.blockOf(*branch)],
-                [&](BlockId next) { return shape.onlyAborts(next); })))
-      guards.push_back({&instance, branch});
+  for (const Instruction *branch : instance.shape.guardsOf(instance.shape.blockOf(instruction)))
+    guards.push_back({&instance, branch});
 }
 
 /// The stores that put a released value in host memory, or that a released condition decides.

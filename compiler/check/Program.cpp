@@ -21,7 +21,7 @@ std::vector<const Function *> listedIn(const Module &module, StringRef name) {
 Program::Program(const Module &module, const Colors &colors, Mode mode,
                  ArrayRef<const GlobalValue *> exported)
     : module(module), colors(colors), mode(mode), targets(module),
-      secrecy(module, colors, shapes, targets), trusts(secrecy, colors) {
+      secrecy(module, colors, shapes, targets), trusts(module, secrecy, colors) {
   // Secrecy must be final before trust builds on it, so it covers all that may become an entry.
   const DenseSet<const GlobalValue *> isExported(from_range, exported);
   for (const Function &function : module)

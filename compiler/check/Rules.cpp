@@ -131,7 +131,8 @@ private:
       return refuse("a secret of " + enclave(instance.color(at)) + " chooses a host address",
                     trace()
                         .secret(instance, operand(0))
-                        .note(at, "an integer that is cast to a pointer is a host pointer"),
+                        .note(at, "an integer that is cast to a pointer is a host pointer")
+                        .uses(at),
                     "keep an index into colored memory instead");
     const auto isPointer = [&](bool fromHost) {
       return any_of(operation.operands, [&](const Operand &each) {
@@ -180,7 +181,7 @@ private:
       return true;
     if (holdsPointer(*host.value->getType())) {
       if (isa<GetElementPtrInst, PHINode, SelectInst>(at))
-        return refuse("a secret of " + enclave(color) + " chooses a host address", why,
+        return refuse("a secret of " + enclave(color) + " chooses a host address", why.uses(at),
                       "make the memory constant, or give it the secret's color");
       return refuse("a host pointer is used in " + enclave(color), why,
                     "copy what it points to with cleave_classify_bytes");

@@ -162,6 +162,18 @@ std::vector<BlockId> Shape::blocksUnder(BlockId branch) const {
   return under;
 }
 
+SmallVector<const Instruction *> Shape::guardsOf(BlockId block) const {
+  SmallVector<const Instruction *> guards;
+  for (const DomTreeNode *node = dominators.getNode(blocks[block])->getIDom(); node;
+       node = node->getIDom())
+    if (const BlockId branch = id(*node->getBlock());
+        operation(terminator(branch)).kind == Kind::Branch &&
+        (binary_search(region(branch).blocks, block) ||
+         any_of(successors[branch], [&](BlockId next) { return onlyAborts(next); })))
+      guards.push_back(&terminator(branch));
+  return guards;
+}
+
 /// Each block is marked with the last place that all paths to it from the branch agree on. A block
 /// that marks itself is where disjoint paths meet.
 void Shape::findChosenPhis(BlockId branch, ArrayRef<BlockId> under, Influence &influence) const {

@@ -63,6 +63,8 @@ public:
   const Region &region(BlockId branch) const;
   /// The blocks that run or not as the branch decides; abort edges decide nothing after them.
   [[nodiscard]] std::vector<BlockId> blocksUnder(BlockId branch) const;
+  /// The branches on the way to every run of the block that can keep it from running.
+  [[nodiscard]] SmallVector<const Instruction *> guardsOf(BlockId block) const;
   /// Whether all that the block does is to abort.
   [[nodiscard]] bool onlyAborts(BlockId block) const;
   /// The exits that end the loop headed by `header` after a number of rounds that can be counted.

@@ -18,6 +18,21 @@ Trace &Trace::note(const Value &at, const Twine &message) {
   return *this;
 }
 
+Trace &Trace::uses(const Instruction &value) {
+  constexpr size_t mostUses = 3;
+  const size_t before = notes.size();
+  const unsigned line = placeOf(value).line;
+  SetVector<const Instruction *> derived;
+  derived.insert(&value);
+  for (size_t next = 0; next < derived.size(); ++next)
+    for (const User *user : reverse(to_vector(derived[next]->users())))
+      if (isa<GetElementPtrInst, PHINode, CastInst, BinaryOperator>(user))
+        derived.insert(cast<Instruction>(user));
+      else if (notes.size() < before + mostUses && placeOf(*user).line != line)
+        note(*user, "the result is used here");
+  return *this;
+}
+
 bool Trace::isNew(const Instance &instance, const Value &value) {
   return visited.insert({&instance, &value}).second;
 }
@@ -33,6 +48,8 @@ void Trace::passed(const Instance &instance, unsigned slot, bool isSecret) {
       secret(*caller, *site).note(*site, callee + " is called back from here");
       continue;
     }
+    if (const Instruction *limit = caller->repeaters.lookup(site); limit && !isSecret)
+      note(*limit, "the host decides this branch, so it chooses how deep the recursion goes");
     for (const Use &argument : cast<CallBase>(site)->args())
       if (instance.shape.parameterFor(argument.getOperandNo()) == slot &&
           (isSecret ? caller->color(*argument) != noColor : caller->isHosts(*argument))) {

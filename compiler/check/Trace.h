@@ -13,6 +13,8 @@ public:
   Trace &secret(const Instance &instance, const Value &value);
   Trace &hosts(const Instance &instance, const Value &value);
   Trace &branchOver(const Instance &instance, const Instruction &instruction);
+  /// The first places that use a wrongly formed value.
+  Trace &uses(const Instruction &value);
   Trace &note(const Value &at, const Twine &message);
 
   std::vector<Note> notes;

@@ -2,6 +2,9 @@
 
 #include "check/Counters.h"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+
 namespace cleave {
 namespace {
 
@@ -174,12 +177,26 @@ private:
       if (passesArguments)
         for (const Use &argument : cast<CallBase>(instruction).args())
           key.arguments[placement->shape.parameterFor(argument.getOperandNo())] |=
-              instance.trust(*argument);
+              instance.trust(*argument) | carried(argument, placement->shape.function);
       callees.push_back(&trusts.instances.get(key, &instance, trusts.secrecy, trusts.colors));
       result |= callees.back()->result;
     }
     instance.callees[&instruction] = callees;
     return result;
+  }
+
+  /// A recursion that only the host ends is a loop that the host controls.
+  Trust carried(const Use &argument, const Function &callee) {
+    const unsigned recursion = trusts.recursions.lookup(&callee);
+    if (!recursion || recursion != trusts.recursions.lookup(&shape.function) ||
+        instance.color(*argument) || !isSteppedParameter(*argument))
+      return 0;
+    const auto &call = cast<CallBase>(*argument.getUser());
+    const Instruction *limit =
+        hostLimitOf(call, shape, [&](const Value &value) { return !instance.isHosts(value); });
+    if (limit)
+      instance.repeaters[&call] = limit;
+    return limit ? HostChoice : 0;
   }
 
   static Trust chosenBy(Trust condition) {
@@ -218,9 +235,17 @@ private:
   bool changed = false;
 };
 
-Trusts::Trusts(Secrecy &secrecy, const Colors &colors)
+Trusts::Trusts(const Module &module, Secrecy &secrecy, const Colors &colors)
     : secrecy(secrecy), colors(colors),
-      instances([this](Instance &instance) { return Pass(*this, instance).run(); }) {}
+      instances([this](Instance &instance) { return Pass(*this, instance).run(); }) {
+  CallGraph calls(const_cast<Module &>(module));
+  unsigned number = 0;
+  for (auto component = scc_begin(&calls); !component.isAtEnd(); ++component) {
+    ++number;
+    for (const CallGraphNode *node : *component)
+      recursions[node->getFunction()] = number;
+  }
+}
 
 Instance &Trusts::asEntry(const Function &function) {
   const Placement &placement = secrecy.asEntry(function);

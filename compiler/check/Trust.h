@@ -64,8 +64,9 @@ struct Instance {
   std::vector<Trust> trusts;
   Trust result = 0;
   DenseMap<const Instruction *, SmallVector<Instance *, 1>> callees;
-  /// The host branch that chooses or carries a phi: for diagnostics.
+  /// The host branch that chooses or carries a phi, or repeats a recursive call: for diagnostics.
   DenseMap<const Instruction *, const Instruction *> choosers;
+  DenseMap<const Instruction *, const Instruction *> repeaters;
 
   /// These are set for the instances that the program reaches. The first caller is nearest an
   /// entry.
@@ -81,7 +82,7 @@ private:
 
 class Trusts {
 public:
-  Trusts(Secrecy &secrecy, const Colors &colors);
+  Trusts(const Module &module, Secrecy &secrecy, const Colors &colors);
 
   /// `function` as the host calls it, with all that it calls labelled.
   Instance &asEntry(const Function &function);
@@ -92,6 +93,8 @@ private:
   Secrecy &secrecy;
   const Colors &colors;
   Fixpoint<Instance::Key, Instance> instances;
+  /// Functions that call each other have one number, from 1.
+  DenseMap<const Function *, unsigned> recursions;
 };
 
 } // namespace cleave

@@ -71,29 +71,6 @@ void abortIf(Value *condition, CallInst &before) {
   builder.CreateCall(before.getModule()->getOrInsertFunction("abort", builder.getVoidTy()));
 }
 
-/// getrandom may return fewer bytes than were asked for, so this loops.
-void fillRandomly(CallInst &call) {
-  BasicBlock *before = call.getParent();
-  BasicBlock *loop = SplitBlock(before, &call);
-  BasicBlock *after = SplitBlock(loop, call.getNextNode());
-  IRBuilder<> builder(&call);
-  Type *size = builder.getInt64Ty();
-  PHINode *done = builder.CreatePHI(size, 2);
-  const FunctionCallee getrandom = call.getModule()->getOrInsertFunction(
-      "getrandom", size, builder.getPtrTy(), size, builder.getInt32Ty());
-  Value *filled = builder.CreateCall(getrandom, {builder.CreatePtrAdd(call.getArgOperand(0), done),
-                                                 builder.CreateSub(call.getArgOperand(1), done),
-                                                 builder.getInt32(0)});
-  abortIf(builder.CreateIsNeg(filled), call);
-  builder.SetInsertPoint(&call);
-  Value *total = builder.CreateAdd(done, filled);
-  done->addIncoming(builder.getInt64(0), before);
-  done->addIncoming(total, call.getParent());
-  ReplaceInstWithInst(
-      call.getParent()->getTerminator(),
-      BranchInst::Create(loop, after, builder.CreateICmpULT(total, call.getArgOperand(1))));
-}
-
 void lowerPlainly(CallInst &call) {
   IRBuilder<> builder(&call);
   const auto operand = [&](unsigned index) { return call.getArgOperand(index); };
@@ -115,8 +92,8 @@ void lowerPlainly(CallInst &call) {
     builder.CreateMemCpy(operand(CopyOutOperand::destination), {}, operand(CopyOutOperand::source),
                          {}, operand(CopyOutOperand::length));
     break;
-  case Marker::Random:
-    fillRandomly(call);
+  case Marker::Random: // The checker has refused any that the host could reach.
+    abortIf(builder.getTrue(), call);
     break;
   }
   call.eraseFromParent();
@@ -173,6 +150,13 @@ void introduceMarkers(Module &module, Diagnostics &diagnostics) {
     call->replaceAllUsesWith(length);
     call->eraseFromParent();
   }
+}
+
+void refuseRandomBytes(const Module &module, Diagnostics &diagnostics) {
+  if (const Function *function = module.getFunction(random))
+    for (const User *call : function->users())
+      diagnostics.error(*call, "the destination of cleave_random is not in an enclave",
+                        "give the destination a color");
 }
 
 void lowerMarkersPlainly(Module &module) {

@@ -32,6 +32,9 @@ bool fitsCapacity(const CallBase &copyIn);
 /// Rewrites the header's calls as above, and refuses those on pointers and structs.
 void introduceMarkers(Module &module, Diagnostics &diagnostics);
 
+/// A program without colors has nowhere to keep random bytes from the host.
+void refuseRandomBytes(const Module &module, Diagnostics &diagnostics);
+
 /// Gives each marker that remains the meaning that it has without enclaves.
 void lowerMarkersPlainly(Module &module);
 

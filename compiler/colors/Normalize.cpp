@@ -81,24 +81,46 @@ bool isOnlyRead(const Value &address, const Instruction &except) {
     if (isa<GetElementPtrInst>(user))
       return isOnlyRead(*user, except);
     const Operation operation = describe(*user);
-    return operation.library && !operation.has(LibraryFunction::PointsIntoFirst) &&
+    return operation.library &&
+           (use.getOperandNo() != 0 || !operation.has(LibraryFunction::PointsIntoFirst)) &&
            !operation.operand(Access::Callback) &&
            readsThrough(operation.operands[use.getOperandNo()].access);
   });
 }
 
-/// A local array that is initialised from a constant and never changed is that constant.
-void useConstantInPlace(MemCpyInst &copy) {
-  auto *local = dyn_cast<AllocaInst>(copy.getRawDest());
-  auto *constant = dyn_cast<GlobalVariable>(copy.getRawSource());
-  const auto *length = dyn_cast<ConstantInt>(copy.getLength());
-  if (!local || !constant || !length || !constant->isConstant() || !constant->hasPrivateLinkage() ||
-      local->getAllocationSize(copy.getDataLayout()) !=
+/// What `fill` leaves in an object of that type, if constants decide it.
+Constant *contentsAfter(const MemIntrinsic &fill, Type *type) {
+  if (const auto *set = dyn_cast<MemSetInst>(&fill)) {
+    const auto *byte = dyn_cast<Constant>(set->getValue());
+    return byte && byte->isNullValue() ? Constant::getNullValue(type) : nullptr;
+  }
+  auto *source = dyn_cast<Constant>(cast<MemTransferInst>(fill).getRawSource());
+  auto *global = source ? dyn_cast<GlobalVariable>(getUnderlyingObject(source)) : nullptr;
+  if (!global || !global->isConstant() || !global->hasPrivateLinkage())
+    return nullptr;
+  if (source == global)
+    return global->getInitializer();
+  return ConstantFoldLoadFromConstPtr(source, type, fill.getDataLayout());
+}
+
+/// A local that is initialised from constants and never changed is a constant.
+void useConstantInPlace(MemIntrinsic &fill) {
+  constexpr uint64_t largestConstant = 1 << 16;
+  auto *local = dyn_cast<AllocaInst>(fill.getRawDest());
+  const auto *length = dyn_cast<ConstantInt>(fill.getLength());
+  if (!local || !length || fill.isVolatile() ||
+      (isa<MemSetInst>(fill) && length->getZExtValue() > largestConstant) ||
+      local->getAllocationSize(fill.getDataLayout()) !=
           TypeSize::getFixed(length->getZExtValue()) ||
-      !isOnlyRead(*local, copy))
+      !isOnlyRead(*local, fill))
     return;
-  constant->setAlignment(std::max(constant->getAlign().valueOrOne(), local->getAlign()));
-  copy.eraseFromParent();
+  Constant *contents = contentsAfter(fill, local->getAllocatedType());
+  if (!contents)
+    return;
+  auto *constant = new GlobalVariable(*fill.getModule(), contents->getType(), true,
+                                      Function::PrivateLinkage, contents, "cleave.constant");
+  constant->setAlignment(local->getAlign());
+  fill.eraseFromParent();
   local->replaceAllUsesWith(constant);
   local->eraseFromParent();
 }
@@ -219,7 +241,7 @@ void normalize(Module &module) {
   }
   runPasses(module, "function(lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics)");
   for (Function &function : definitions(module)) {
-    forEach<MemCpyInst>(function, useConstantInPlace);
+    forEach<MemIntrinsic>(function, useConstantInPlace);
     forEach<LoadInst>(function, foldConstantLoad);
     forEach<ICmpInst>(function, testAllocationDirectly);
     isolateBranches(function);

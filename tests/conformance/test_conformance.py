@@ -41,7 +41,7 @@ class Case:
 
 def cases(folder):
     paths = sorted((Path(__file__).parent / folder).glob("*.c"))
-    return pytest.mark.parametrize("case", map(Case, paths), ids=[path.stem for path in paths])
+    return pytest.mark.parametrize("case", [Case(path) for path in paths], ids=lambda case: case.path.stem)
 
 
 levels = pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -7,5 +7,5 @@ static int color(blue) secret = 1;
 int main(void) {
     if (secret)
         exit(3); // error
-    return 0;
+    return 0; // may be named
 }

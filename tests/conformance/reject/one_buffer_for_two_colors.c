@@ -7,7 +7,7 @@ static char color(red) right[8];
 
 int main(void) {
     char scratch[8]; // may be named
-    memcpy(scratch, left, sizeof scratch); // error
-    memcpy(scratch, right, sizeof scratch); // error
+    strcpy(scratch, left); // error
+    strcpy(scratch, right); // error
     return 0;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 enum state { FIELD, QUOTED, AFTER_QUOTE };
-static struct { enum state state; int fields, rows; } color(blue) reader;
+static struct { enum state state; int fields, rows; } reader color(blue);
 
 static void feed(char byte) {
     switch (reader.state) {
