@@ -15,6 +15,7 @@
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/thread.h>
+#include <llvm/Transforms/IPO/FunctionImport.h>
 
 namespace cleave {
 namespace {
@@ -28,6 +29,7 @@ struct Options {
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
   cl::opt<bool> exportAll{"export-all", cl::desc("Native code may use any external symbol")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
+  cl::opt<std::string> natives{"natives", cl::desc("A file of the symbols that it defines")};
 };
 
 class Splitter {
@@ -74,18 +76,31 @@ private:
     return true;
   }
 
+  /// The symbols of the module that a file names, one on a line.
+  std::vector<GlobalValue *> listedIn(StringRef path) {
+    std::vector<GlobalValue *> symbols;
+    if (path.empty())
+      return symbols;
+    const auto list = exitOnError(errorOrToExpected(MemoryBuffer::getFile(path)));
+    for (const StringRef name : split(list->getBuffer(), '\n'))
+      if (GlobalValue *symbol = module->getNamedValue(name))
+        symbols.push_back(symbol);
+    return symbols;
+  }
+
+  void dropOverriddenDefinitions() {
+    for (GlobalValue *symbol : listedIn(options.natives))
+      if (symbol->isWeakForLinker() && !symbol->isDeclaration() && !convertToDeclaration(*symbol))
+        symbol->eraseFromParent();
+  }
+
   std::vector<const GlobalValue *> findExported(const Colors &colors) {
-    SetVector<const GlobalValue *> exported;
-    if (!options.exports.empty()) {
-      const auto list = exitOnError(errorOrToExpected(MemoryBuffer::getFile(options.exports)));
-      for (const StringRef name : split(list->getBuffer(), '\n'))
-        if (const GlobalValue *symbol = module->getNamedValue(name)) {
-          exported.insert(symbol);
-          if (colors.of(*symbol))
-            diagnostics.error(*symbol, "'" + name + "' has a color, but native code refers to it",
-                              "compile every file that uses it with cleave cc");
-        }
-    }
+    SetVector<const GlobalValue *> exported(from_range, listedIn(options.exports));
+    for (const GlobalValue *symbol : exported)
+      if (colors.of(*symbol))
+        diagnostics.error(*symbol,
+                          "'" + symbol->getName() + "' has a color, but native code refers to it",
+                          "compile every file that uses it with cleave cc");
     for (const GlobalValue &symbol : module->global_values())
       if (options.exportAll && !symbol.isDeclaration() && !symbol.hasLocalLinkage() &&
           !symbol.hasHiddenVisibility() && !symbol.hasAppendingLinkage() && !colors.of(symbol))
@@ -94,6 +109,7 @@ private:
   }
 
   bool checkAndSplit() {
+    dropOverriddenDefinitions();
     checkDeclarations(*module, diagnostics);
     introduceMarkers(*module, diagnostics);
     if (!hasColors(*module)) {

@@ -250,6 +250,24 @@ const Region &Shape::region(BlockId branch) const {
   return region;
 }
 
+ArrayRef<BlockId> Shape::progressingExits(BlockId header) const {
+  const auto [entry, isNew] = progressing.try_emplace(header);
+  if (!isNew)
+    return entry->second;
+  const Cycle &loop = *cycles.getCycle(blocks[header]);
+  SetVector<const Instruction *> varying(from_range, make_pointer_range(blocks[header]->phis()));
+  for (size_t next = 0; next < varying.size(); ++next) {
+    const Instruction &step = *varying[next];
+    if (step.isTerminator() &&
+        any_of(llvm::successors(&step), [&](const BasicBlock *to) { return !loop.contains(to); }))
+      entry->second.push_back(blockOf(step));
+    for (const User *user : step.users())
+      if (loop.contains(cast<Instruction>(user)->getParent()))
+        varying.insert(cast<Instruction>(user));
+  }
+  return entry->second;
+}
+
 ArrayRef<BlockId> Shape::countedExits(BlockId header) const {
   if (!counted) {
     counted.emplace();

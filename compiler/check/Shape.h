@@ -69,6 +69,8 @@ public:
   [[nodiscard]] bool onlyAborts(BlockId block) const;
   /// The exits that end the loop headed by `header` after a number of rounds that can be counted.
   [[nodiscard]] ArrayRef<BlockId> countedExits(BlockId header) const;
+  /// The exits of that loop whose tests depend on a value that it carries from round to round.
+  [[nodiscard]] ArrayRef<BlockId> progressingExits(BlockId header) const;
 
 private:
   [[nodiscard]] std::vector<SmallVector<BlockId, 2>> withoutAbortEdges() const;
@@ -81,6 +83,7 @@ private:
   std::vector<BlockId> postDominator;
   mutable std::map<BlockId, Influence> influences;
   mutable std::map<BlockId, Region> regions;
+  mutable std::map<BlockId, SmallVector<BlockId, 1>> progressing;
   mutable std::optional<DenseMap<BlockId, SmallVector<BlockId, 1>>> counted;
 };
 

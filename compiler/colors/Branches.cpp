@@ -98,6 +98,13 @@ void mergeReturns(Function &function) {
   }
 }
 
+/// Clang lets control run on after `__builtin_trap`.
+void endAtAbort(BasicBlock &block) {
+  const auto abort = find_if(block, isAbort);
+  if (abort != block.end() && !abort->isTerminator())
+    changeToUnreachable(abort->getNextNode());
+}
+
 /// `assert(blue && red)` has one failure block, but each enclave needs its own.
 void unshareAbort(BasicBlock &block) {
   if (!isAbort(block.front()) || !isa<UnreachableInst>(block.front().getNextNode()))
@@ -114,6 +121,7 @@ void unshareAbort(BasicBlock &block) {
 
 void simplifyControlFlow(Function &function) {
   lowerComputedGotos(function);
+  for_each(function, endAtAbort);
   for (bool changed = true; std::exchange(changed, false);)
     for (BasicBlock &block : function)
       changed |= threadThrough(block);

@@ -112,10 +112,21 @@ private:
             onlyHostKnows(instance, condition));
   }
 
-  /// Whether the edge goes round a loop that ends by itself, after rounds that can be counted.
+  /// Whether the loop is no guard: its rounds can be counted, or it works its way through values
+  /// that owe nothing to a secret or an input, as a search of a constant table does.
+  [[nodiscard]] bool endsByItself(BlockId header) const {
+    return any_of(shape.progressingExits(header),
+                  [&](BlockId exit) {
+                    const Instruction &test = shape.terminator(exit);
+                    return !isSteerable(exit) && !instance.color(test) &&
+                           !(instance.trust(test) & Vouched);
+                  }) ||
+           any_of(shape.countedExits(header), [&](BlockId exit) { return !isSteerable(exit); });
+  }
+
   [[nodiscard]] bool endsInTime(BlockId from, BlockId header) const {
     return header <= from && shape.dominators.dominates(shape.blocks[header], shape.blocks[from]) &&
-           any_of(shape.countedExits(header), [&](BlockId exit) { return !isSteerable(exit); });
+           endsByItself(header);
   }
 
   [[nodiscard]] bool mayStop(BlockId block) const {
@@ -123,7 +134,7 @@ private:
     return any_of(shape.successors[block], [&](BlockId successor) {
       return along(block, successor) == Route{} ||
              (loop && !loop->contains(shape.blocks[successor]) &&
-              shape.countedExits(shape.id(*loop->getHeader())).empty());
+              !endsByItself(shape.id(*loop->getHeader())));
     });
   }
 

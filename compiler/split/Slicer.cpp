@@ -220,7 +220,7 @@ void Slicer::passAt(Slice &caller, const Instruction &call, const Slice &callee,
     return;
   for (const Use &argument : cast<CallBase>(call).args())
     if (callee.instance->shape.parameterFor(argument.getOperandNo()) == parameter)
-      need(caller, *argument);
+      need(caller, *argument, callee.instance->placement.key.branch != noColor);
 }
 
 void Slicer::runCallees(Slice &slice, const Instruction &instruction) {
@@ -292,7 +292,7 @@ void Slicer::needOperands(Slice &slice, const Instruction &instruction) {
       continue;
     const bool steers =
         operation.kind == Kind::Branch || (isa<SelectInst>(instruction) && index == 0);
-    const bool isOperand = instance.color(instruction) || operation.kind == Kind::Classify;
+    const bool isOperand = instance.home(instruction) || operation.kind == Kind::Classify;
     need(slice, *operand.value, isOperand && !steers);
   }
 }

@@ -212,3 +212,26 @@ def test_cmake_accepts_it_as_the_compiler(project):
     project.run("cmake", "-G", "Ninja", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", compiler)
     project.run("ninja", "-C", "out")
     assert project.output("out/program") == "42\n"
+
+
+def test_native_code_overrides_a_weak_definition_in_code_that_uses_secrets(project):
+    project.write("strong.c", "int step(void) { return 40; }")
+    project.write(
+        "weak.c",
+        """
+        #include <cleave.h>
+        #include <stdio.h>
+        static int color(vault) total = 2;
+        __attribute__((weak)) int step(void) { return 1; }
+        int main(void) {
+          total += cleave_classify(step());
+          printf("%d\\n", cleave_declassify(total));
+        }
+        """,
+    )
+    project.cc("weak.c")
+    assert project.output() == "3\n"
+    for visibility in ("default", "hidden"):
+        project.run("cc", "-c", f"-fvisibility={visibility}", "strong.c")
+        project.cc("weak.c", "strong.o")
+        assert project.output() == "42\n"

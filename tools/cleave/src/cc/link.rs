@@ -84,11 +84,13 @@ impl Build {
 
     /// Leaves the bitcode of each part in the scratch folder, if the program is accepted.
     fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Vec<plan::Enclave>> {
-        let exports: String = survey.exports.iter().flat_map(|s| [s, "\n"]).collect();
-        let exports = self.scratch_file("exports", exports.as_bytes())?;
         let mut split = Command::new(self.library.join("cleave-split"));
         split.arg(joined("--out=", self.scratch.path()));
-        split.arg(joined("--exports=", &exports));
+        for (name, symbols) in [("exports", &survey.exports), ("natives", &survey.natives)] {
+            let lines: String = symbols.iter().flat_map(|symbol| [symbol, "\n"]).collect();
+            let list = self.scratch_file(name, lines.as_bytes())?;
+            split.arg(joined(&format!("--{name}="), &list));
+        }
         split.arg(format!("--mode={}", self.invocation.mode()));
         if codegen.debug_info {
             split.arg("--keep-debug-info");

@@ -4,8 +4,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget};
+use object::elf::STV_DEFAULT;
+use object::read::elf::{ElfFile64, ElfSymbol64};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex};
 
 use super::Build;
 use super::arguments::Input;
@@ -19,6 +20,8 @@ pub struct Survey {
     pub units: Vec<Unit>,
     /// The symbols of `units` that native code can reach.
     pub exports: BTreeSet<String>,
+    /// The symbols that native objects define. These override weak definitions in `units`.
+    pub natives: BTreeSet<String>,
 }
 
 impl Build {
@@ -37,17 +40,37 @@ impl Build {
         Ok(Survey {
             units: object_file::units(units.transpose()?.unwrap_or_default())?,
             exports: exports(&program)?,
+            natives: natives(&program)?,
         })
     }
+}
+
+fn placeholder_sections(program: &ElfFile64<LittleEndian>) -> Vec<SectionIndex> {
+    [PLACEHOLDER_CODE, PLACEHOLDER_DATA]
+        .into_iter()
+        .filter_map(|name| Some(program.section_by_name(name)?.index()))
+        .collect()
+}
+
+fn natives(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
+    let placeholders = placeholder_sections(program);
+    let is_native = |section| !placeholders.contains(&section);
+    // The linker makes hidden symbols local, but leaves them their visibility.
+    let is_shared_between_files = |symbol: &ElfSymbol64<LittleEndian>| {
+        symbol.is_global() || symbol.elf_symbol().st_visibility() != STV_DEFAULT
+    };
+    program
+        .symbols()
+        .filter(|symbol| symbol.section_index().is_some_and(is_native))
+        .filter(is_shared_between_files)
+        .map(|symbol| Ok(symbol.name()?.to_owned()))
+        .collect()
 }
 
 /// Placeholders refer to nothing of the program's, so each relocation is native code's. What
 /// shared libraries need is in the dynamic symbol table.
 fn exports(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
-    let placeholders: Vec<_> = [PLACEHOLDER_CODE, PLACEHOLDER_DATA]
-        .into_iter()
-        .filter_map(|name| Some(program.section_by_name(name)?.index()))
-        .collect();
+    let placeholders = placeholder_sections(program);
     let relocated = program
         .sections()
         .flat_map(|section| section.relocations())
