@@ -19,7 +19,8 @@ pub struct Bell {
 pub trait Sleep {
     /// Sleeps if the bell is [`ARMED`], until it is woken. It may return early.
     fn sleep(&self, bell: &Bell) -> Waker;
-    /// Wakes all who sleep on the bell.
+    /// Disarms the bell and wakes all who sleep on it, in one step. A signal handler that came
+    /// between the two would find nobody to wake, and wait for ever on a sleeping enclave.
     fn wake(&self, bell: &Bell);
 }
 
@@ -45,7 +46,7 @@ impl Bell {
     /// Like [`Self::ring`], for a caller that has fenced since it last wrote.
     #[inline]
     pub fn ring_after_fence(&self, system: &impl Sleep) {
-        if self.state.load(Ordering::Relaxed) != 0 && self.state.swap(0, Ordering::SeqCst) != 0 {
+        if self.state.load(Ordering::Relaxed) != 0 {
             system.wake(self);
         }
     }

@@ -104,6 +104,8 @@ impl Stop {
 #[unsafe(naked)]
 pub unsafe extern "C" fn relocate_self() {
     core::arch::naked_asm!(
+        // The host runtime never calls this, but holds it, and may be linked without `_DYNAMIC`.
+        ".weak _DYNAMIC",
         "lea r8, [rip + __ehdr_start]",
         "lea rax, [rip + _DYNAMIC]",
         "xor esi, esi",

@@ -21,7 +21,7 @@ impl Deref for Alone {
 
 /// Starts to fetch a word's cache line for writing.
 #[inline(always)]
-pub(crate) fn prepare_to_write(word: &Word) {
+pub(crate) fn prepare_to_write<T>(word: &T) {
     // SAFETY: a prefetch has no effect but on timing. Processors without it ignore it.
     unsafe {
         core::arch::asm!("prefetchw [{}]", in(reg) word, options(nostack, readonly, preserves_flags))
@@ -52,6 +52,11 @@ fn lead_and_blocks(shared: &[Word], length: usize) -> (usize, usize) {
 pub(crate) fn copy_out(shared: &[Word], bytes: &[u8]) {
     let (lead, blocks) = lead_and_blocks(shared, bytes.len());
     let rest = lead + blocks * BLOCK;
+    shared
+        .iter()
+        .step_by(BLOCK / WORD)
+        .skip(1)
+        .for_each(prepare_to_write);
     words_out(shared, &bytes[..lead]);
     for at in (lead..rest).step_by(BLOCK) {
         // SAFETY: the block lies within both slices and is aligned in `shared`, whose words may
@@ -75,6 +80,7 @@ pub(crate) fn copy_out(shared: &[Word], bytes: &[u8]) {
 pub(crate) fn copy_in(bytes: &mut [u8], shared: &[Word]) {
     let (lead, blocks) = lead_and_blocks(shared, bytes.len());
     let rest = lead + blocks * BLOCK;
+    bytes.iter().step_by(BLOCK).for_each(prepare_to_write);
     words_in(&mut bytes[..lead], shared);
     for at in (lead..rest).step_by(BLOCK) {
         // SAFETY: the block lies within both slices and is aligned in `shared`. The reads are

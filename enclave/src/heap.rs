@@ -130,9 +130,10 @@ unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
     // SAFETY: C requires a live allocation.
     unsafe {
         if size == 0 {
-            // As glibc does, against which the plain build runs.
+            // Not null, as glibc gives: the null test of the result is public, and would then
+            // tell whether the secret `block` was null.
             free(block);
-            return null_mut();
+            return malloc(0);
         }
         let kept = usable_size(block).min(size);
         zero_from(

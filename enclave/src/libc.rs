@@ -77,3 +77,9 @@ extern "C" fn __assert_fail() -> ! {
 extern "C" fn __stack_chk_fail() -> ! {
     stop(Stop::SmashedStack)
 }
+
+/// Only the unwinding tables of Rust's arithmetic builtins refer to this, and nothing unwinds.
+#[unsafe(no_mangle)]
+extern "C" fn rust_eh_personality() -> ! {
+    stop(Stop::Internal)
+}

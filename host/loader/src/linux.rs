@@ -263,6 +263,9 @@ impl Sleep for Futex {
 
     fn wake(&self, bell: &Bell) {
         bell.sign(current_core());
-        futex_wake(bell);
+        // The last argument, zero, encodes the operation "set the second futex to 0".
+        let (bell, all) = (&raw const *bell, i32::MAX);
+        // SAFETY: the kernel writes only the bell's first word, which is atomic.
+        let _ = unsafe { syscall!(__NR_futex, bell, FUTEX_WAKE_OP, all, 0, bell, 0) };
     }
 }

@@ -38,6 +38,14 @@ pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
         flags: SymbolFlags::None,
     });
     object.add_symbol_data(symbol, section, &bundle, align_of::<Bundle>() as u64);
+    for image in images {
+        if let Some(file) = &image.for_debuggers {
+            // `strip` knows debug information by this prefix.
+            let name = format!(".debug_cleave.{}", image.color);
+            let section = object.add_section(Vec::new(), name.into_bytes(), SectionKind::Debug);
+            object.append_section_data(section, file, 1);
+        }
+    }
     object
         .write()
         .map_err(|error| Error::Malformed(error.to_string()))

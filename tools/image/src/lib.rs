@@ -82,8 +82,10 @@ pub struct Spec<'a> {
 pub struct Image {
     /// The enclave's color.
     pub color: String,
-    /// The ELF file. It has sections and symbols only if debug information was kept.
+    /// The part of the ELF file that is loaded.
     pub elf: Vec<u8>,
+    /// The whole file, with its symbols, if debug information was kept.
+    pub for_debuggers: Option<Vec<u8>>,
     /// Its SGX measurement, MRENCLAVE.
     pub measurement: [u8; 32],
     /// Bytes of code and initialised data.
@@ -114,9 +116,8 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         },
     };
     elf[linked.config..][..size_of::<Config>()].copy_from_slice(bytemuck::bytes_of(&config));
-    if !spec.keep_debug_info {
-        linked.strip(&mut elf);
-    }
+    let for_debuggers = spec.keep_debug_info.then(|| elf.clone());
+    linked.strip(&mut elf);
 
     let elf::Linked {
         entry,
@@ -138,6 +139,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
             .map(|segment| segment.file.size as u64)
             .sum(),
         elf,
+        for_debuggers,
         descriptor,
     })
 }

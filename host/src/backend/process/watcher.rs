@@ -3,6 +3,7 @@
 //! It is made with a bare `clone`. After `pthread_create` the C library would take locks in every
 //! `malloc` and `getc`, which costs a single-threaded program dearly.
 
+use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
@@ -17,14 +18,23 @@ use crate::fatal::STANDARD_ERROR;
 
 const STACK: usize = 16 * PAGE;
 
+/// 1 once the watcher is in place.
+static WATCHING: AtomicUsize = AtomicUsize::new(0);
+
+/// Returns once the watcher is in place. Until then the monitor would not notice this process end,
+/// and the program could give up privileges that the watcher would keep.
 pub fn start() -> Result<(), Failure> {
     let process = PROCESS.get().expect("the back end has started");
     let thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
     let stack = map(None, STACK, None).during(Step::Fork)?;
+    WATCHING.store(0, SeqCst);
     // It inherits the mask, and so never runs one of the program's handlers.
     let blocked = block_signals(!0);
     // SAFETY: the stack is new, and `watch` uses nothing thread-local.
     let started = unsafe { clone(thread, stack.as_ptr().add(STACK), watch, process) };
+    while started.is_ok() && WATCHING.load(SeqCst) == 0 {
+        futex_wait(&WATCHING, 0, None);
+    }
     block_signals(blocked);
     started.map(drop).during(Step::Fork)
 }
@@ -39,6 +49,8 @@ extern "C" fn watch(process: &Process) -> ! {
     if let Err(failure) = confine().during(Step::LockDown) {
         explain::failure_to_start(failure);
     }
+    WATCHING.store(1, SeqCst);
+    futex_wake(&WATCHING);
     while !control.monitor.has_ended() {
         control.monitor.await_end();
     }

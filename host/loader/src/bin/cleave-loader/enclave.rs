@@ -20,7 +20,7 @@ const ALLOWED: &[Allow<'_>] = &[
     // Sleeping on its bell.
     Allow(__NR_futex, &[(1, FUTEX_WAIT)]),
     // Waking the host or a linked enclave.
-    Allow(__NR_futex, &[(1, FUTEX_WAKE)]),
+    Allow(__NR_futex, &[(1, FUTEX_WAKE_OP), (5, 0)]),
     // Finding that it shares a core with its caller, and moving itself (process 0) to another.
     Allow(__NR_getcpu, &[]),
     Allow(__NR_sched_getaffinity, &[(0, 0)]),
