@@ -44,11 +44,14 @@ splitter: build/compiler/build.ninja
 	$(call locked,compiler) ninja -C build/compiler -j "$$(nproc)" cleave-split
 	$(call locked,compiler) scripts/place $(LIB) build/compiler/cleave-split
 
-# Built apart from the command, so that cargo does not give their dependencies `std`.
+# Built apart from the command, so that cargo does not give their dependencies `std`. The host's is
+# made one object, since the archive's other members would displace libgcc's and libm's.
 runtime: build-packages
 	echo "Building the host and enclave runtimes"
 	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave -p cleave-loader
-	$(call locked,cargo) scripts/place $(LIB) target/release/libcleave_host.a \
+	$(call locked,cargo) ld.lld-22 -r --undefined=cleave_host_enter target/release/libcleave_host.a \
+	  -o target/release/cleave-host.o
+	$(call locked,cargo) scripts/place $(LIB) target/release/cleave-host.o \
 	  target/release/libcleave_enclave.a target/release/cleave-loader
 
 command: build-packages
