@@ -117,6 +117,19 @@ void unshareAbort(BasicBlock &block) {
   }
 }
 
+/// Closing loops leaves phis that choose nothing, which a secret branch would make secret.
+bool removeIdlePhis(BasicBlock &block, LoopInfo &loops) {
+  bool changed = EliminateDuplicatePHINodes(&block);
+  for (PHINode &phi : make_early_inc_range(block.phis()))
+    if (auto *only = dyn_cast_if_present<Instruction>(phi.hasConstantValue());
+        only && only->getParent() != &block && loops.replacementPreservesLCSSAForm(&phi, only)) {
+      phi.replaceAllUsesWith(only);
+      phi.eraseFromParent();
+      changed = true;
+    }
+  return changed;
+}
+
 } // namespace
 
 void simplifyControlFlow(Function &function) {
@@ -144,9 +157,12 @@ void isolateBranches(Function &function) {
       SplitBlock(block, terminator);
   }
   const DominatorTree dominators(function);
-  const LoopInfo loops(dominators);
+  LoopInfo loops(dominators);
   for (Loop *loop : loops)
     formLCSSARecursively(*loop, dominators, &loops, nullptr);
+  for (bool changed = true; std::exchange(changed, false);)
+    for (BasicBlock &block : function)
+      changed |= removeIdlePhis(block, loops);
 }
 
 } // namespace cleave

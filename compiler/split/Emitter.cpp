@@ -166,7 +166,7 @@ private:
   void rewriteInEnclave(const Instruction &original, Instruction &copy) {
     const Operation &operation = shape.operation(original);
     dropAssumptions(copy);
-    if (operation.kind == Kind::Abort) {
+    if (operation.kind == Kind::Abort && !isa<IntrinsicInst>(original)) {
       channel.stop(isFailedAssertion(original) ? StopReason::FailedAssertion : StopReason::Abort);
       unwanted.push_back(&copy);
     } else if (operation.kind == Kind::Random) {
