@@ -22,6 +22,8 @@ pub trait Sleep {
     /// Disarms the bell and wakes all who sleep on it, in one step. A signal handler that came
     /// between the two would find nobody to wake, and wait for ever on a sleeping enclave.
     fn wake(&self, bell: &Bell);
+    /// May lend the core to another part of the program. Returns whether one used it.
+    fn lend_core(&self) -> bool;
 }
 
 /// Where the other side runs, as seen after a sleep. It affects only speed.
@@ -74,8 +76,7 @@ impl Bell {
         let mut waker = None;
         while !ready() {
             if spins < allowed {
-                spins += 1;
-                core::hint::spin_loop();
+                spins += patience.spin(spins, system);
             } else if armed {
                 waker = Some(system.sleep(self));
                 armed = false;
@@ -100,6 +101,7 @@ pub struct Patience {
     spins: Cell<u32>,
     failures: Cell<u32>,
     short_spins_left: Cell<u32>,
+    is_crowded: Cell<bool>,
 }
 
 impl Default for Patience {
@@ -112,6 +114,8 @@ impl Patience {
     /// Longer than the other side takes to wake, or both would go on sleeping by turns.
     const LONG: u32 = 2048;
     const SHORT: u32 = 32;
+    /// Longer than a call takes when each side has a core.
+    const BETWEEN_OFFERS: u32 = 128;
     const MOST_FAILURES: u32 = 8;
 
     /// A waiter that starts with a long spin.
@@ -120,7 +124,23 @@ impl Patience {
             spins: Cell::new(Self::LONG),
             failures: Cell::new(0),
             short_spins_left: Cell::new(0),
+            is_crowded: Cell::new(false),
         }
+    }
+
+    /// Passes a little time, and returns how many spins that was worth.
+    #[inline(always)]
+    fn spin(&self, spins_so_far: u32, system: &impl Sleep) -> u32 {
+        if self.is_crowded.get() || (spins_so_far + 1).is_multiple_of(Self::BETWEEN_OFFERS) {
+            self.is_crowded.set(system.lend_core());
+            return if self.is_crowded.get() {
+                Self::SHORT
+            } else {
+                1
+            };
+        }
+        core::hint::spin_loop();
+        1
     }
 
     #[inline]

@@ -28,6 +28,8 @@ pub struct Platform {
     pub sleep: extern "C" fn(bell: &Bell) -> Waker,
     /// See [`Sleep::wake`].
     pub wake: extern "C" fn(bell: &Bell),
+    /// See [`Sleep::lend_core`].
+    pub lend_core: extern "C" fn() -> bool,
     /// Offers the processor to others.
     pub relax: extern "C" fn(),
     /// Puts zeroed, writable pages at unused addresses of the enclave, or returns false.
@@ -48,6 +50,10 @@ impl Sleep for Platform {
     fn wake(&self, bell: &Bell) {
         (self.wake)(bell);
     }
+
+    fn lend_core(&self) -> bool {
+        (self.lend_core)()
+    }
 }
 
 /// Why an enclave stopped itself. Nothing else about a failure leaves it.
@@ -64,6 +70,10 @@ pub enum Stop {
     BrokenProtocol,
     /// A message from another enclave was not authentic, or the two disagree on what the host said.
     BrokenLink,
+    /// A pointer in a colored field was used after it was freed.
+    StalePointer,
+    /// A struct was copied or cleared up to the middle of a colored field.
+    PartOfField,
     /// The stack protector found its canary changed.
     SmashedStack,
     /// The C library tried a system call.
@@ -86,6 +96,8 @@ impl Stop {
             OverCapacity,
             BrokenProtocol,
             BrokenLink,
+            StalePointer,
+            PartOfField,
             SmashedStack,
             SystemCall,
             NoStack,
@@ -104,7 +116,9 @@ impl Stop {
 #[unsafe(naked)]
 pub unsafe extern "C" fn relocate_self() {
     core::arch::naked_asm!(
-        // The host runtime never calls this, but holds it, and may be linked without `_DYNAMIC`.
+        // The host runtime never calls this, but holds it. It must not export it, and may be
+        // linked without `_DYNAMIC`.
+        ".hidden {this}",
         ".weak _DYNAMIC",
         "lea r8, [rip + __ehdr_start]",
         "lea rax, [rip + _DYNAMIC]",
@@ -129,6 +143,7 @@ pub unsafe extern "C" fn relocate_self() {
         "jmp 3b",
         "4:",
         "ret",
+        this = sym relocate_self,
         DT_RELA = const 7,
         DT_RELASZ = const 8,
     )

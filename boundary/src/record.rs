@@ -18,8 +18,9 @@ pub const MAX_SITE: u32 = (1 << SITE_BITS) - 1;
 /// What a record carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Nothing: zeroed memory is not a message.
-    Invalid = 0,
+    /// A `longjmp`. The site is its `setjmp`, and the value names the frame. No site is 0, so
+    /// zeroed memory is not a message.
+    Jump = 0,
     /// A new activation. The site is its entry, and the value its serial number in the lane.
     Start = 1,
     /// A direction, token, input or release.
@@ -59,7 +60,7 @@ impl Record {
     pub fn decode(mut next_word: impl FnMut() -> usize) -> Self {
         let head = next_word();
         let kind = match head >> SITE_BITS & 3 {
-            0 => Kind::Invalid,
+            0 => Kind::Jump,
             1 => Kind::Start,
             2 => Kind::Value,
             _ => Kind::Bytes,

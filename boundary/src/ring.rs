@@ -143,6 +143,11 @@ impl Writer {
             .split_at(message.bytes.len().min(for_bytes.len() * WORD));
         shared::copy_out(for_bytes, bytes);
         self.finish_frame(ring, turn, words, for_bytes.len());
+        // The next frame is likely to be as long, so fetch its lines while the caller works.
+        let end = self.position.get();
+        for position in (end + 2 * LINE..self.limit.get().min(2 * end - start + 1)).step_by(LINE) {
+            shared::prepare_to_write(ring.at(position));
+        }
         *message = Message {
             words: later_words,
             bytes: later_bytes,

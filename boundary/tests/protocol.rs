@@ -18,7 +18,7 @@ fn a_record_decodes_to_itself_from_exactly_its_words() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..10_000 {
         let record = Record {
-            kind: [Kind::Start, Kind::Value, Kind::Bytes][rng.usize(..3)],
+            kind: [Kind::Jump, Kind::Start, Kind::Value, Kind::Bytes][rng.usize(..4)],
             site: rng.u32(..=MAX_SITE),
             value: any_word(&mut rng),
         };

@@ -2,7 +2,6 @@
 
 use core::cell::Cell;
 
-use cleave_boundary::Broken;
 use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port};
 use cleave_boundary::image::FIBER_STATE;
 use cleave_boundary::order::Turn;
@@ -12,7 +11,7 @@ use cleave_boundary::ring::{Message, Reader, Ring, Writer};
 
 use crate::link::Link;
 use crate::start::{self, config, platform};
-use crate::{Local, context, executor, from_host, libc, stop};
+use crate::{Local, context, executor, jump, libc, stop};
 
 unsafe extern "C" {
     /// The program's slice. It refuses entries that are not open.
@@ -35,6 +34,7 @@ pub struct Fiber {
     /// Rises with each activation, so that links can tell them apart.
     pub serial: Cell<usize>,
     pub scheduling: executor::FiberState,
+    pub jump_points: jump::Chain,
     context: context::Saved,
     errno: Cell<i32>,
     pub links: [Link; MAX_ENCLAVES],
@@ -91,14 +91,20 @@ impl Fiber {
                 .word(&self.port.requests, || executor::next_frame(self))
         };
         let record = Record::decode(next_word);
-        if record.kind == Kind::Start {
-            self.activate(record);
+        match record.value_at(kind, site) {
+            Ok(value) if site != 0 => value,
+            _ => self.divert(record),
         }
-        from_host(if site == 0 {
-            Err(Broken)
-        } else {
-            record.value_at(kind, site)
-        })
+    }
+
+    /// Deals with a record other than the one that this fiber has come to.
+    #[cold]
+    fn divert(&self, record: Record) -> ! {
+        match record.kind {
+            Kind::Start => self.activate(record),
+            Kind::Jump => self.jump_points.resume(record.site, record.value),
+            Kind::Value | Kind::Bytes => stop(Stop::BrokenProtocol),
+        }
     }
 
     pub fn receive_bytes(&'static self, site: u32, bytes: &mut [u8]) {
@@ -140,12 +146,12 @@ impl Fiber {
 
     /// Discards what this fiber was doing. That gives the host no new power: it can always leave a
     /// fiber waiting for good, and start another.
-    #[cold]
     fn activate(&self, start: Record) -> ! {
         if start.value <= self.serial.replace(start.value) {
             stop(Stop::BrokenProtocol);
         }
         self.entry.set(start.site);
+        self.jump_points.set_head(core::ptr::null());
         libc::errno().set(0);
         // SAFETY: no frame on this stack has a destructor, and none is returned to.
         unsafe { context::restart(self.stack_top(), run_activation) }

@@ -106,24 +106,24 @@ unsafe fn zero_from(block: *mut u8, kept: usize, alignment: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn malloc(size: usize) -> *mut u8 {
+pub extern "C" fn malloc(size: usize) -> *mut u8 {
     // SAFETY: any size may be asked for, and the result is fresh.
     unsafe { zero_from(with_heap(|heap| heap.c_malloc(size)), 0, MALLOC_ALIGNMENT) }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn calloc(count: usize, size: usize) -> *mut u8 {
+pub extern "C" fn calloc(count: usize, size: usize) -> *mut u8 {
     malloc(count.saturating_mul(size))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn free(block: *mut u8) {
+pub unsafe extern "C" fn free(block: *mut u8) {
     // SAFETY: C requires a live allocation or null.
     with_heap(|heap| unsafe { heap.c_free(block) });
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
+pub unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {
         return malloc(size);
     }
@@ -148,6 +148,15 @@ unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
 unsafe extern "C" fn reallocarray(block: *mut u8, count: usize, size: usize) -> *mut u8 {
     // SAFETY: the same requirements.
     unsafe { realloc(block, count.saturating_mul(size)) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn malloc_usable_size(block: *mut u8) -> usize {
+    if block.is_null() {
+        return 0;
+    }
+    // SAFETY: C requires a live allocation.
+    unsafe { usable_size(block) }
 }
 
 #[unsafe(no_mangle)]

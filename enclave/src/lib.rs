@@ -10,6 +10,7 @@ mod context;
 mod executor;
 mod fiber;
 mod heap;
+mod jump;
 mod libc;
 mod link;
 mod start;

@@ -6,6 +6,14 @@ use cleave_boundary::{c_buffer, c_buffer_mut};
 use crate::activation::Activation;
 use crate::{program, thread};
 
+// Each shared library in a process calls its own runtime, and exports none of it.
+core::arch::global_asm!(
+    ".hidden cleave_host_enter, cleave_host_leave, cleave_host_steer, cleave_host_send",
+    ".hidden cleave_host_send_bytes, cleave_host_receive, cleave_host_receive_bytes",
+    ".hidden cleave_host_sync, cleave_host_may_block, cleave_host_drain",
+    ".hidden cleave_host_mark, cleave_host_unwind, cleave_host_jump",
+);
+
 #[inline]
 fn current() -> &'static Activation {
     thread::current().expect("an enclave was used outside any entry")
@@ -92,4 +100,24 @@ extern "C" fn cleave_host_may_block(enclave: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn cleave_host_drain() {
     program::drain();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_mark() -> Option<&'static Activation> {
+    thread::current()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_unwind(mark: Option<&'static Activation>) {
+    thread::unwind_to(mark);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_host_jump(enclave: u32, site: u32, frame: usize) {
+    let record = Record {
+        kind: Kind::Jump,
+        site,
+        value: frame,
+    };
+    current().send(enclave as usize, record, &[]);
 }

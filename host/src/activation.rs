@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
 use cleave_boundary::Broken;
 use cleave_boundary::bell::{Bell, Patience};
 use cleave_boundary::record::{Kind, Record};
-use cleave_loader::linux::Futex;
+use cleave_loader::waiting::Futex;
 
 use crate::backend::Tenure;
 use crate::connection::Connection;
@@ -90,7 +90,11 @@ impl Activation {
                 .finished
                 .store(connection.synced.load(Relaxed), Relaxed);
         }
-        !self.busy.load(Relaxed)
+        !self.is_in_mid_message()
+    }
+
+    pub fn is_in_mid_message(&self) -> bool {
+        self.busy.load(Relaxed)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use cleave_boundary::bell::Patience;
 use cleave_boundary::channel::{Hub, Port};
 use cleave_boundary::order::Seat;
 use cleave_boundary::ring::{Message, Reader, Writer};
-use cleave_loader::linux::Futex;
+use cleave_loader::waiting::Futex;
 
 use crate::outbox::Outbox;
 use crate::stats::Counter;

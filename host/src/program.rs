@@ -1,7 +1,9 @@
-//! Starts the enclaves before the program's constructors, and drains them after its exit handlers.
+//! Starts the enclaves before the constructors of their program or shared library, and drains them
+//! after its exit handlers and destructors.
 
 use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char, c_int, c_void};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cleave_boundary::channel::{Hub, Layout, MAX_LANES};
 use cleave_boundary::image::Bundle;
@@ -19,10 +21,10 @@ pub struct Program {
     pub hubs: &'static [Hub],
 }
 
-/// A static that is set while the program has one thread and no signal handlers.
+/// A static that is set before any other code of the program or library runs.
 pub struct SetAtStart<T>(UnsafeCell<Option<T>>);
 
-// SAFETY: it is only read once there can be other threads.
+// SAFETY: other threads come to this code only once it has been set.
 unsafe impl<T: Sync> Sync for SetAtStart<T> {}
 
 impl<T> SetAtStart<T> {
@@ -47,9 +49,20 @@ static PROGRAM: SetAtStart<Program> = SetAtStart::new();
 
 type Strings = *const *const c_char;
 
+type Constructor = unsafe extern "C" fn(c_int, Strings, Strings);
+
+/// This precedes even the constructors of an executable's libraries, which may call its entries.
 #[used]
 #[unsafe(link_section = ".preinit_array")]
-static START: unsafe extern "C" fn(c_int, Strings, Strings) = start;
+static START_PROGRAM: Constructor = start;
+
+#[used]
+#[unsafe(link_section = ".init_array.00000")]
+static START_LIBRARY: Constructor = start;
+
+#[used]
+#[unsafe(link_section = ".fini_array.00000")]
+static AFTER_DESTRUCTORS: extern "C" fn() = finish;
 
 unsafe extern "C" {
     static cleave_bundle: Bundle;
@@ -89,9 +102,13 @@ pub fn drain() {
 }
 
 /// # Safety
-/// Only the C library calls it, once, with the program's environment.
+/// Only the C library calls it, with the program's environment.
 unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
-    // SAFETY: the caller's promise. Handlers run last to first, and none is registered yet.
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if HAS_STARTED.swap(true, Relaxed) {
+        return;
+    }
+    // SAFETY: the caller's promise. Handlers run last to first, and this code has registered none.
     let registered = unsafe {
         stats::note_file(variable(environment, "CLEAVE_STATS"));
         let enclaves = Bundle::descriptors(bundle()).len();
@@ -123,12 +140,12 @@ extern "C" fn before_fork() {
     }
 }
 
+/// It is both an exit handler and a destructor. Which comes last depends on how this was loaded.
 extern "C" fn finish() {
+    static HAS_RUN: AtomicBool = AtomicBool::new(false);
     drain();
-    if PROGRAM
-        .get()
-        .is_none_or(|program| program.backend.tenure() != Tenure::Lost)
-    {
+    let has_lost = |program: &Program| program.backend.tenure() == Tenure::Lost;
+    if HAS_RUN.swap(true, Relaxed) && !PROGRAM.get().is_some_and(has_lost) {
         stats::write_file();
     }
 }
@@ -136,11 +153,11 @@ extern "C" fn finish() {
 /// A variable that is set and not empty. A set-user-ID program does not obey its caller's.
 ///
 /// # Safety
-/// `environment` is a null-terminated list of C strings. `getenv` does not work this early.
+/// `environment` is null, or a null-terminated list of C strings. `getenv` does not work this early.
 unsafe fn variable(environment: Strings, name: &str) -> Option<&'static [u8]> {
     // SAFETY: the caller's promise.
     unsafe {
-        if libc::getauxval(libc::AT_SECURE) != 0 {
+        if environment.is_null() || libc::getauxval(libc::AT_SECURE) != 0 {
             return None;
         }
         (0..)

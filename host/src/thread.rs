@@ -2,9 +2,11 @@
 
 use core::arch::{asm, global_asm};
 use core::ffi::c_void;
-use core::sync::atomic::{Ordering, compiler_fence};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicPtr, compiler_fence};
 
 use crate::activation::Activation;
+use crate::fatal::fail;
 use crate::pool;
 use crate::program::SetAtStart;
 
@@ -34,33 +36,40 @@ pub unsafe fn prepare() -> bool {
     }
 }
 
-#[inline]
-pub fn current() -> Option<&'static Activation> {
-    let current: *const Activation;
-    // SAFETY: the variable holds null or an activation, and those are never freed.
+/// This thread's variable. In an executable the linker turns the call into a constant. A shared
+/// library that used a fixed offset could not be loaded with much thread-local data of its own.
+#[inline(always)]
+fn variable() -> &'static AtomicPtr<Activation> {
+    let address: *const AtomicPtr<Activation>;
+    // SAFETY: this is the ABI's sequence for a TLS descriptor, whose function should preserve all
+    // other registers but in older versions of glibc may not. No other thread gets the reference.
     unsafe {
         asm!(
-            "mov {0}, qword ptr [rip + cleave_host_current@GOTTPOFF]",
-            "mov {0}, qword ptr fs:[{0}]",
-            out(reg) current,
-            options(nostack, readonly, preserves_flags),
+            "leaq cleave_host_current@TLSDESC(%rip), %rax",
+            "call *cleave_host_current@TLSCALL(%rax)",
+            "addq %fs:0, %rax",
+            out("rax") address,
+            out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
+            out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
+            out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
+            out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _,
+            options(att_syntax, pure, nomem),
         );
-        current.as_ref()
+        &*address
     }
 }
 
+#[inline]
+pub fn current() -> Option<&'static Activation> {
+    // SAFETY: the variable holds null or an activation, and those are never freed.
+    unsafe { variable().load(Relaxed).as_ref() }
+}
+
 fn set_current(activation: Option<&'static Activation>) {
-    // SAFETY: it writes this thread's variable, in one instruction.
-    unsafe {
-        asm!(
-            "mov {0}, qword ptr [rip + cleave_host_current@GOTTPOFF]",
-            "mov qword ptr fs:[{0}], {1}",
-            out(reg) _,
-            in(reg) activation.map_or(0, |activation| core::ptr::from_ref(activation).expose_provenance()),
-            options(nostack, preserves_flags),
-        );
-    }
-    compiler_fence(Ordering::SeqCst);
+    compiler_fence(SeqCst);
+    let pointer = activation.map_or(core::ptr::null(), core::ptr::from_ref);
+    variable().store(pointer.cast_mut(), Relaxed);
+    compiler_fence(SeqCst);
 }
 
 /// Whether the activation is one of this thread's.
@@ -74,7 +83,8 @@ pub fn enter(entry: u32) {
     activation.begin(entry);
     activation.outer.set(current());
     if let (None, Some(&key)) = (current(), KEY.get()) {
-        // SAFETY: the key exists. It is among the first, for which the C library allocates nothing.
+        // The C library allocates nothing for its first 32 keys. Only `dlopen` can come later.
+        // SAFETY: the key exists.
         unsafe { libc::pthread_setspecific(key, core::ptr::dangling()) };
     }
     set_current(Some(activation));
@@ -88,8 +98,20 @@ pub fn leave(activation: &'static Activation) {
     }
 }
 
-extern "C" fn abandon_all(_: *mut c_void) {
-    while let Some(activation) = current() {
+/// Ends the activations that a `longjmp` has left, which are all those inside `mark`.
+pub fn unwind_to(mark: Option<&Activation>) {
+    let is_mark = |activation: &Activation| mark.is_some_and(|it| core::ptr::eq(it, activation));
+    while let Some(activation) = current().filter(|activation| !is_mark(activation)) {
         leave(activation);
     }
+    if mark.is_some_and(Activation::is_in_mid_message) {
+        fail(format_args!(
+            "a signal handler called longjmp while this thread was talking to an enclave; \
+             set a flag in the handler instead, or block the signal around code that uses secrets"
+        ));
+    }
+}
+
+extern "C" fn abandon_all(_: *mut c_void) {
+    unwind_to(None);
 }

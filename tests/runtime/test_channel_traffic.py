@@ -1,6 +1,7 @@
 """The channel, the fibers and the allocator under load. The programs hold the assertions."""
 
 import os
+import signal
 
 import pytest
 from runtime_support import CANNOT_RUN, FLAGS, PROGRAMS
@@ -37,6 +38,12 @@ def test_more_activations_than_lanes_is_an_error(built):
     result = run(*FEW_LANES, built("traffic"), "all_at_once", "100")
     assert result.returncode == CANNOT_RUN
     assert "threads and nested callbacks use enclaves at once" in result.stderr
+
+
+def test_more_stacks_than_address_space_is_an_error(built):
+    result = run("prlimit", f"--as={1 << 30}", built("traffic"), "all_at_once", "200")
+    assert result.returncode == -signal.SIGABRT
+    assert "has no memory for another stack" in result.stderr
 
 
 @on_any_cores

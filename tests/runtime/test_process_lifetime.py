@@ -9,7 +9,16 @@ import subprocess
 import time
 
 import pytest
-from runtime_support import CANNOT_RUN, NOBODY, helpers_of, next_answer, started, status_of, within
+from runtime_support import (
+    CANNOT_RUN,
+    FLAGS,
+    NOBODY,
+    helpers_of,
+    next_answer,
+    started,
+    status_of,
+    within,
+)
 
 from support import outcome, run, succeed
 
@@ -78,6 +87,30 @@ def test_a_fault_ends_the_program_with_its_signal(lifetime, scenario, kind):
     assert result.stderr.startswith('cleave: enclave "vault" ')
     assert cause in result.stderr
     assert not any(map(str.isdigit, result.stderr.removesuffix(f" (signal {number})\n")))
+
+
+def test_the_stack_protector_works_inside(build):
+    source = """
+        #include <cleave.h>
+        static int color(vault) length;
+        __attribute__((noinline)) static void fill(void) {
+          volatile char color(vault) bytes[16];
+          for (int i = 0; i < length; i++) bytes[i] = 1;
+        }
+        int main(int, char **argv) { length = cleave_classify(atoi(argv[1])); fill(); }"""
+    program = build.partitioned(source, *FLAGS, "-fstack-protector-all")
+    succeed(run(program, "16"))
+    overrun = run(program, "40")
+    assert overrun.returncode == -signal.SIGABRT
+    assert "overran a buffer on its stack" in overrun.stderr
+
+
+def test_the_first_process_of_a_container_sees_no_children_and_ends_with_a_fault(lifetime):
+    container = ("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc")
+    if run(*container, "true").returncode != 0:
+        pytest.skip("a container needs user namespaces")
+    assert outcome(run(*container, lifetime, "look_around")) == (0, UNDISTURBED)
+    assert outcome(run(*container, lifetime, "fault_then_wait", "0")) == (128 + signal.SIGABRT, "")
 
 
 @pytest.mark.parametrize("adopts_orphans", [None, become_subreaper])

@@ -4,3 +4,4 @@
 pub mod control;
 pub mod linux;
 pub mod seccomp;
+pub mod waiting;

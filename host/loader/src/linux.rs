@@ -4,7 +4,6 @@
 use core::ffi::CStr;
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{ARMED, Bell, Sleep, Waker};
 pub use linux_raw_sys::{errno, general::*, prctl};
 
 /// The kernel's reason for refusing a call.
@@ -252,20 +251,26 @@ pub fn current_core() -> usize {
     core as usize
 }
 
-/// Bells as futexes.
-pub struct Futex;
+/// A bit for each processor.
+pub type Cores = [u64; 64];
 
-impl Sleep for Futex {
-    fn sleep(&self, bell: &Bell) -> Waker {
-        futex_wait(bell, ARMED, None);
-        bell.waker(current_core())
-    }
+/// The processors that this thread may run on.
+pub fn allowed_cores() -> Outcome<Cores> {
+    let mut cores: Cores = [0; 64];
+    // SAFETY: the mask has the size given.
+    unsafe {
+        syscall!(
+            __NR_sched_getaffinity,
+            0,
+            size_of::<Cores>(),
+            &raw mut cores
+        )
+    }?;
+    Ok(cores)
+}
 
-    fn wake(&self, bell: &Bell) {
-        bell.sign(current_core());
-        // The last argument, zero, encodes the operation "set the second futex to 0".
-        let (bell, all) = (&raw const *bell, i32::MAX);
-        // SAFETY: the kernel writes only the bell's first word, which is atomic.
-        let _ = unsafe { syscall!(__NR_futex, bell, FUTEX_WAKE_OP, all, 0, bell, 0) };
-    }
+/// A clock that counts a few thousand million a second.
+pub fn cycles() -> u64 {
+    // SAFETY: it only reads the clock.
+    unsafe { core::arch::x86_64::_rdtsc() }
 }

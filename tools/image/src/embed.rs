@@ -51,12 +51,13 @@ pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
         .map_err(|error| Error::Malformed(error.to_string()))
 }
 
-/// What the C compiler driver needs, after the program's own objects, to link the host runtime.
+/// What the C compiler driver needs, after the program's own objects, to link the host runtime
+/// into an executable or a shared library.
 pub fn host_link_args(lib_dir: &Path) -> Vec<OsString> {
-    // The runtime starts with the program even if no entry sends anything.
+    // A shared library must stay mapped: the runtime's thread and handlers are in it.
     vec![
-        "-Wl,--undefined=cleave_host_enter".into(),
-        lib_dir.join("libcleave_host.a").into(),
+        "-Wl,-z,nodelete".into(),
+        lib_dir.join("cleave-host.o").into(),
     ]
 }
 

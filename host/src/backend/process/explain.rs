@@ -94,6 +94,10 @@ fn stopped(reason: Stop) -> &'static str {
             "stopped because a message from another enclave was tampered with, \
              or the host told the two different things"
         }
+        Stop::StalePointer => "used a pointer in a colored field after it was freed",
+        Stop::PartOfField => {
+            "was asked to copy or clear part of a colored field through its struct"
+        }
         Stop::SmashedStack => "overran a buffer on its stack",
         Stop::SystemCall => "called a C library function that needs a system call",
         Stop::NoStack => {

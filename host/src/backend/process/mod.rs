@@ -20,6 +20,7 @@ use cleave_boundary::channel::Layout;
 use cleave_loader::control::{Control, During, Failure, Step};
 use cleave_loader::linux::*;
 use cleave_loader::syscall;
+use cleave_loader::waiting::Futex;
 
 use super::{Backend, Tenure};
 use crate::fatal::fail;
@@ -51,6 +52,7 @@ pub unsafe fn start(layout: Layout) -> &'static dyn Backend {
 }
 
 fn launch(layout: Layout) -> Result<Process, Failure> {
+    Futex::prepare(layout.enclaves);
     let (control, channel) = spawn::enclaves(layout)?;
     let page = allocate::<AtomicUsize>(PAGE);
     // SAFETY: the page is new and stays mapped, and zero is a valid token.

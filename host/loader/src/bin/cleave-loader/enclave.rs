@@ -25,7 +25,7 @@ const ALLOWED: &[Allow<'_>] = &[
     Allow(__NR_getcpu, &[]),
     Allow(__NR_sched_getaffinity, &[(0, 0)]),
     Allow(__NR_sched_setaffinity, &[(0, 0)]),
-    // Letting the host run while fibers wait for a lock.
+    // Letting the host or another enclave run while this one waits for it.
     Allow(__NR_sched_yield, &[]),
     // `cleave_random`, and the stack protector's canary.
     Allow(__NR_getrandom, &[]),

@@ -26,8 +26,7 @@ pub fn reconsider(waker: Waker) -> Waker {
         SHARED_WAKE_UPS.store(0, Relaxed);
     } else if SHARED_WAKE_UPS.fetch_add(1, Relaxed) >= STREAK {
         SHARED_WAKE_UPS.store(0, Relaxed);
-        // SAFETY: it only reads the clock.
-        let now = unsafe { core::arch::x86_64::_rdtsc() };
+        let now = cycles();
         if now.wrapping_sub(LAST_MOVE.load(Relaxed)) >= REST {
             LAST_MOVE.store(now, Relaxed);
             if leave_this_core().is_ok() {
@@ -40,13 +39,11 @@ pub fn reconsider(waker: Waker) -> Waker {
 
 /// It fails if no other core is allowed. The set of allowed cores ends as it began.
 fn leave_this_core() -> Outcome {
-    let mut allowed = [0_u64; 64];
-    let size = size_of_val(&allowed);
+    let (allowed, core) = (allowed_cores()?, current_core());
+    let (mut others, size) = (allowed, size_of::<Cores>());
+    others[core / 64 % others.len()] &= !(1 << (core % 64));
     // SAFETY: each mask has the size given.
     unsafe {
-        syscall!(__NR_sched_getaffinity, 0, size, &raw mut allowed)?;
-        let (mut others, core) = (allowed, current_core());
-        others[core / 64 % others.len()] &= !(1 << (core % 64));
         syscall!(__NR_sched_setaffinity, 0, size, &raw const others)?;
         syscall!(__NR_sched_setaffinity, 0, size, &raw const allowed)
     }

@@ -8,18 +8,21 @@ use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 use cleave_boundary::image::Config;
 use cleave_boundary::platform::{LinkKey, Platform, Stop};
 use cleave_loader::linux::*;
+use cleave_loader::waiting::Futex;
 use cleave_loader::{plain_syscall, syscall};
 
 /// This enclave's keys, by peer.
 static mut KEYS: [LinkKey; MAX_ENCLAVES] = [[0; 16]; MAX_ENCLAVES];
 
 pub fn platform(channel: NonNull<u8>, layout: Layout) -> Platform {
+    Futex::prepare(layout.enclaves);
     Platform {
         channel,
         layout,
         has_avx2: has_avx2(),
         sleep,
         wake,
+        lend_core,
         relax,
         commit,
         random,
@@ -65,6 +68,10 @@ extern "C" fn sleep(bell: &Bell) -> Waker {
 
 extern "C" fn wake(bell: &Bell) {
     Futex.wake(bell);
+}
+
+extern "C" fn lend_core() -> bool {
+    Futex.lend_core()
 }
 
 extern "C" fn relax() {
