@@ -123,6 +123,23 @@ def _owned_loop(scope: Scope, size: int) -> Lines:
     return [start, f"while ({counter}--) {{", *_body(inside, size), "}"]
 
 
+def _irreducible_loop(scope: Scope, size: int) -> Lines:
+    """A goto may enter it halfway."""
+    label = scope.label()
+    counter, middle = scope.name("i"), scope.name("middle")
+    inside = scope.under(Frame(label, ("break;", "continue;")), MOST_TURNS)
+    inside = inside.declaring(Variable(counter, label, U32, read_only=True))
+    return [
+        f"uint32_t {counter} = {expression(scope, label, 1)} % {MOST_TURNS};",
+        f"if {condition(scope, label)} goto {middle};",
+        f"while ({counter}--) {{",
+        *("{", *_body(inside, size // 2), "}"),
+        f"{middle}:;",
+        *_body(inside, size - size // 2),
+        "}",
+    ]
+
+
 def _labelled_block(scope: Scope, size: int) -> Lines:
     end = scope.name("done")
     inside = scope.under(Frame(scope.label(), (f"goto {end};",)))
@@ -139,6 +156,7 @@ COMPOUND: dict[Callable[..., Lines | None], float] = {
     _switch: 1.5,
     _counted_loop: 4,
     _owned_loop: 2,
+    _irreducible_loop: 0.7,
     _labelled_block: 1,
     _heap_block: 1,
 }

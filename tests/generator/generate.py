@@ -4,7 +4,8 @@
 import argparse
 
 from leaks import plant
-from programs import generate, host_inputs, optimisation_level
+
+from programs import compiler_flags, generate, host_inputs
 
 
 def main() -> None:
@@ -14,7 +15,8 @@ def main() -> None:
     options = parser.parse_args()
     program = generate(options.seed)
     print(plant(program, options.seed).source if options.leak else program.source())
-    print(f"// Tested at {optimisation_level(options.seed)}, with each of these as standard input:")
+    flags = " ".join(compiler_flags(options.seed))
+    print(f"// Built with {flags}, and run on each of these:")
     for text in host_inputs(options.seed):
         print(f'// "{text}"')
 

@@ -1,6 +1,7 @@
 // The start of every generated program: unannotated code, which it uses at several labels.
 #include <assert.h>
 #include <cleave.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -78,4 +79,43 @@ static uint64_t total(const struct node *list) {
   for (; list; list = list->next)
     sum = scramble(sum, list->value);
   return sum;
+}
+
+struct job {
+  uint64_t (*entry)(uint64_t);
+  uint64_t value;
+};
+
+static struct job last_job;
+
+static void *run_job(void *pointer) {
+  struct job *job = pointer;
+  job->value = job->entry(job->value);
+  return NULL;
+}
+
+static uint64_t call_back(uint64_t (*entry)(uint64_t), uint64_t value) {
+  static uint64_t (*hook)(uint64_t);
+  hook = entry;
+  return hook(value);
+}
+
+static uint64_t call_on_thread(uint64_t (*entry)(uint64_t), uint64_t value) {
+  struct job job = {entry, value};
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, run_job, &job) || pthread_join(thread, NULL))
+    abort();
+  return job.value;
+}
+
+static void run_last_job(void) {
+  struct job job = last_job;
+  printf("at exit %lx\n", job.entry(job.value));
+}
+
+static uint64_t call_at_exit(uint64_t (*entry)(uint64_t), uint64_t value) {
+  if (!last_job.entry)
+    atexit(run_last_job);
+  last_job = (struct job){entry, value};
+  return value;
 }

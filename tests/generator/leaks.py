@@ -6,8 +6,9 @@ from random import Random
 from string import Template
 
 from expressions import condition, expression
-from programs import Program
 from scopes import FREE, HOST, Scope, is_secret
+
+from programs import Program
 
 MARK = "// planted:"
 

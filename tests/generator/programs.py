@@ -72,8 +72,8 @@ def host_inputs(seed: int) -> list[str]:
     return ["".join(dice.choices(ascii_letters + digits, k=size)) for size in (12, 100, 100)]
 
 
-def optimisation_level(seed: int) -> str:
-    return LEVELS[seed % len(LEVELS)]
+def compiler_flags(seed: int) -> list[str]:
+    return ["-w", LEVELS[seed % len(LEVELS)], *(["-g"] if seed % 3 == 0 else [])]
 
 
 def _globals(scope: Scope, label: Label) -> Statement:
@@ -116,6 +116,10 @@ def _finish(scope: Scope) -> Lines:
 
 def _signature(scope: Scope, is_generic: bool) -> Function:
     dice = scope.dice
+    if not is_generic and scope.chance(0.25):
+        argument = Variable(scope.name("x"), HOST, U64)
+        control = dice.choice((FREE, HOST))
+        return Function(scope.name("entry"), HOST, control, (argument,), is_entry=True)
     if is_generic:
         control, result, labels = dice.choice((FREE, ANY)), ANY, [ANY]
     else:

@@ -93,6 +93,8 @@ class Function:
     control: Label
     parameters: tuple[Variable | Object, ...]
     is_recursive: bool = False
+    # It takes and returns one host value, so the host can be given its address.
+    is_entry: bool = False
     # Roughly how many statements one call runs.
     cost: int = 1
     # Objects that hold only free values are the host's, so such a helper has no free result.

@@ -30,6 +30,7 @@ from scopes import (
 )
 
 ARRAY_BYTES = 4 * LENGTH
+THREAD_COST = 50
 
 
 def coloring(label: Label) -> str:
@@ -226,6 +227,30 @@ def _chosen_value(scope: Scope) -> Statement:
     ], scope.declaring(variable)
 
 
+def _secret_or_free(scope: Scope) -> Statement | None:
+    """The host may choose between a secret and free values."""
+    if not scope.is_public:
+        return None
+    variable = Variable(scope.name("v"), scope.dice.choice(scope.colors), U64)
+    choices = [expression(scope, variable.label, 1), operand(scope, FREE)]
+    scope.dice.shuffle(choices)
+    return [
+        f"uint64_t {variable.text} = {choices[0]};",
+        f"if {condition(scope, HOST)} {variable.text} = {choices[1]};",
+    ], scope.declaring(variable)
+
+
+def _entry(scope: Scope) -> Statement | None:
+    """Hands a function to the host, which calls it back, perhaps on another thread or at exit."""
+    entries = [callee for callee in affordable(scope) if callee.is_entry]
+    if not scope.is_public or not entries:
+        return None
+    entry = scope.dice.choice(entries)
+    scope.function.cost += (entry.cost + THREAD_COST) * scope.repeats
+    caller = scope.dice.choice(("call_back", "call_back", "call_on_thread", "call_at_exit"))
+    return new_value(scope, HOST, f"{caller}({entry.name}, {expression(scope, HOST, 1)})")
+
+
 def allocation(scope: Scope) -> tuple[Statement, str]:
     """An uncolored allocation that takes the label of what is stored in it, and its release."""
     array = Object(scope.name("h"), scope.owner())
@@ -243,6 +268,8 @@ SIMPLE = {
     _assignment: 10,
     _call: 4,
     _chosen_value: 0.8,
+    _secret_or_free: 0.8,
+    _entry: 2.5,
     _local_array: 1,
     _local_record: 0.6,
     _record_copy: 0.6,

@@ -2,8 +2,8 @@
 
 import pytest
 from leaks import KINDS, plant
-from programs import generate, host_inputs, optimisation_level
 
+from programs import compiler_flags, generate, host_inputs
 from support import outcome, run
 
 QUICK = range(len(KINDS))
@@ -18,13 +18,15 @@ def outcomes(program, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_program_matches_its_plain_build_and_its_leak_is_refused(build, seed):
     program = generate(seed)
-    level = optimisation_level(seed)
+    flags = compiler_flags(seed)
     expected = outcomes(build.plain(program.source(), "-O0", "-w"), seed)
     assert all(status >= 0 and "\nblue " in output for status, output in expected)
-    assert outcomes(build.partitioned(program.source(), level, "-w"), seed) == expected
+    # Relaxed mode accepts all that hardened mode does.
+    mode = "--mode=relaxed" if seed % 10 == 9 else "--mode=hardened"
+    assert outcomes(build.partitioned(program.source(), *flags, mode), seed) == expected
 
     leak = plant(program, seed)
-    said = build.refused(leak.source, level, "-w")
+    said = build.refused(leak.source, *flags)
     assert any(item.severity == "error" for item in said)
     assert leak.line in {item.line for item in said}, f"{leak.kind} is not named"
 
