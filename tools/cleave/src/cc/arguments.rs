@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-const MAX_RESPONSE_DEPTH: usize = 32;
+use super::response_files;
+
+const MAX_COLOR_LENGTH: usize = 63;
 
 /// clang's options whose value can be the next argument.
 const TAKE_A_VALUE: &str = "-A -B -D -I -L -MF -MJ -MQ -MT -T -U -Xassembler -Xclang \
@@ -87,13 +89,16 @@ pub struct Invocation {
     pub codegen: Codegen,
     pub relaxed: bool,
     pub settings: Option<PathBuf>,
+    /// The color of every C source.
+    pub color: Option<String>,
+    pub whole: bool,
     language: Option<&'static str>,
 }
 
 impl Invocation {
     pub fn parse(arguments: Vec<String>) -> Result<Self> {
         let mut invocation = Self::default();
-        let mut rest = expand_response_files(arguments, 0)?.into_iter();
+        let mut rest = response_files::expand(arguments)?.into_iter();
         while let Some(argument) = rest.next() {
             let value = || {
                 let missing = || format!("{argument} needs a value after it");
@@ -110,6 +115,10 @@ impl Invocation {
         if invocation.tells_linker(&["--version"]) {
             invocation.stop_at(Stage::Query);
         }
+        ensure!(
+            !invocation.whole || invocation.color.is_none(),
+            "--whole puts everything in one enclave, so --color has no place beside it; remove one"
+        );
         Ok(invocation)
     }
 
@@ -162,6 +171,10 @@ impl Invocation {
             _ if begins("--settings=") => {
                 self.settings = Some(argument["--settings=".len()..].into());
             }
+
+            "--color" => self.choose_color(&next()?)?,
+            _ if begins("--color=") => self.choose_color(&argument["--color=".len()..])?,
+            "--whole" => self.whole = true,
 
             _ if begins("-o") => self.output = Some(value_after("-o")?.into()),
             _ if begins("-x") => self.language = language_named(&value_after("-x")?)?,
@@ -225,6 +238,23 @@ impl Invocation {
             "there is no mode \"{mode}\"; use --mode=hardened or --mode=relaxed"
         );
         self.relaxed = mode == "relaxed";
+        Ok(())
+    }
+
+    fn choose_color(&mut self, name: &str) -> Result<()> {
+        let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        ensure!(
+            is_identifier && name.len() <= MAX_COLOR_LENGTH && name != "host",
+            "\"{name}\" cannot name a color; give --color an ASCII identifier of up to \
+             {MAX_COLOR_LENGTH} characters, other than `host`"
+        );
+        let first = self.color.get_or_insert_with(|| name.to_owned());
+        ensure!(
+            first == name,
+            "--color gives both {first} and {name}, but a file has one color; \
+             compile each library with a command of its own"
+        );
         Ok(())
     }
 
@@ -294,24 +324,4 @@ fn refuse_unsupported(option: &str) -> Result<()> {
         _ => return Ok(()),
     };
     bail!("{option} is not supported: {reason}")
-}
-
-fn expand_response_files(arguments: Vec<String>, depth: usize) -> Result<Vec<String>> {
-    let mut expanded = Vec::new();
-    for argument in arguments {
-        let Some(path) = argument.strip_prefix('@') else {
-            expanded.push(argument);
-            continue;
-        };
-        ensure!(
-            depth < MAX_RESPONSE_DEPTH,
-            "response files nest more than {MAX_RESPONSE_DEPTH} deep; does {path} name itself?"
-        );
-        let text = std::fs::read_to_string(path)
-            .with_context(|| format!("cannot read the response file {path}"))?;
-        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-            .with_context(|| format!("the response file {path} ends inside a quotation"))?;
-        expanded.extend(expand_response_files(words, depth + 1)?);
-    }
-    Ok(expanded)
 }

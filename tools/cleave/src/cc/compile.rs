@@ -27,6 +27,10 @@ impl Build {
         let mut clang = self.front_end();
         self.add_users_codegen(&mut clang);
         if self.invocation.stage == Stage::Assembly {
+            ensure!(
+                self.invocation.color.is_none(),
+                "-S makes host code, which cannot have a color; remove --color, or use -c"
+            );
             clang.arg("-fplugin-arg-cleave-native");
         }
         for input in &self.invocation.inputs {
@@ -74,6 +78,9 @@ impl Build {
         // Ours comes first: another `cleave.h` on the path could define the colors away.
         clang.arg("-I").arg(self.library.join("include"));
         clang.arg(plugin).args(&self.invocation.options);
+        if let Some(color) = &self.invocation.color {
+            clang.arg(format!("-fplugin-arg-cleave-color={color}"));
+        }
         // These come last, so that no -U undoes them. The second keeps glibc's inline functions
         // out, which would otherwise make the bitcode depend on -O.
         clang.args(["-D__CLEAVE__", "-D__NO_INLINE__"]);

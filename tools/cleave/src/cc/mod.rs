@@ -5,6 +5,7 @@ mod compile;
 mod link;
 mod object_file;
 mod output;
+mod response_files;
 mod survey;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,8 @@ its colored parts into enclaves.
 Usage: cleave cc [OPTIONS] FILE...
 
 Options, besides those of clang:
+      --color=NAME     Put all the code and data of these C files in the enclave NAME
+      --whole          Put the whole program in one enclave
       --mode=hardened  Refuse host values in enclaves until they are classified [default]
       --mode=relaxed   Classify host values implicitly
       --settings=FILE  Read enclave limits from FILE [default: cleave.toml, if it exists]
