@@ -12,7 +12,7 @@ CARGO_BUILD := cargo build --release --locked --target-dir target
 PARTS := sysroot plugin splitter runtime command
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 git python3-venv shellcheck
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 git libevent-dev python3-venv shellcheck
 
 .PHONY: all $(PARTS) demo bench test test-full lint build-packages test-tools clean
 

@@ -7,7 +7,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp colors/*.cpp check/*.cpp split/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp colors/*.cpp fields/*.cpp check/*.cpp split/*.cpp)
 add_executable(cleave-split Main.cpp ${sources})
 target_include_directories(cleave-split PRIVATE .)
 target_include_directories(cleave-split SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -70,6 +70,8 @@ private:
       if (!part)
         diagnostics.add({.message = "an object is damaged: " + failure.getMessage().str(),
                          .help = "compile it again"});
+      if (part)
+        tagLibrary(*part);
       if (!part || linker.linkInModule(std::move(part)))
         return false;
     }
@@ -111,8 +113,9 @@ private:
   bool checkAndSplit() {
     dropOverriddenDefinitions();
     checkDeclarations(*module, diagnostics);
+    settleLibraries(*module, listedIn(options.exports));
     introduceMarkers(*module, diagnostics);
-    if (!hasColors(*module)) {
+    if (!hasColors(*module) && !hasFields(*module)) {
       refuseRandomBytes(*module, diagnostics);
       if (diagnostics.hasErrors())
         return false;
@@ -121,8 +124,10 @@ private:
       return true;
     }
     normalize(*module);
-    const Colors colors(*module, diagnostics);
-    const Program program(*module, colors, options.mode, findExported(colors));
+    Colors colors;
+    const Fields fields(*module, colors);
+    colors.read(*module, diagnostics);
+    const Program program(*module, colors, fields, options.mode, findExported(colors));
     checkRules(program, diagnostics);
     if (diagnostics.hasErrors())
       return false;

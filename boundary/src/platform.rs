@@ -74,6 +74,8 @@ pub enum Stop {
     StalePointer,
     /// A struct was copied or cleared up to the middle of a colored field.
     PartOfField,
+    /// The heap had no room for a struct's colored fields.
+    NoTwin,
     /// The stack protector found its canary changed.
     SmashedStack,
     /// The C library tried a system call.
@@ -98,6 +100,7 @@ impl Stop {
             BrokenLink,
             StalePointer,
             PartOfField,
+            NoTwin,
             SmashedStack,
             SystemCall,
             NoStack,

@@ -3,6 +3,7 @@
 // The search follows the destination's address, with the range of bytes in question, back to the
 // object and on to its other uses. It ends at a type or an access that has a pointer in that range.
 #include "check/Rules.h"
+#include "colors/Markers.h"
 
 namespace cleave {
 namespace {
@@ -38,7 +39,8 @@ bool hasPointerIn(Type *type, Range range, const DataLayout &layout) {
 
 class Search {
 public:
-  explicit Search(const DataLayout &layout) : layout(layout) {}
+  explicit Search(const Program &program)
+      : fields(program.fields), layout(program.module.getDataLayout()) {}
 
   /// What shows that the range holds a pointer; null if nothing does.
   const Value *run(const Instance &instance, const Value &destination, Range range) {
@@ -109,6 +111,11 @@ private:
 
   /// An accessor returns the same object to all its callers; an allocator does not.
   void followResult(const Alias &alias, const CallBase &call) {
+    if (markerOf(call) == Marker::Field &&
+        any_of(fields.fieldOf(call).pointers, [&](uint64_t offset) {
+          return alias.range.shifted(-int64_t(offset)).overlaps(layout.getPointerSize());
+        }))
+      evidence = &call;
     for (const Instance *callee : alias.instance->calleesOf(call))
       if (callee->shape.exit && callee->shape.exit->getReturnValue())
         visit({callee, callee->shape.exit->getReturnValue(), alias.range, true});
@@ -190,6 +197,7 @@ private:
     }
   }
 
+  const Fields &fields;
   const DataLayout &layout;
   DenseMap<std::pair<const Instance *, const Value *>, std::set<std::pair<Range, bool>>> seen;
   DenseMap<const Function *, SmallVector<const Instance *, 1>> everywhere;
@@ -205,8 +213,8 @@ std::optional<int64_t> constantLength(const Value &length) {
 }
 
 /// Each call of a wrapper has its own destination and its own length, which belong together.
-const Value *pointerIn(const Instance &instance, const Value &destination, const Value &length,
-                       unsigned depth, std::vector<Note> &calls) {
+const Value *pointerIn(const Program &program, const Instance &instance, const Value &destination,
+                       const Value &length, unsigned depth, std::vector<Note> &calls) {
   constexpr unsigned deepestWrapper = 8;
   const auto *pointer = dyn_cast<Argument>(&destination);
   const auto *size = dyn_cast<Argument>(&length);
@@ -215,8 +223,8 @@ const Value *pointerIn(const Instance &instance, const Value &destination, const
       if (caller->shape.operation(*site).kind != Kind::Call)
         continue;
       const Value &passed = size ? *site->getOperand(size->getArgNo()) : length;
-      if (const Value *evidence = pointerIn(*caller, *site->getOperand(pointer->getArgNo()), passed,
-                                            depth + 1, calls)) {
+      if (const Value *evidence = pointerIn(
+              program, *caller, *site->getOperand(pointer->getArgNo()), passed, depth + 1, calls)) {
         calls.push_back({placeOf(*site), "the destination is passed here"});
         return evidence;
       }
@@ -233,21 +241,24 @@ const Value *pointerIn(const Instance &instance, const Value &destination, const
     named = local->getAllocatedType();
   else if (const auto *step = dyn_cast<GEPOperator>(&destination))
     named = step->getResultElementType();
+  else if (const auto *call = dyn_cast<CallBase>(&destination);
+           call && markerOf(*call) == Marker::Field)
+    named = ArrayType::get(Type::getInt8Ty(call->getContext()), program.fields.fieldOf(*call).size);
   while (isa<Constant>(destination) && named && named->isStructTy() &&
          named->getStructNumElements() > 0 && named->getStructElementType(0)->isArrayTy())
     named = named->getStructElementType(0);
   constexpr int64_t wholeAllocation = int64_t{1} << 40;
   const int64_t extent = constantLength(length).value_or(
       named ? std::max<int64_t>(int64_t(layout.getTypeAllocSize(named)), 1) : wholeAllocation);
-  return Search(layout).run(instance, destination, {0, extent});
+  return Search(program).run(instance, destination, {0, extent});
 }
 
 } // namespace
 
-void checkHoldsNoPointer(const Instance &instance, const Instruction &copy, const Value &length,
-                         Diagnostics &diagnostics) {
+void checkHoldsNoPointer(const Program &program, const Instance &instance, const Instruction &copy,
+                         const Value &length, Diagnostics &diagnostics) {
   std::vector<Note> notes;
-  const Value *evidence = pointerIn(instance, *copy.getOperand(0), length, 0, notes);
+  const Value *evidence = pointerIn(program, instance, *copy.getOperand(0), length, 0, notes);
   if (!evidence)
     return;
   notes.insert(notes.begin(), {placeOf(*evidence), "those bytes hold a pointer here"});

@@ -18,15 +18,16 @@ std::vector<const Function *> listedIn(const Module &module, StringRef name) {
 
 } // namespace
 
-Program::Program(const Module &module, const Colors &colors, Mode mode,
+Program::Program(const Module &module, const Colors &colors, const Fields &fields, Mode mode,
                  ArrayRef<const GlobalValue *> exported)
-    : module(module), colors(colors), mode(mode), targets(module),
+    : module(module), colors(colors), fields(fields), mode(mode), targets(module),
       secrecy(module, colors, shapes, targets), trusts(module, secrecy, colors) {
   // Secrecy must be final before trust builds on it, so it covers all that may become an entry.
   const DenseSet<const GlobalValue *> isExported(from_range, exported);
   for (const Function &function : module)
-    if (!function.isDeclaration() && (function.hasAddressTaken() || function.getName() == "main" ||
-                                      isExported.contains(&function)))
+    if (!function.isDeclaration() && !isLibrary(function) &&
+        (function.hasAddressTaken() || function.getName() == "main" ||
+         isExported.contains(&function)))
       secrecy.asEntry(function);
   secrecy.settle();
 
@@ -36,7 +37,7 @@ Program::Program(const Module &module, const Colors &colors, Mode mode,
 }
 
 void Program::addEntry(const Function &function, Entry::Opening opening) {
-  if (function.isDeclaration() || entries.contains(&function))
+  if (function.isDeclaration() || isLibrary(function) || entries.contains(&function))
     return;
   Instance &instance = trusts.asEntry(function);
   entries[&function] = {&instance, opening};
@@ -85,7 +86,7 @@ TargetSet Program::handedOver(const Instance &instance, const Instruction &instr
 
 void Program::handOver(Instance &instance, const Instruction &instruction, TargetSet set) {
   for (const Function *function : targets.functionsBehind(set))
-    if (!function->isDeclaration()) {
+    if (!function->isDeclaration() && !isLibrary(*function)) {
       instance.handovers[&instruction].push_back(function);
       addEntry(*function, Entry::Opening::OnHandover);
     }

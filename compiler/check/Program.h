@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/Trust.h"
+#include "fields/Fields.h"
 
 namespace cleave {
 
@@ -27,11 +28,12 @@ struct Entry {
 class Program {
 public:
   /// `exported` are the symbols that code outside the module may use.
-  Program(const Module &module, const Colors &colors, Mode mode,
+  Program(const Module &module, const Colors &colors, const Fields &fields, Mode mode,
           ArrayRef<const GlobalValue *> exported);
 
   const Module &module;
   const Colors &colors;
+  const Fields &fields;
   const Mode mode;
   /// Those that open in turn come first, in that order. A position here is the entry's id.
   MapVector<const Function *, Entry> entries;

@@ -23,6 +23,11 @@ public:
         branch(instance.branchOver(at)), diagnostics(diagnostics) {}
 
   bool run() {
+    if (const auto misuse = program.fields.misuses.find(&at);
+        misuse != program.fields.misuses.end() && instance.isHosts(*misuse->second.pointer)) {
+      diagnostics.add(misuse->second.diagnostic);
+      return false;
+    }
     if (instance.isHostCall(at))
       return hostCall();
     switch (operation.kind) {
@@ -48,6 +53,10 @@ public:
       return copyOut();
     case Kind::Random:
       return destinationIsColored("cleave_random") && oneColor() && hostOperands();
+    case Kind::Field:
+      return oneColor();
+    case Kind::Mirror:
+      return mirror();
     case Kind::Return:
       return entryResult();
     case Kind::StackMark:
@@ -119,7 +128,8 @@ private:
     for (const Operand &each : operation.operands)
       if (const Color other = instance.color(*each.value); other && other != color)
         return mixes(*each.value, *secret, other, color);
-    if (const Color result = instance.color(at); secret && result && result != color && !branch)
+    if (const Color result = instance.color(at);
+        secret && result && result != color && (!branch || operation.kind == Kind::Field))
       return mixes(at, *secret, result, color);
     return !branch || !color || color == branch ||
            refuseUnderBranch(enclave(color) + " cannot act");
@@ -165,6 +175,12 @@ private:
       why.secret(instance, at);
     why.hosts(instance, *host.value);
 
+    if (host.access == Access::Write && operation.has(LibraryFunction::Colored))
+      return refuse("host memory is passed to '" + sourceName(*secret) + "', which runs in " +
+                        enclave(color),
+                    why,
+                    "pass colored memory: copy in with cleave_classify_bytes, and out with "
+                    "cleave_declassify_bytes");
     if (host.access == Access::Write) {
       if (!secret && branch)
         return refuseUnderBranch("host memory cannot be written");
@@ -214,7 +230,7 @@ private:
       return refuse("host memory cannot be copied into " + name + ": its length is not public", why,
                     "copy it in with cleave_classify_bytes");
     if (operation.has(LibraryFunction::Copies))
-      checkHoldsNoPointer(instance, at, *length, diagnostics);
+      checkHoldsNoPointer(program, instance, at, *length, diagnostics);
     return true;
   }
 
@@ -280,6 +296,16 @@ private:
     return true;
   }
 
+  /// The call beside it answers for everything else.
+  bool mirror() {
+    const Value &destination = operand(MirrorOperand::destination);
+    return branch || program.mode == Mode::Hardened || !instance.color(destination) ||
+           !instance.isHosts(operand(MirrorOperand::source)) ||
+           refuse("the colored fields of host structs cannot be copied into " +
+                      enclave(instance.color(destination)) + " as bytes",
+                  trace().secret(instance, destination), "assign one struct at a time");
+  }
+
   bool destinationIsColored(const Twine &function) {
     if (instance.color(at) && !instance.isHosts(operand(0)))
       return true;
@@ -304,7 +330,7 @@ private:
         !isChecked(operand(CopyInOperand::capacity)))
       return false;
     const Value &asked = requestedLength(cast<CallBase>(at));
-    checkHoldsNoPointer(instance, at,
+    checkHoldsNoPointer(program, instance, at,
                         isa<ConstantInt>(asked) ? asked : operand(CopyInOperand::capacity),
                         diagnostics);
     return true;

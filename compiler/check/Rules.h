@@ -8,8 +8,8 @@ namespace cleave {
 void checkRules(const Program &program, Diagnostics &diagnostics);
 
 /// Refuses to put host bytes where the enclave keeps a pointer. `length` bounds how many there are.
-void checkHoldsNoPointer(const Instance &instance, const Instruction &copy, const Value &length,
-                         Diagnostics &diagnostics);
+void checkHoldsNoPointer(const Program &program, const Instance &instance, const Instruction &copy,
+                         const Value &length, Diagnostics &diagnostics);
 
 /// Warns of a release whose guard was released, but then kept in host memory.
 void checkGuardsStayInside(const Program &program, Diagnostics &diagnostics);

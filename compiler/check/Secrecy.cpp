@@ -126,7 +126,7 @@ private:
       const Label &varargs = placement.labels[shape.varargsSlot()];
       raise(instruction, {firstOf({inputs.color, varargs.color, branch})});
       if (labelOf(instruction).color)
-        secrecy.storeInEnclave(varargs);
+        secrecy.storeInEnclave(labelOf(instruction).color, varargs);
       return;
     }
     case Kind::ReadErrno:
@@ -139,6 +139,13 @@ private:
       return raise(instruction, {inputs.color});
     case Kind::CopyOut:
       return raise(instruction, {labelOf(*instruction.getOperand(CopyOutOperand::source)).color});
+    case Kind::Field:
+      return raise(instruction,
+                   {.color = constantOperand(instruction, FieldOperand::color), .opaque = true});
+    case Kind::Declassify:
+      if (markerOf(instruction) == Marker::LockStatus && branch)
+        raise(instruction, {inputs.color});
+      return;
     case Kind::Call:
       return call(cast<CallBase>(instruction));
     case Kind::Branch:
@@ -153,7 +160,7 @@ private:
     case Kind::StackMark:
     case Kind::External:
     case Kind::Abort:
-    case Kind::Declassify:
+    case Kind::Mirror:
     case Kind::Jump:
       return;
     }
@@ -199,14 +206,29 @@ private:
       label.targets = isa<LoadInst>(instruction)
                           ? secrecy.targets.loadedFrom(inputs.targets, *instruction.getOperand(0))
                           : inputs.targets;
-      label.address =
-          label.color && secrecy.stored.address && !instruction.getType()->isPointerTy();
+      label.address = label.color && secrecy.stored[label.color].address &&
+                      !instruction.getType()->isPointerTy();
     }
     raise(instruction, label);
     if (label.color && operation.writes() && !callback)
-      secrecy.storeInEnclave(inputs);
+      secrecy.storeInEnclave(label.color, inputs);
     if (label.color && callback)
       callBack(instruction, *callback, label.color);
+    if (operation.has(LibraryFunction::Colored))
+      callFromLibrary(instruction, label.color);
+  }
+
+  /// A colored library may call any function of the program that its enclave has an address of.
+  void callFromLibrary(const Instruction &instruction, Color color) {
+    SmallVector<Placement *, 1> callees;
+    for (const Function *function : secrecy.targets.functionsBehind(secrecy.stored[color].targets))
+      if (!function->isDeclaration() && !isLibrary(*function)) {
+        const Label any{.color = color, .opaque = true, .address = true};
+        callees.push_back(
+            &specialize({function, std::vector(function->arg_size() + 1, any), color, color}));
+        secrecy.storeInEnclave(color, callees.back()->result);
+      }
+    placement.callees[&instruction] = callees;
   }
 
   /// The functions that a call through `pointer` may run, unless the host chose the pointer.
@@ -216,10 +238,11 @@ private:
     SmallSetVector<const Function *, 4> functions;
     functions.insert_range(secrecy.targets.functionsIn(label.targets));
     if (label.color)
-      functions.insert_range(secrecy.targets.functionsBehind(secrecy.stored.targets));
+      functions.insert_range(secrecy.targets.functionsBehind(secrecy.stored[label.color].targets));
     SmallVector<const Function *> result;
     for (const Function *function : functions)
-      if (const Function *body = function->isDeclaration() ? thunkFor(*function) : function;
+      if (const Function *body =
+              function->isDeclaration() || isLibrary(*function) ? thunkFor(*function) : function;
           body && fits(*body->getFunctionType()))
         result.push_back(body);
     return result;
@@ -392,11 +415,16 @@ private:
 
 Secrecy::Secrecy(const Module &module, const Colors &colors, Shapes &shapes, Targets &targets)
     : colors(colors), shapes(shapes), targets(targets),
-      placements([this](Placement &placement) { return Pass(*this, placement).run(); }) {
+      placements([this](Placement &placement) { return Pass(*this, placement).run(); }),
+      stored(colors.count() + 1) {
   findErrnoReaders(module);
+  for (const Function &function : module)
+    if (isLibrary(function))
+      for (const GlobalValue *global : mentionedBy(function))
+        storeInEnclave(colors.of(function), {.targets = targets.of(*global), .address = true});
   for (const GlobalVariable &global : module.globals())
     if (colors.of(global) && global.hasInitializer())
-      storeInEnclave({.targets = targets.of(*global.getInitializer())});
+      storeInEnclave(colors.of(global), {.targets = targets.of(*global.getInitializer())});
 }
 
 /// Those that read `errno`, and their callers.
@@ -415,11 +443,12 @@ void Secrecy::findErrnoReaders(const Module &module) {
   errnoReaders.insert_range(readers);
 }
 
-void Secrecy::storeInEnclave(const Label &label) {
-  const Label before = stored;
-  stored.targets = targets.unite(stored.targets, label.targets);
-  stored.address |= label.address;
-  if (stored != before)
+void Secrecy::storeInEnclave(Color enclave, const Label &label) {
+  Label &held = stored[enclave];
+  const Label before = held;
+  held.targets = targets.unite(held.targets, label.targets);
+  held.address |= label.address;
+  if (held != before)
     for (Placement *placement : placements.all())
       placements.invalidate(*placement);
 }
@@ -462,7 +491,7 @@ bool Secrecy::placeUndecidedInputs() {
         for (const Value *operand : other->operand_values())
           used.insert(labelOf(*placement, *operand).color);
       used.remove(noColor);
-      if (colors.count() > 1 && used.size() != 1)
+      if (colors.count() != 1 && used.size() != 1)
         continue;
       placement->labels[placement->shape.slot(*instruction)].color = used.empty() ? 1 : used[0];
       placements.invalidate(*placement);

@@ -84,7 +84,7 @@ private:
   class Pass;
 
   void findErrnoReaders(const Module &module);
-  void storeInEnclave(const Label &label);
+  void storeInEnclave(Color enclave, const Label &label);
   bool placeUndecidedInputs();
 
   const Colors &colors;
@@ -93,8 +93,8 @@ private:
   Fixpoint<Placement::Key, Placement> placements;
   DenseMap<const Constant *, Label> constants;
   DenseSet<const Function *> errnoReaders;
-  /// All that a value read from an enclave's memory may be.
-  Label stored;
+  /// By color: all that a value read from the enclave's memory may be.
+  std::vector<Label> stored;
 };
 
 } // namespace cleave

@@ -105,11 +105,19 @@ Trace &Trace::secret(const Instance &instance, const Value &value) {
   if (const auto *constant = dyn_cast<Constant>(&value)) {
     for (const GlobalValue *global : globalsIn(*constant))
       if (program.colors.of(*global))
-        note(*global, quoted(*global, "it") + declared);
+        note(*global, quoted(*global, "it") +
+                          (libraryColor(*global).empty()
+                               ? declared
+                               : " is compiled with --color " + program.colors.name(color)));
   } else if (isa<Argument>(value)) {
     passed(instance, instance.shape.slot(value), true);
   } else if (program.colors.of(value)) {
     note(value, quoted(value, "it") + declared);
+  } else if (instance.shape.operation(cast<Instruction>(value)).kind == Kind::Field) {
+    const Field &field = program.fields.fieldOf(cast<Instruction>(value));
+    if (Note next{field.place, "the field '" + field.name + "'" + declared};
+        field.place.line && !is_contained(notes, next))
+      notes.push_back(std::move(next));
   } else {
     secretInstruction(instance, cast<Instruction>(value));
   }

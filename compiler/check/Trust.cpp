@@ -1,6 +1,7 @@
 #include "check/Trust.h"
 
 #include "check/Counters.h"
+#include "colors/Markers.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
@@ -51,11 +52,18 @@ Trust Instance::trust(const Value &value) const {
 }
 
 Color Instance::releaser(const Instruction &at) const {
-  if (shape.operation(at).kind == Kind::Declassify)
+  if (shape.operation(at).kind == Kind::Declassify && !color(at))
     return color(*at.getOperand(0));
   if (isa<ICmpInst>(at) && !color(at))
     return std::max(color(*at.getOperand(0)), color(*at.getOperand(1)));
   return noColor;
+}
+
+Color Instance::mirroredIn(const Instruction &at) const {
+  return shape.operation(at).kind == Kind::Mirror && !branchOver(at) &&
+                 (trust(*at.getOperand(MirrorOperand::destination)) & HostData)
+             ? constantOperand(at, MirrorOperand::color)
+             : noColor;
 }
 
 bool Instance::isHostCall(const Instruction &at) const {

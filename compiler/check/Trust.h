@@ -54,6 +54,8 @@ struct Instance {
   }
   /// The enclave that makes the result of this instruction public, if one does.
   [[nodiscard]] Color releaser(const Instruction &at) const;
+  /// The enclave whose twins the instruction acts on, if it is a mirror of the host's memory.
+  [[nodiscard]] Color mirroredIn(const Instruction &at) const;
   /// Whether it runs code that is not part of the program, or code that the host chooses.
   [[nodiscard]] bool isHostCall(const Instruction &at) const;
   [[nodiscard]] ArrayRef<Instance *> calleesOf(const Instruction &at) const;

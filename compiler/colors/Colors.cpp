@@ -7,32 +7,34 @@ namespace {
 
 constexpr StringLiteral globalAnnotations = "llvm.global.annotations";
 
-StringRef colorNamedBy(const Value *annotation) {
+StringRef textAfter(StringRef prefix, const Value *annotation) {
   StringRef text;
-  return getConstantStringInfo(annotation, text) && text.consume_front("cleave.color.") ? text : "";
+  return getConstantStringInfo(annotation, text) && text.consume_front(prefix) ? text : "";
 }
 
-SmallVector<std::pair<const Value *, StringRef>> annotatedGlobals(const Module &module) {
-  SmallVector<std::pair<const Value *, StringRef>> result;
-  if (const GlobalVariable *list = module.getNamedGlobal(globalAnnotations))
-    for (const Value *entry : list->getInitializer()->operands()) {
-      const auto *fields = cast<ConstantStruct>(entry);
-      if (const StringRef name = colorNamedBy(fields->getOperand(1)); !name.empty())
-        result.emplace_back(fields->getOperand(0)->stripPointerCasts(), name);
-    }
-  return result;
-}
-
-SmallVector<const GlobalVariable *> pointees(const GlobalVariable &global) {
-  SmallVector<const GlobalVariable *> result;
+/// The variables, and the functions of libraries, whose addresses the initial value holds.
+SmallVector<const GlobalObject *> pointees(const GlobalVariable &global) {
+  SmallVector<const GlobalObject *> result;
   if (global.hasInitializer() && !global.getName().starts_with("llvm."))
     for (const GlobalValue *target : globalsIn(*global.getInitializer()))
-      if (const auto *variable = dyn_cast<GlobalVariable>(target))
-        result.push_back(variable);
+      if (isa<GlobalVariable>(target) || !libraryColor(*target).empty())
+        result.push_back(cast<GlobalObject>(target));
   return result;
 }
 
 } // namespace
+
+SmallVector<std::pair<GlobalValue *, StringRef>> annotatedGlobals(const Module &module,
+                                                                  StringRef prefix) {
+  SmallVector<std::pair<GlobalValue *, StringRef>> result;
+  if (const GlobalVariable *list = module.getNamedGlobal(globalAnnotations))
+    for (const Value *entry : list->getInitializer()->operands()) {
+      const auto *fields = cast<ConstantStruct>(entry);
+      if (const StringRef text = textAfter(prefix, fields->getOperand(1)); !text.empty())
+        result.emplace_back(cast<GlobalValue>(fields->getOperand(0)->stripPointerCasts()), text);
+    }
+  return result;
+}
 
 SmallSetVector<const GlobalValue *, 4> globalsIn(const Constant &constant) {
   SmallSetVector<const GlobalValue *, 4> globals;
@@ -51,22 +53,38 @@ SmallSetVector<const GlobalValue *, 4> globalsIn(const Constant &constant) {
   return globals;
 }
 
+SetVector<const GlobalValue *> mentionedBy(const GlobalValue &global) {
+  SetVector<const GlobalValue *> mentioned;
+  if (const auto *variable = dyn_cast<GlobalVariable>(&global);
+      variable && variable->hasInitializer())
+    mentioned.insert_range(globalsIn(*variable->getInitializer()));
+  if (const auto *function = dyn_cast<Function>(&global))
+    for (const Instruction &instruction : instructions(*function))
+      for (const Value *operand : instruction.operand_values())
+        if (isa<Constant>(operand) && !isa<ConstantData>(operand))
+          mentioned.insert_range(globalsIn(*cast<Constant>(operand)));
+  return mentioned;
+}
+
 StringRef annotatedColor(const Instruction &instruction) {
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
   if (!call || call->getIntrinsicID() != Intrinsic::var_annotation)
     return "";
-  return colorNamedBy(call->getArgOperand(1));
+  return textAfter(colorPrefix, call->getArgOperand(1));
 }
 
 bool hasColors(const Module &module) {
-  return !annotatedGlobals(module).empty() || any_of(module, [](const Function &function) {
-    return any_of(instructions(function),
-                  [](const Instruction &each) { return !annotatedColor(each).empty(); });
-  });
+  const auto isInLibrary = [](const GlobalValue &symbol) { return !libraryColor(symbol).empty(); };
+  return !annotatedGlobals(module, colorPrefix).empty() ||
+         any_of(module.global_values(), isInLibrary) ||
+         any_of(module, [](const Function &function) {
+           return any_of(instructions(function),
+                         [](const Instruction &each) { return !annotatedColor(each).empty(); });
+         });
 }
 
-Colors::Colors(Module &module, Diagnostics &diagnostics) {
-  readGlobals(module);
+void Colors::read(Module &module, Diagnostics &diagnostics) {
+  readGlobals(module, diagnostics);
   readLocals(module);
   placeGlobals(module);
   checkInitializers(module, diagnostics);
@@ -80,9 +98,16 @@ Color Colors::intern(StringRef name) {
   return count();
 }
 
-void Colors::readGlobals(Module &module) {
-  for (const auto &[global, name] : annotatedGlobals(module))
+void Colors::readGlobals(Module &module, Diagnostics &diagnostics) {
+  for (const auto &[global, name] : annotatedGlobals(module, colorPrefix))
     objects[global] = intern(name);
+  for (const GlobalValue &symbol : module.global_values())
+    if (const StringRef name = libraryColor(symbol); !name.empty())
+      if (objects.try_emplace(&symbol, intern(name)).first->second != intern(name))
+        diagnostics.error(symbol,
+                          "'" + sourceName(symbol) +
+                              "' has a color other than that of its file, '" + name + "'",
+                          "move it to a file that is compiled without --color");
   if (GlobalVariable *list = module.getNamedGlobal(globalAnnotations))
     list->eraseFromParent();
 }
@@ -100,14 +125,15 @@ void Colors::readLocals(Module &module) {
 
 /// Constants follow what they point to, and unnamed literals follow what points to them.
 void Colors::placeGlobals(Module &module) {
-  std::vector<std::pair<const GlobalVariable *, const GlobalVariable *>> pointers;
+  std::vector<std::pair<const GlobalVariable *, const GlobalObject *>> pointers;
   for (const GlobalVariable &global : module.globals())
-    for (const GlobalVariable *pointee : pointees(global))
+    for (const GlobalObject *pointee : pointees(global))
       pointers.emplace_back(&global, pointee);
 
   for (bool changed = true; std::exchange(changed, false);)
     for (const auto &[from, to] : pointers) {
-      if (of(*from) && !to->isConstant() && to->getName().starts_with(".compoundliteral"))
+      if (of(*from) && to->getName().starts_with(".compoundliteral") &&
+          !cast<GlobalVariable>(to)->isConstant())
         changed |= objects.try_emplace(to, of(*from)).second;
       if (of(*to) && from->isConstant())
         changed |= objects.try_emplace(from, of(*to)).second;
@@ -123,14 +149,12 @@ void Colors::placeGlobals(Module &module) {
 }
 
 void Colors::checkInitializers(const Module &module, Diagnostics &diagnostics) const {
-  const auto where = [&](const GlobalVariable &global) -> std::string {
+  const auto where = [&](const GlobalObject &global) -> std::string {
     return of(global) ? "enclave '" + name(of(global)) + "'" : "the host";
   };
   for (const GlobalVariable &global : module.globals()) {
-    if (of(global) && global.isThreadLocal())
-      diagnostics.error(global, "a thread-local cannot have a color yet",
-                        "use a colored local in the thread's function");
-    for (const GlobalVariable *pointee : pointees(global))
+
+    for (const GlobalObject *pointee : pointees(global))
       if (of(*pointee) != of(global) && (of(*pointee) || isHost(*pointee)))
         diagnostics.add({placeOf(global),
                          formatv("'{0}' lives in {1} but points into {2}", sourceName(global),
@@ -166,7 +190,7 @@ void checkDeclarations(Module &module, Diagnostics &diagnostics) {
     const Declaration &known = first.try_emplace(fields[0], next).first->second;
     if (known.color == next.color)
       continue;
-    const auto [symbol, parameter] = fields[0].split('#');
+    const auto [symbol, parameter] = fields[0].split('@').first.split('#');
     diagnostics.add({next.place,
                      formatv("{0}'{1}' is declared with {2} here and with {3} elsewhere",
                              parameter.empty() ? "" : "a parameter of ", symbol,

@@ -34,6 +34,15 @@ constexpr Family families[] = {
     {"malloc calloc aligned_alloc", {"v", Allocates}},
     {"realloc reallocarray", {"wv", Allocates}},
     {"free posix_memalign rand_r", {"wv"}},
+    {"malloc_usable_size", {"r"}},
+    {"pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "
+     "pthread_mutex_unlock pthread_mutexattr_init pthread_mutexattr_destroy "
+     "pthread_mutexattr_settype pthread_rwlock_init pthread_rwlock_destroy pthread_rwlock_rdlock "
+     "pthread_rwlock_wrlock pthread_rwlock_tryrdlock pthread_rwlock_trywrlock "
+     "pthread_rwlock_unlock pthread_spin_init pthread_spin_destroy pthread_spin_lock "
+     "pthread_spin_trylock pthread_spin_unlock pthread_cond_init pthread_cond_destroy "
+     "pthread_cond_wait pthread_cond_signal pthread_cond_broadcast",
+     {"w", Locks}},
     {"atoi atol atoll atof", {"s"}},
     {"strtol strtoul strtoll strtoull strtoimax strtoumax strtof strtod strtold __isoc23_strtol "
      "__isoc23_strtoul __isoc23_strtoll __isoc23_strtoull",
@@ -114,6 +123,10 @@ bool isAbort(const Instruction &instruction) {
 bool leavesProcess(const Instruction &instruction) {
   return callsOneOf(instruction, "_exit _Exit quick_exit fork vfork _Fork daemon execl execle "
                                  "execlp execv execve execvp execvpe fexecve execveat");
+}
+
+bool isJumpPoint(const Instruction &instruction) {
+  return callsOneOf(instruction, "setjmp _setjmp sigsetjmp __sigsetjmp");
 }
 
 bool isErrnoAddress(const Value &value) { return callsOneOf(value, "__errno_location"); }

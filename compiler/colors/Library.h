@@ -30,6 +30,10 @@ struct LibraryFunction {
     PointsIntoFirst = 4,
     /// It copies the bytes that it reads, whole, to its first operand.
     Copies = 8,
+    /// It works on a lock, and may wait for another thread.
+    Locks = 16,
+    /// It is a function of a `--color` library, and so runs only in that enclave.
+    Colored = 32,
   };
 
   /// An `Access` letter for each operand; the last one also serves any further operands.
@@ -51,6 +55,9 @@ bool isFailedAssertion(const Instruction &instruction);
 
 /// Whether a call ends or copies the process without running exit handlers.
 bool leavesProcess(const Instruction &instruction);
+
+/// Whether a call is of `setjmp`, in any of its spellings.
+bool isJumpPoint(const Instruction &instruction);
 
 /// Whether `value` is the address of `errno`.
 bool isErrnoAddress(const Value &value);

@@ -1,5 +1,6 @@
 #include "colors/Markers.h"
 
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -11,6 +12,10 @@ constexpr StringLiteral declassifyPrefix = "cleave.declassify.";
 constexpr StringLiteral copyIn = "cleave.copy_in";
 constexpr StringLiteral copyOut = "cleave.copy_out";
 constexpr StringLiteral random = "cleave.random";
+constexpr StringLiteral statusPrefix = "cleave.status.";
+constexpr StringLiteral field = "cleave.field";
+constexpr StringLiteral mirror = "cleave.mirror";
+constexpr StringLiteral retire = "cleave.retire";
 
 SmallVector<CallInst *> callsOf(Module &module, StringRef name, Diagnostics &diagnostics) {
   SmallVector<CallInst *> calls;
@@ -40,8 +45,7 @@ Value *relabel(IRBuilder<> &builder, StringRef prefix, Value *value) {
   Type *type = value->getType();
   std::string name = prefix.str();
   raw_string_ostream(name) << *type;
-  Module &module = *builder.GetInsertBlock()->getModule();
-  return builder.CreateCall(module.getOrInsertFunction(name, type, type), value);
+  return callNamed(builder, name, type, value);
 }
 
 bool isScalar(const Type &type) {
@@ -68,7 +72,7 @@ void introduceScalarMarker(Module &module, StringRef macro, StringRef prefix,
 
 void abortIf(Value *condition, CallInst &before) {
   IRBuilder<> builder(SplitBlockAndInsertIfThen(condition, &before, /*Unreachable=*/true));
-  builder.CreateCall(before.getModule()->getOrInsertFunction("abort", builder.getVoidTy()));
+  callNamed(builder, "abort", builder.getVoidTy(), {});
 }
 
 void lowerPlainly(CallInst &call) {
@@ -79,6 +83,7 @@ void lowerPlainly(CallInst &call) {
     return;
   case Marker::Classify:
   case Marker::Declassify:
+  case Marker::LockStatus:
     call.replaceAllUsesWith(operand(0));
     break;
   case Marker::CopyIn:
@@ -92,8 +97,14 @@ void lowerPlainly(CallInst &call) {
     builder.CreateMemCpy(operand(CopyOutOperand::destination), {}, operand(CopyOutOperand::source),
                          {}, operand(CopyOutOperand::length));
     break;
-  case Marker::Random: // The checker has refused any that the host could reach.
+  case Marker::Field:
+    call.replaceAllUsesWith(Constant::getNullValue(call.getType()));
+    [[fallthrough]];
+  case Marker::Random: // The host reaches none of these.
     abortIf(builder.getTrue(), call);
+    break;
+  case Marker::Mirror:
+  case Marker::Retire:
     break;
   }
   call.eraseFromParent();
@@ -104,14 +115,42 @@ Marker markerNamed(StringRef name) {
     return Marker::Classify;
   if (name.starts_with(declassifyPrefix))
     return Marker::Declassify;
-  if (name == copyIn)
-    return Marker::CopyIn;
-  if (name == copyOut)
-    return Marker::CopyOut;
-  return name == random ? Marker::Random : Marker::None;
+  if (name.starts_with(statusPrefix))
+    return Marker::LockStatus;
+  return StringSwitch<Marker>(name)
+      .Case(copyIn, Marker::CopyIn)
+      .Case(copyOut, Marker::CopyOut)
+      .Case(random, Marker::Random)
+      .Case(field, Marker::Field)
+      .Case(mirror, Marker::Mirror)
+      .Case(retire, Marker::Retire)
+      .Default(Marker::None);
 }
 
 } // namespace
+
+Value *createFieldAccess(IRBuilder<> &builder, Value *object, unsigned color, unsigned id) {
+  return callNamed(builder, field, builder.getPtrTy(),
+                   {object, builder.getInt32(color), builder.getInt32(id)});
+}
+
+void createMirror(IRBuilder<> &builder, Value *destination, Value *source, Value *length,
+                  Value *oldLength, unsigned color, unsigned id) {
+  callNamed(
+      builder, mirror, builder.getVoidTy(),
+      {destination, source, length, oldLength, builder.getInt32(color), builder.getInt32(id)});
+}
+
+void createRetire(IRBuilder<> &builder, Value *old, Value *grown) {
+  callNamed(builder, retire, builder.getVoidTy(), {old, grown});
+}
+
+void markLockStatus(CallInst &call) {
+  IRBuilder<> builder(call.getNextNode());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  Value *status = relabel(builder, statusPrefix, &call);
+  call.replaceUsesWithIf(status, [&](const Use &use) { return use.getUser() != status; });
+}
 
 Marker markerOf(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);

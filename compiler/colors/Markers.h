@@ -11,7 +11,20 @@
 
 namespace cleave {
 
-enum class Marker : uint8_t { None, Classify, Declassify, CopyIn, CopyOut, Random };
+enum class Marker : uint8_t {
+  None,
+  Classify,
+  Declassify,
+  CopyIn,
+  CopyOut,
+  Random,
+  /// The result of a lock call: released, unless the call is under a secret branch.
+  LockStatus,
+  /// These three are of structs with colored fields; see Fields.h.
+  Field,
+  Mirror,
+  Retire
+};
 
 /// Operand positions of the markers that move bytes.
 struct CopyInOperand {
@@ -20,6 +33,28 @@ struct CopyInOperand {
 struct CopyOutOperand {
   static constexpr unsigned destination = 0, source = 1, length = 2;
 };
+
+struct FieldOperand {
+  static constexpr unsigned object = 0, color = 1, id = 2;
+};
+struct MirrorOperand {
+  static constexpr unsigned destination = 0, source = 1, length = 2, oldLength = 3, color = 4,
+                            id = 5;
+};
+
+/// The attribute of a `free` or `realloc` whose block may have twins.
+constexpr StringLiteral freesTwins = "cleave-frees-twins";
+
+Value *createFieldAccess(IRBuilder<> &builder, Value *object, unsigned color, unsigned id);
+void createMirror(IRBuilder<> &builder, Value *destination, Value *source, Value *length,
+                  Value *oldLength, unsigned color, unsigned id);
+/// Frees the `old` block of a `realloc` that has twins, if the block has moved.
+void createRetire(IRBuilder<> &builder, Value *old, Value *grown);
+void markLockStatus(CallInst &call);
+
+inline unsigned constantOperand(const Instruction &call, unsigned index) {
+  return cast<ConstantInt>(call.getOperand(index))->getZExtValue();
+}
 
 Marker markerOf(const Instruction &instruction);
 

@@ -1,11 +1,14 @@
 #include "colors/Normalize.h"
 
 #include "colors/Colors.h"
+#include "colors/Markers.h"
 #include "colors/Operation.h"
+#include "fields/Fields.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -29,7 +32,8 @@ void runPasses(Module &module, StringRef pipeline) {
 }
 
 auto definitions(Module &module) {
-  return make_filter_range(module, [](const Function &each) { return !each.isDeclaration(); });
+  return make_filter_range(
+      module, [](const Function &each) { return !each.isDeclaration() && !isLibrary(each); });
 }
 
 constexpr StringLiteral thunkPrefix = "cleave.thunk.";
@@ -40,14 +44,23 @@ std::string thunkName(const Function &declaration) {
 
 void addThunks(Module &module) {
   for (Function &declaration : module) {
-    if (!libraryFunction(declaration) || declaration.isVarArg() || !declaration.hasAddressTaken())
+    if ((!libraryFunction(declaration) && !isLibrary(declaration)) || declaration.isVarArg() ||
+        !declaration.hasAddressTaken())
       continue;
     Function *thunk = Function::Create(declaration.getFunctionType(), Function::InternalLinkage,
                                        thunkName(declaration), module);
     IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", thunk));
     const SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
-    Value *result = builder.CreateCall(&declaration, arguments);
+    CallInst *result = builder.CreateCall(&declaration, arguments);
+    thunk->setAttributes(declaration.getAttributes().removeFnAttributes(module.getContext()));
+    result->setAttributes(thunk->getAttributes());
     builder.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
+    // The host starts a library's constructors through their thunks.
+    for (User *item : make_early_inc_range(declaration.users()))
+      if (isa<ConstantStruct>(item) && item->hasOneUser() &&
+          any_of(item->user_back()->users(),
+                 [](const User *list) { return list->getName().starts_with("llvm.global_"); }))
+        cast<Constant>(item)->handleOperandChange(&declaration, thunk);
   }
 }
 
@@ -130,6 +143,10 @@ bool isSameAddress(const Value *left, const Value *right) {
     return true;
   const auto *first = dyn_cast<Instruction>(left);
   const auto *second = dyn_cast<Instruction>(right);
+  if (const auto *field = dyn_cast<IntrinsicInst>(left);
+      field && field->getIntrinsicID() == Intrinsic::ptr_annotation)
+    return isa<IntrinsicInst>(right) && first->getOperand(1) == second->getOperand(1) &&
+           isSameAddress(first->getOperand(0), second->getOperand(0));
   const bool isNamedPointer =
       isa<LoadInst>(left) && isa<AllocaInst, GlobalVariable>(first->getOperand(0));
   return second && (isa<GetElementPtrInst, CastInst>(left) || isNamedPointer) &&
@@ -149,6 +166,7 @@ bool areDistinctPointerSlots(const Value *left, const Value *right, const DataLa
 
 /// The result of a call that was stored, just before, where `load` reads.
 Value *justStored(LoadInst &load) {
+  using namespace PatternMatch;
   constexpr unsigned reach = 64;
   const DataLayout &layout = load.getDataLayout();
   Instruction *earlier = &load;
@@ -162,12 +180,13 @@ Value *justStored(LoadInst &load) {
       Value *stored = store->getValueOperand();
       return isa<CallInst>(stored) && stored->getType() == load.getType() ? stored : nullptr;
     }
-    const bool isHarmless =
-        store ? layout.getTypeStoreSize(store->getValueOperand()->getType()) <=
-                        layout.getPointerSize() &&
-                    areDistinctPointerSlots(store->getPointerOperand(), load.getPointerOperand(),
-                                            layout)
-              : !earlier->mayWriteToMemory() || describe(*earlier).has(LibraryFunction::Allocates);
+    const bool isHarmless = store ? layout.getTypeStoreSize(store->getValueOperand()->getType()) <=
+                                            layout.getPointerSize() &&
+                                        areDistinctPointerSlots(store->getPointerOperand(),
+                                                                load.getPointerOperand(), layout)
+                                  : !earlier->mayWriteToMemory() || isMark(*earlier) ||
+                                        match(earlier, m_Intrinsic<Intrinsic::ptr_annotation>()) ||
+                                        describe(*earlier).has(LibraryFunction::Allocates);
     if (!isHarmless)
       break;
   }
@@ -195,6 +214,20 @@ void foldConstantLoad(LoadInst &load) {
           ConstantFoldLoadFromConstPtr(address, load.getType(), load.getDataLayout())) {
     load.replaceAllUsesWith(value);
     load.eraseFromParent();
+  }
+}
+
+void freeLockStatus(CallInst &call) {
+  if (!call.use_empty() && describe(call).has(LibraryFunction::Locks))
+    markLockStatus(call);
+}
+
+/// A child of `vfork` would use its parent's half of the channel.
+void forkPlainly(CallInst &call) {
+  if (const Function *callee = call.getCalledFunction();
+      callee && callee->isDeclaration() && callee->getName() == "vfork") {
+    call.setCalledFunction(call.getModule()->getOrInsertFunction("fork", call.getFunctionType()));
+    call.removeFnAttr(Attribute::ReturnsTwice);
   }
 }
 
@@ -244,6 +277,8 @@ void normalize(Module &module) {
     forEach<MemIntrinsic>(function, useConstantInPlace);
     forEach<LoadInst>(function, foldConstantLoad);
     forEach<ICmpInst>(function, testAllocationDirectly);
+    forEach<CallInst>(function, freeLockStatus);
+    forEach<CallInst>(function, forkPlainly);
     isolateBranches(function);
   }
 }

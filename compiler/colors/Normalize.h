@@ -23,7 +23,8 @@ void simplifyControlFlow(Function &function);
 /// its successors has no other predecessor; and a value leaves a loop only through a phi.
 void isolateBranches(Function &function);
 
-/// The function that is run when the pure library function `declaration` is called by pointer.
+/// The function that is run when `declaration`, a pure or a colored library function, is called by
+/// pointer.
 const Function *thunkFor(const Function &declaration);
 
 /// The address that stands for `function`: its own, unless it is a thunk.

@@ -1,5 +1,6 @@
 #include "colors/Operation.h"
 
+#include "colors/Libraries.h"
 #include "colors/Markers.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -29,7 +30,16 @@ Operation synchronizing(Operation operation, bool synchronizes = true) {
 Operation fromLibrary(const CallBase &call, const LibraryFunction &function) {
   Operation operation = spelled(Kind::Memory, call, function.operands);
   operation.library = &function;
-  operation.synchronizes = operation.operand(Access::Callback) != nullptr;
+  operation.synchronizes = operation.operand(Access::Callback) ||
+                           function.has(LibraryFunction::Locks) || call.hasFnAttr(freesTwins);
+  return operation;
+}
+
+/// The callee is an operand, so the call has its color.
+Operation intoColoredLibrary(const CallBase &call) {
+  static constexpr LibraryFunction any{"w", LibraryFunction::Colored | LibraryFunction::SetsErrno};
+  Operation operation = synchronizing(fromLibrary(call, any));
+  operation.operands.push_back({call.getCalledOperand(), Access::Value});
   return operation;
 }
 
@@ -77,7 +87,14 @@ Operation describeCall(const CallBase &call) {
   case Marker::Classify:
     return spelled(Kind::Classify, call);
   case Marker::Declassify:
+  case Marker::LockStatus:
     return spelled(Kind::Declassify, call);
+  case Marker::Field:
+    return spelled(Kind::Field, call);
+  case Marker::Mirror:
+    return spelled(Kind::Mirror, call);
+  case Marker::Retire:
+    return synchronizing(spelled(Kind::Memory, call, "wv"));
   case Marker::CopyIn:
     return spelled(Kind::CopyIn, call, "wvbn");
   case Marker::CopyOut:
@@ -95,6 +112,8 @@ Operation describeCall(const CallBase &call) {
     return describeIntrinsic(*intrinsic);
   if (const auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand()))
     return describeAssembly(call, *assembly);
+  if (const auto *named = dyn_cast<Function>(call.getCalledOperand()); named && isLibrary(*named))
+    return intoColoredLibrary(call);
   const Function *callee = call.getCalledFunction();
   if (const LibraryFunction *library = callee ? libraryFunction(*callee) : nullptr)
     return fromLibrary(call, *library);
@@ -147,6 +166,10 @@ Operation describe(const Instruction &instruction) {
   const auto *branch = dyn_cast<BranchInst>(&instruction);
   const Value *condition = branch ? branch->getCondition() : instruction.getOperand(0);
   return {Kind::Branch, {{condition, Access::Value}}};
+}
+
+bool ordersThreads(const Instruction &instruction, const Operation &operation) {
+  return instruction.isAtomic() || operation.has(LibraryFunction::Locks);
 }
 
 bool holdsPointer(const Type &type) {

@@ -21,6 +21,8 @@ enum class Kind : uint8_t {
   CopyIn,
   CopyOut,
   Random,
+  Field,  ///< The address of a colored field, from that of its struct.
+  Mirror, ///< Makes an enclave's twins follow what the host does to their structs.
   Branch, ///< A terminator with a condition.
   Jump,   ///< Any other terminator but a return.
   Return,
@@ -47,6 +49,9 @@ struct Operation {
 };
 
 Operation describe(const Instruction &instruction);
+
+/// Whether it is an atomic or a lock call. In an enclave, these order the host's memory too.
+bool ordersThreads(const Instruction &instruction, const Operation &operation);
 
 /// Whether a value of this type is or contains a pointer.
 bool holdsPointer(const Type &type);

@@ -178,9 +178,11 @@ bool canChangeSignature(const Function &function) {
 } // namespace
 
 void passStructsAsValues(Module &module) {
+  const auto annotated = annotatedGlobals(module, layoutPrefix);
+  const DenseSet<const GlobalValue *> returnsFields(from_range, make_first_range(annotated));
   for (Function *function : SmallVector<Function *>(make_pointer_range(module)))
-    if (!function->isDeclaration() && canChangeSignature(*function) &&
-        any_of(function->args(), valueTypeOf))
+    if (!function->isDeclaration() && !isLibrary(*function) && !returnsFields.contains(function) &&
+        canChangeSignature(*function) && any_of(function->args(), valueTypeOf))
       passAsValues(*function);
   for (Function &function : module)
     for (Argument &argument : function.args())

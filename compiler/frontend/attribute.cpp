@@ -40,10 +40,7 @@ StringRef checkedName(DiagnosticsEngine &engine, const ParsedAttr &attribute,
 }
 
 void refuseNonVariable(DiagnosticsEngine &engine, const Decl &decl, SourceLocation where) {
-  if (isa<FieldDecl>(decl))
-    report(engine, where,
-           "colors on struct and union fields are not supported yet; color the whole variable");
-  else if (isa<TypedefNameDecl>(decl))
+  if (isa<TypedefNameDecl>(decl))
     refuseNoEffect(engine, where, "on a typedef", "color each variable of this type");
   else if (isa<FunctionDecl>(decl))
     refuseNoEffect(engine, where, "on a function or its return type",
@@ -52,7 +49,7 @@ void refuseNonVariable(DiagnosticsEngine &engine, const Decl &decl, SourceLocati
     refuseNoEffect(engine, where, "on a struct, union or enum type",
                    "to color a variable, write the color after its name");
   else
-    refuseNoEffect(engine, where, "here", "only variables and parameters have colors");
+    refuseNoEffect(engine, where, "here", "only variables, parameters and fields have colors");
 }
 
 /// clang replaces reads of a `const` variable by its initial value, both while parsing and while
@@ -77,21 +74,21 @@ void attach(Decl *decl, const ParsedAttr &attribute) {
   const StringRef name = checkedName(engine, attribute, where);
   if (name.empty())
     return;
+  const auto isFirst = [&](auto &colors, const auto *named) {
+    const auto [color, isNew] = colors.insert({named, Color{.name = name.str(), .written = where}});
+    if (color->second.name != name)
+      report(engine, where, "%0 has two colors, '%1' and '%2'; it can live in only one enclave")
+          << named << color->second.name << name;
+    return isNew;
+  };
   auto *variable = dyn_cast<VarDecl>(decl);
-  if (!variable) {
+  if (const auto *field = dyn_cast<FieldDecl>(decl)) {
+    isFirst(fileColors().fields, field);
+  } else if (!variable) {
     refuseNonVariable(engine, *decl, where);
-    return;
-  }
-
-  const auto [color, isFirst] =
-      fileColors().variables.insert({variable, Color{.name = name.str(), .written = where}});
-  if (isFirst) {
-    variable->addAttr(AnnotateAttr::CreateImplicit(context, ("cleave.color." + name).str(), nullptr,
-                                                   0, attribute.getRange()));
+  } else if (isFirst(fileColors().variables, variable)) {
+    annotate(*variable, ("cleave.color." + name).str());
     stopFolding(*variable);
-  } else if (color->second.name != name) {
-    report(engine, where, "%0 has two colors, '%1' and '%2'; it can live in only one enclave")
-        << variable << color->second.name << name;
   }
 }
 
@@ -117,6 +114,17 @@ public:
 const ParsedAttrInfoRegistry::Add<ColorAttribute> registration("cleave-color", "");
 
 } // namespace
+
+void annotate(Decl &declaration, StringRef text) {
+  declaration.addAttr(AnnotateAttr::CreateImplicit(declaration.getASTContext(), text, nullptr, 0,
+                                                   declaration.getLocation()));
+}
+
+StringLiteral *newString(const ASTContext &context, StringRef text) {
+  return StringLiteral::Create(context, text, StringLiteralKind::Ordinary, /*Pascal=*/false,
+                               context.getStringLiteralArrayType(context.CharTy, text.size()),
+                               SourceLocation());
+}
 
 FileColors &fileColors() {
   static FileColors colors;

@@ -6,6 +6,7 @@
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Basic/SourceManager.h"
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <algorithm>
@@ -39,6 +40,19 @@ public:
   bool VisitFunctionDecl(const FunctionDecl *function) override {
     for (unsigned index = 0; index < function->getNumParams(); ++index)
       declare(*function, index, *function->getParamDecl(index), function->isDefined());
+    return true;
+  }
+
+  /// Files may use one tag for different structs, so the field's place is part of its name.
+  bool VisitFieldDecl(const FieldDecl *field) override {
+    const RecordDecl &owner = *field->getParent();
+    const TypedefNameDecl *alias = owner.getTypedefNameForAnonDecl();
+    const StringRef tag = alias ? alias->getName() : owner.getName();
+    if (!tag.empty() && !field->getName().empty() && !owner.isInvalidDecl() &&
+        !context.getSourceManager().isInSystemHeader(field->getLocation()))
+      record(llvm::formatv("{0}.{1}@{2}/{3}", tag, field->getName(), context.getFieldOffset(field),
+                           context.getTypeSize(context.getCanonicalTagType(&owner))),
+             colors.nameOf(field), field->getLocation());
     return true;
   }
 

@@ -143,7 +143,7 @@ void checkEffect(ASTContext &context, const FileColors &colors, ArrayRef<SourceL
   for (const SourceLocation where : written)
     if (parsed && !colors.attached.contains(where))
       refuseNoEffect(engine, context.getSourceManager().getFileLoc(where), "here",
-                     "only variables and parameters have colors");
+                     "only variables, parameters and fields have colors");
 
   llvm::DenseSet<const Decl *> functions;
   for (const auto &[variable, color] : colors.variables) {

@@ -7,7 +7,9 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/JSON.h"
 
+#include <map>
 #include <string>
 
 namespace cleave {
@@ -21,6 +23,9 @@ struct Color {
 struct FileColors {
   /// Colors as written, not as inherited from an earlier declaration.
   llvm::MapVector<const clang::VarDecl *, Color> variables;
+  llvm::MapVector<const clang::FieldDecl *, Color> fields;
+  /// The structs that have colored fields, in themselves or in their members.
+  std::map<const clang::RecordDecl *, llvm::json::Value> layouts;
   /// The colors that the parser handed over with a declaration. It drops others silently.
   llvm::DenseSet<clang::SourceLocation> attached;
   /// Variables that were declared `const`, and had that taken away.
@@ -32,6 +37,10 @@ struct FileColors {
   [[nodiscard]] llvm::StringRef nameOf(const clang::VarDecl *variable) const {
     const auto *found = variables.find(variable);
     return found == variables.end() ? llvm::StringRef() : found->second.name;
+  }
+  [[nodiscard]] llvm::StringRef nameOf(const clang::FieldDecl *field) const {
+    const auto *found = fields.find(field);
+    return found == fields.end() ? llvm::StringRef() : found->second.name;
   }
 };
 
@@ -46,6 +55,18 @@ void checkEffect(clang::ASTContext &context, const FileColors &colors,
 /// Refuses redeclarations that disagree. Returns the `# cleave.declares` lines, with which
 /// cleave-split does the same across files.
 std::string checkDeclarations(clang::ASTContext &context, const FileColors &colors);
+
+/// Annotates the colored fields of a struct that has just been defined, and records its layout.
+void describeRecord(clang::RecordDecl &record);
+/// Null unless the type is a struct with colored fields, or an array of them.
+const llvm::json::Value *layoutOf(const clang::ASTContext &context, clang::QualType type);
+std::string textOf(const llvm::json::Value &layout);
+
+/// Marks the uses of such structs in a function or global, before clang emits it.
+void markObjects(clang::Decl &declaration);
+
+void annotate(clang::Decl &declaration, llvm::StringRef text);
+clang::StringLiteral *newString(const clang::ASTContext &context, llvm::StringRef text);
 
 /// No option silences an error made here.
 template <unsigned Length>

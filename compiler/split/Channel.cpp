@@ -1,5 +1,7 @@
 #include "split/Channel.h"
 
+#include "split/Twins.h"
+
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace cleave {
@@ -13,15 +15,6 @@ unsigned memberCount(const Type &aggregate) {
 }
 
 } // namespace
-
-CallInst *Channel::call(const Twine &name, Type *result, ArrayRef<Value *> arguments) {
-  const auto types = map_to_vector(arguments, [](const Value *each) { return each->getType(); });
-  Module &module = *builder.GetInsertBlock()->getModule();
-  CallInst *call = builder.CreateCall(
-      module.getOrInsertFunction(name.str(), FunctionType::get(result, types, false)), arguments);
-  call->setDoesNotThrow();
-  return call;
-}
 
 /// A program whose colors have no work has no runtime to call.
 void Channel::callHost(StringRef name, ArrayRef<Value *> arguments) {
@@ -42,6 +35,8 @@ SmallVector<Value *, 2> Channel::toWords(Value *value) {
       append_range(words, toWords(builder.CreateExtractValue(value, member)));
     return words;
   }
+  if (self == host && type->isPointerTy())
+    return {call(Names::function, builder.getInt64Ty(), builder.CreateFreeze(value))};
   const unsigned bits = builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(type);
   Value *whole =
       builder.CreateBitOrPointerCast(builder.CreateFreeze(value), builder.getIntNTy(bits));
@@ -116,6 +111,12 @@ void Channel::receiveBytes(Color from, Site site, Value *bytes, Value *length) {
   else
     call("cleave_enclave_receive_bytes", builder.getVoidTy(),
          {builder.getInt32(site), bytes, length});
+}
+
+void Channel::jump(Color to, Site site, Value *frame) {
+  callHost("jump", {number(to), builder.getInt32(site), frame});
+  if (slices.mayBlock(to))
+    callHost("may_block", number(to));
 }
 
 void Channel::random(Value *bytes, Value *length) {

@@ -28,6 +28,9 @@ public:
   void sync() { callHost("sync"); }
   void drain() { callHost("drain"); }
 
+  /// Sends an enclave back to the `setjmp` at `site` in that frame of the host.
+  void jump(Color to, Site site, Value *frame);
+
   void yield() { call("cleave_enclave_yield", builder.getVoidTy(), {}); }
   void random(Value *bytes, Value *length);
   void stop(StopReason reason);
@@ -37,7 +40,9 @@ public:
   void halt();
 
   /// Calls the C library or the runtime.
-  CallInst *call(const Twine &name, Type *result, ArrayRef<Value *> arguments);
+  CallInst *call(const Twine &name, Type *result, ArrayRef<Value *> arguments) {
+    return callNamed(builder, name, result, arguments);
+  }
 
 private:
   void callHost(StringRef name, ArrayRef<Value *> arguments = {});

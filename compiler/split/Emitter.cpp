@@ -41,6 +41,14 @@ void dropAssumptions(Instruction &instruction) {
 
 } // namespace
 
+void zeroLocal(AllocaInst &local) {
+  IRBuilder<> builder(local.getNextNode());
+  Value *each = builder.getInt64(local.getDataLayout().getTypeAllocSize(local.getAllocatedType()));
+  Value *count = builder.CreateZExtOrTrunc(local.getArraySize(), builder.getInt64Ty());
+  builder.CreateMemSet(&local, builder.getInt8(0), builder.CreateMul(each, count),
+                       local.getAlign());
+}
+
 /// Cuts a copy of the function down to one slice, and adds the slice's exchanges.
 class Emitter::Body {
 public:
@@ -120,6 +128,9 @@ private:
       builder.SetInsertPoint(&copy);
       exchanges.tokensBefore(original);
       openEntries(original);
+      exchanges.beforeJumpPoint(original);
+      if (isa<ReturnInst>(original))
+        exchanges.dropJumpPoints();
     }
     if (exchanges.bytes(original) || (!slice.isRun(original) && !original.isTerminator()))
       unwanted.push_back(&copy);
@@ -132,6 +143,7 @@ private:
       next = next->getNextNode();
     builder.SetInsertPoint(&copyOf(*next));
     builder.SetCurrentDebugLocation(copy.getDebugLoc());
+    exchanges.afterJumpPoint(original);
     exchanges.transfer(original);
   }
 
@@ -161,6 +173,21 @@ private:
       channel.halt();
     else if (isEnclave())
       rewriteInEnclave(original, copy);
+    else
+      rewriteInHost(original, copy);
+  }
+
+  /// A block with twins moves in two steps, with the enclaves told in between.
+  void rewriteInHost(const Instruction &original, Instruction &copy) {
+    auto *call = dyn_cast<CallInst>(&copy);
+    if (markerOf(original) == Marker::Retire)
+      replace(copy, channel.call("cleave_host_retire", builder.getVoidTy(),
+                                 {copy.getOperand(0), copy.getOperand(1)}));
+    else if (call && call->hasFnAttr(freesTwins) && call->getType()->isPointerTy())
+      replace(copy,
+              channel.call("cleave_host_regrow", builder.getPtrTy(),
+                           {copy.getOperand(0), copy.getOperand(1),
+                            call->arg_size() == 3 ? copy.getOperand(2) : builder.getInt64(1)}));
   }
 
   void rewriteInEnclave(const Instruction &original, Instruction &copy) {
@@ -172,8 +199,18 @@ private:
     } else if (operation.kind == Kind::Random) {
       channel.random(copy.getOperand(0), copy.getOperand(1));
       unwanted.push_back(&copy);
+    } else if (operation.kind == Kind::Field) {
+      const Field &field = slices.program.fields.fieldOf(original);
+      Value *object = copy.getOperand(FieldOperand::object);
+      replace(copy, instance.isHosts(*original.getOperand(FieldOperand::object))
+                        ? emitter.twins.find(builder, field, object)
+                        : builder.CreatePtrAdd(object, builder.getInt64(field.offset)));
+    } else if (operation.kind == Kind::Mirror || markerOf(original) == Marker::Retire) {
+      if (instance.mirroredIn(original))
+        emitter.twins.mirror(builder, copy);
+      unwanted.push_back(&copy);
     } else if (auto *local = dyn_cast<AllocaInst>(&copy)) {
-      zero(*local);
+      zeroLocal(*local);
     } else if (operation.has(LibraryFunction::Allocates)) {
       keepZeroed(cast<CallInst>(copy));
     } else if (const Value *pointer = operation.operand(Access::Callback)) {
@@ -181,15 +218,6 @@ private:
     } else if (original.isAtomic() && slices.mayBlock(slice.partition)) {
       channel.yield();
     }
-  }
-
-  void zero(AllocaInst &local) {
-    builder.SetInsertPoint(local.getNextNode());
-    Value *each =
-        builder.getInt64(local.getDataLayout().getTypeAllocSize(local.getAllocatedType()));
-    Value *count = builder.CreateZExtOrTrunc(local.getArraySize(), builder.getInt64Ty());
-    builder.CreateMemSet(&local, builder.getInt8(0), builder.CreateMul(each, count),
-                         local.getAlign());
   }
 
   /// The runtime zeroes every allocation; this stops LLVM from assuming that it does not.
@@ -213,7 +241,7 @@ private:
   CallInst *callSlice(const Instance &callee, CallInst &copy) {
     const Slice &inner = slices.of(callee, slice.partition);
     const Crossings &crossings = slices.crossings(callee);
-    if (!isEnclave() && crossings.isPlain && crossings.synchronizes)
+    if (!isEnclave() && crossings.isPlain && crossings.callsOut)
       channel.sync();
     auto *call = cast<CallInst>(builder.Insert(copy.clone()));
     call->setCalledFunction(&emitter.functionFor(callee, slice.partition));
@@ -293,7 +321,8 @@ private:
   Exchanges exchanges;
 };
 
-Emitter::Emitter(const Slices &slices, Module &module) : slices(slices), module(module) {
+Emitter::Emitter(const Slices &slices, Module &module)
+    : slices(slices), module(module), twins(slices.program, module) {
   std::vector<const Slice *> emitted;
   for (const Instance *instance : slices.program.instances)
     for (const Color partition : concat<const Color>(ArrayRef(host), slices.enclaves)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "split/Channel.h"
+#include "split/Twins.h"
 
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -13,6 +14,8 @@ public:
 
   const Slices &slices;
   Module &module;
+  Twins twins;
+  Names names;
 
   /// The function that runs the slice. It has the original's signature.
   [[nodiscard]] Function &functionFor(const Instance &instance, Color partition) const;
@@ -29,6 +32,9 @@ private:
   DenseMap<std::pair<const Function *, Color>, GlobalVariable *> flags;
 };
 
+/// Makes a stack object of an enclave start zeroed.
+void zeroLocal(AllocaInst &local);
+
 /// The part that one partition plays in the exchanges at an instruction.
 class Exchanges {
 public:
@@ -38,11 +44,16 @@ public:
 
   void tokensBefore(const Instruction &original);
   void transfer(const Value &original);
+  /// These surround a `setjmp`, and the body of a function that has one.
+  void beforeJumpPoint(const Instruction &original);
+  void afterJumpPoint(const Instruction &original);
+  void dropJumpPoints();
   /// Says whether that was all that the instruction does.
   bool bytes(const Instruction &original);
 
 private:
   Value *copyOf(const Value &original);
+  Value *hostFrame();
   void reportFailedAllocation(const Value &test, Value *result);
   void copyIn(const CallBase &original, Color enclave, Site site);
   void copyOut(const Instruction &original, Color enclave, Site site);

@@ -32,6 +32,7 @@ Function &buildGate(Emitter &emitter, Color enclave) {
   channel.stop(StopReason::BrokenProtocol);
   builder.CreateUnreachable();
   builder.SetInsertPoint(start);
+  emitter.twins.initialize(builder, enclave);
   SwitchInst *choice = builder.CreateSwitch(gate.getArg(0), refuse);
 
   bool isFirstInTurn = true;

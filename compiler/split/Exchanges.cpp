@@ -22,7 +22,8 @@ void Exchanges::tokensBefore(const Instruction &original) {
     if (!site || slice.partition != host)
       continue;
     channel.sendToken(enclave, site);
-    if (original.isAtomic() && instance.color(original) == enclave)
+    if (ordersThreads(original, instance.shape.operation(original)) &&
+        instance.color(original) == enclave)
       channel.sync();
   }
 }
@@ -76,6 +77,59 @@ void Exchanges::transfer(const Value &original) {
       channel.send(peer, site, received);
     else if (kind == Transfer::Kind::Direction && slices.areLinked(self, peer))
       channel.witness(peer, site, received);
+}
+
+/// Tells the calls of a recursive function apart.
+Value *Exchanges::hostFrame() {
+  return builder.CreatePtrToInt(
+      builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0)),
+      builder.getInt64Ty());
+}
+
+void Exchanges::beforeJumpPoint(const Instruction &original) {
+  for (const Color enclave : slices.enclaves)
+    if (const Site site = slices.of(instance, enclave).jumpPoints.lookup(&original);
+        site && slice.partition == host)
+      channel.send(enclave, site, hostFrame());
+  const Site site = slice.jumpPoints.lookup(&original);
+  if (!site)
+    return;
+  constexpr unsigned pointBytes = 128;
+  BasicBlock &start = builder.GetInsertBlock()->getParent()->front();
+  AllocaInst *point = IRBuilder<>(&start, start.begin())
+                          .CreateAlloca(ArrayType::get(builder.getInt8Ty(), pointBytes));
+  point->setAlignment(Align(16));
+  zeroLocal(*point);
+  CallInst *jumped = channel.call(
+      "cleave_enclave_jump_point", builder.getInt32Ty(),
+      {point, builder.getInt32(site), channel.receive(host, site, builder.getInt64Ty())});
+  jumped->setCanReturnTwice();
+  // Each enclave has a site of its own here, so the witness is under one that they share.
+  for (const Color peer : slices.enclaves)
+    if (slices.areLinked(slice.partition, peer) &&
+        slices.of(instance, peer).jumpPoints.contains(&original))
+      channel.witness(peer, Slices::entrySite, jumped);
+}
+
+void Exchanges::afterJumpPoint(const Instruction &original) {
+  if (slice.partition != host || !isJumpPoint(original))
+    return;
+  Instruction *next = &*builder.GetInsertPoint();
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(builder.CreateIsNotNull(copyOf(original)), next, false));
+  for (const Color enclave : slices.enclaves)
+    if (const Site site = slices.of(instance, enclave).jumpPoints.lookup(&original))
+      channel.jump(enclave, site, hostFrame());
+  builder.SetInsertPoint(next);
+}
+
+void Exchanges::dropJumpPoints() {
+  if (slice.jumpPoints.empty())
+    return;
+  BasicBlock &start = builder.GetInsertBlock()->getParent()->front();
+  IRBuilder<> atEntry(&start, start.begin());
+  channel.call("cleave_enclave_keep_jump_points", builder.getVoidTy(),
+               callNamed(atEntry, "cleave_enclave_jump_points", builder.getPtrTy(), {}));
 }
 
 bool Exchanges::bytes(const Instruction &original) {

@@ -2,94 +2,15 @@
 
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "split/Enclaves.h"
 #include "split/Entries.h"
 
 #include <llvm/IR/Verifier.h>
-#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 namespace cleave {
 namespace {
-
-/// The globals and functions that a definition mentions.
-SetVector<const GlobalValue *> mentionedBy(const GlobalValue &global) {
-  SetVector<const GlobalValue *> mentioned;
-  if (const auto *variable = dyn_cast<GlobalVariable>(&global);
-      variable && variable->hasInitializer())
-    mentioned.insert_range(globalsIn(*variable->getInitializer()));
-  if (const auto *function = dyn_cast<Function>(&global))
-    for (const Instruction &instruction : instructions(*function))
-      for (const Value *operand : instruction.operand_values())
-        if (isa<Constant>(operand) && !isa<ConstantData>(operand))
-          mentioned.insert_range(globalsIn(*cast<Constant>(operand)));
-  return mentioned;
-}
-
-/// What the gate leads to. Reaching anything that belongs to another partition is refused.
-SetVector<const GlobalValue *> contentsOf(const Emitter &emitter, const Function &gate,
-                                          Color enclave, Diagnostics &diagnostics) {
-  const Program &program = emitter.slices.program;
-  SetVector<const GlobalValue *> contents;
-  contents.insert(&gate);
-  for (size_t next = 0; next < contents.size(); ++next)
-    for (const GlobalValue *global : mentionedBy(*contents[next])) {
-      const auto *function = dyn_cast<Function>(global);
-      const auto *variable = dyn_cast<GlobalVariable>(global);
-      const Color owner =
-          function ? emitter.partitionOf(*function).value_or(enclave) : program.colors.of(*global);
-      require(owner == enclave || (!function && !owner), "an enclave names nothing of another's");
-      if (variable && program.colors.isHost(*variable))
-        diagnostics.error(*variable,
-                          "the address of '" + sourceName(*variable) + "' is the host's, but " +
-                              program.enclaveName(enclave) + " needs it in '" +
-                              sourceName(*contents[next]) + "'",
-                          "test it before the branch on the secret, or pass it as a parameter");
-      else if (variable || (function && emitter.partitionOf(*function)))
-        contents.insert(global);
-    }
-  return contents;
-}
-
-/// Inside, the address of one of the program's functions only tells it from the others.
-void replaceAddressesWithNames(Module &module) {
-  Type *byte = Type::getInt8Ty(module.getContext());
-  const auto isAddress = [](Use &use) {
-    const auto *call = dyn_cast<CallBase>(use.getUser());
-    return !call || !call->isCallee(&use);
-  };
-  for (Function &function : module)
-    if (function.isDeclaration() && any_of(function.uses(), isAddress))
-      function.replaceUsesWithIf(new GlobalVariable(module, byte, true, Function::PrivateLinkage,
-                                                    Constant::getNullValue(byte), "cleave.name"),
-                                 isAddress);
-}
-
-std::unique_ptr<Module> extractEnclave(const Emitter &emitter, const Function &gate, Color enclave,
-                                       Diagnostics &diagnostics) {
-  const auto contents = contentsOf(emitter, gate, enclave, diagnostics);
-  ValueToValueMapTy copies;
-  auto module = CloneModule(emitter.module, copies,
-                            [&](const GlobalValue *global) { return contents.contains(global); });
-  const std::string &name = emitter.slices.program.colors.name(enclave);
-  module->setModuleIdentifier(name);
-  module->setSourceFileName(name);
-  module->setModuleInlineAsm("");
-  for (GlobalIFunc &indirect : make_early_inc_range(module->ifuncs()))
-    indirect.eraseFromParent();
-  replaceAddressesWithNames(*module);
-  for (GlobalObject &object : module->global_objects())
-    if (!object.isDeclaration()) {
-      object.setComdat(nullptr);
-      object.setSection("");
-      if (!object.hasLocalLinkage())
-        object.setLinkage(Function::InternalLinkage);
-    }
-  auto *entry = cast<Function>(copies[&gate]);
-  entry->setName("cleave_enclave_entry");
-  entry->setLinkage(Function::ExternalLinkage);
-  removeUnused(*module);
-  return module;
-}
 
 /// The functions, as they were written, that the host must not be able to run.
 std::vector<Function *> secretOriginals(const Emitter &emitter) {
@@ -113,12 +34,23 @@ std::vector<Function *> secretOriginals(const Emitter &emitter) {
   return originals;
 }
 
+/// A `longjmp` may leave callbacks and signal handlers that have activations of their own.
+void endActivationsOnJump(Instruction &setjmp, IRBuilder<> &builder) {
+  Value *activation = callNamed(builder, "cleave_host_mark", builder.getPtrTy(), {});
+  Instruction *next = setjmp.getNextNode();
+  builder.SetInsertPoint(next);
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(&setjmp), next, false));
+  callNamed(builder, "cleave_host_unwind", builder.getVoidTy(), activation);
+}
+
 void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
   Module &module = emitter.module;
   const Colors &colors = emitter.slices.program.colors;
   IRBuilder<> builder(module.getContext());
   Channel channel(emitter.slices, host, builder);
   wrapEntries(emitter);
+  emitter.names.defineIn(module);
+
   for (Function *function : originals) {
     clearBody(*function, builder);
     channel.stop(StopReason::Abort);
@@ -129,7 +61,7 @@ void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
   std::vector<WeakVH> secrets;
   for (GlobalObject &object : module.global_objects()) {
     const auto *function = dyn_cast<Function>(&object);
-    if (function ? emitter.partitionOf(*function).value_or(host) : colors.of(object)) {
+    if (colors.of(object) || (function && emitter.partitionOf(*function).value_or(host))) {
       object.setLinkage(Function::InternalLinkage);
       secrets.emplace_back(&object);
     }
@@ -141,11 +73,14 @@ void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
 
   lowerMarkersPlainly(module);
   for (Function &function : module)
-    for (Instruction &instruction : instructions(function))
-      if (leavesProcess(instruction)) {
-        builder.SetInsertPoint(&instruction);
+    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
+      builder.SetInsertPoint(instruction);
+      if (leavesProcess(*instruction))
         channel.drain();
-      }
+      else if (isJumpPoint(*instruction) && !instruction->isTerminator() &&
+               !emitter.slices.enclaves.empty())
+        endActivationsOnJump(*instruction, builder);
+    }
 }
 
 } // namespace
@@ -156,7 +91,7 @@ std::vector<std::unique_ptr<Module>> separate(const Slices &slices, Module &modu
   const std::vector<Function *> originals = secretOriginals(emitter);
   std::vector<std::unique_ptr<Module>> enclaves;
   for (const Color enclave : slices.enclaves) {
-    enclaves.push_back(extractEnclave(emitter, buildGate(emitter, enclave), enclave, diagnostics));
+    enclaves.push_back(extractEnclave(emitter, enclave, diagnostics));
     require(!verifyModule(*enclaves.back(), &errs()), "an enclave's module is well formed");
   }
   reduceToHost(emitter, originals);

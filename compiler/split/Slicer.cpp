@@ -59,6 +59,8 @@ void Slicer::addEffects(const Instance &instance) {
   for (const Instruction *instruction : instance.shape.instructions) {
     const Operation &operation = instance.shape.operation(*instruction);
     const Color home = operation.kind == Kind::Call ? host : instance.home(*instruction);
+    if (const Color enclave = instance.mirroredIn(*instruction))
+      addEffect(enclave, *instruction);
     if (isEffect(instance, *instruction) ||
         (operation.has(LibraryFunction::SetsErrno) && (home == host || errnoIsSecret)))
       addEffect(home, *instruction);
@@ -132,6 +134,9 @@ void Slicer::makeLive(Slice &slice) {
   if (std::exchange(slice.live, true))
     return;
   use(slice);
+  for (const Instruction *instruction : slice.instance->shape.instructions)
+    if (slice.partition != host && isJumpPoint(*instruction))
+      slice.jumpPoints[instruction] = meetAt(*slice.instance, *instruction, host, slice.partition);
   for (const auto &[caller, site] : slice.instance->callers) {
     makeLive(slices.at(*caller, slice.partition));
     run(slices.at(*caller, slice.partition), *site);
@@ -171,8 +176,9 @@ void Slicer::need(Slice &slice, const Value &value, bool isOperand) {
           "only its own enclave uses a secret");
   if (!isa<Instruction, Argument>(value))
     return;
-  if (slice.partition != host && onlyHostKnows(instance, value)) {
-    const bool isInput = isOperand || !instance.isHosts(value);
+  if (slice.partition != host && onlyHostKnows(instance, value) &&
+      !isDerivedName(slices.program, instance, value)) {
+    const bool isInput = isOperand || !instance.isHosts(value) || value.getType()->isPointerTy();
     return transfer(slice, value, isInput ? Transfer::Kind::Input : Transfer::Kind::Direction,
                     host);
   }
@@ -292,7 +298,8 @@ void Slicer::needOperands(Slice &slice, const Instruction &instruction) {
       continue;
     const bool steers =
         operation.kind == Kind::Branch || (isa<SelectInst>(instruction) && index == 0);
-    const bool isOperand = instance.home(instruction) || operation.kind == Kind::Classify;
+    const bool isOperand = instance.home(instruction) || operation.kind == Kind::Classify ||
+                           operation.kind == Kind::Mirror;
     need(slice, *operand.value, isOperand && !steers);
   }
 }

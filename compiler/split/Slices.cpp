@@ -11,8 +11,9 @@ bool mentionsSecret(const Instance &instance) {
   const auto isColored = [&](const Value *value) { return instance.color(*value) != noColor; };
   return instance.placement.key.branch ||
          any_of(instance.placement.labels, [](const Label &label) { return label.color; }) ||
-         any_of(instance.shape.instructions,
-                [&](const Instruction *each) { return any_of(each->operand_values(), isColored); });
+         any_of(instance.shape.instructions, [&](const Instruction *each) {
+           return instance.mirroredIn(*each) || any_of(each->operand_values(), isColored);
+         });
 }
 
 /// Tells the callers of each instance that has a property, and theirs, that they have it too.
@@ -50,9 +51,28 @@ bool onlyHostKnows(const Instance &instance, const Value &value) {
          });
 }
 
+bool isDerivedName(const Program &program, const Instance &instance, const Value &value) {
+  if (!value.getType()->isPointerTy())
+    return false;
+  if (const auto *parameter = dyn_cast<Argument>(&value))
+    return !parameter->hasByValAttr() &&
+           program.entries.lookup(&instance.function()).instance != &instance;
+  const auto *step = dyn_cast<GetElementPtrInst>(&value);
+  return step &&
+         none_of(step->indices(), [&](const Use &index) { return instance.isHosts(*index); });
+}
+
 bool synchronizesHost(const Instance &instance, const Instruction &instruction) {
   return !instance.home(instruction) &&
          (instance.shape.operation(instruction).synchronizes || instance.isHostCall(instruction));
+}
+
+bool waitsForEnclave(const Instance &instance, const Instruction &instruction) {
+  const Operation &operation = instance.shape.operation(instruction);
+  if (operation.kind == Kind::CopyIn)
+    return instance.color(*instruction.getOperand(CopyInOperand::capacity));
+  return ordersThreads(instruction, operation) && instance.color(instruction) &&
+         !instance.branchOver(instruction);
 }
 
 SmallVector<Operand, 2> copiedIn(const Instance &instance, const Instruction &instruction) {
@@ -87,6 +107,7 @@ Slices::Slices(const Program &program, Diagnostics &diagnostics)
     if (any_of(program.entries, [&](const auto &entry) { return starts(entry.second, color); }))
       enclaves.push_back(color);
   summarizeCrossings();
+  findBlocking();
   refuseUnsplittable(diagnostics);
 }
 
@@ -100,10 +121,20 @@ void Slices::summarizeInstances() {
   spreadToCallers(
       program,
       [](const Instance &instance) {
-        return any_of(instance.shape.instructions,
-                      [&](const Instruction *each) { return synchronizesHost(instance, *each); });
+        return any_of(instance.shape.instructions, [&](const Instruction *each) {
+          return synchronizesHost(instance, *each) || waitsForEnclave(instance, *each);
+        });
       },
       [&](const Instance &instance) { allCrossings[instance.index].synchronizes = true; });
+
+  spreadToCallers(
+      program,
+      [](const Instance &instance) {
+        return any_of(instance.shape.instructions, [&](const Instruction *each) {
+          return synchronizesHost(instance, *each) && !isAbort(*each);
+        });
+      },
+      [&](const Instance &instance) { allCrossings[instance.index].callsOut = true; });
 
   bool changed = false;
   const auto giveColor = [&](const Instance &instance) {
@@ -138,14 +169,24 @@ void Slices::summarizeCrossings() {
         if (sender != host && receiver != host && receiver != sender)
           links.insert(std::minmax(sender, receiver));
     }
-    for (const Instruction *instruction : instance->shape.instructions)
-      if (instruction->isAtomic() && instance->home(*instruction))
-        blocking.insert(instance->home(*instruction));
   }
+}
+
+void Slices::findBlocking() {
+  if (!hasSeveralActivations())
+    return;
+  for (const Function &function : program.module)
+    if (isLibrary(function) && any_of(instructions(function), [](const Instruction &each) {
+          return ordersThreads(each, describe(each));
+        }))
+      blocking.insert(program.colors.of(function));
+  for (const Instance *instance : program.instances)
+    for (const Instruction *instruction : instance->shape.instructions)
+      if (ordersThreads(*instruction, instance->shape.operation(*instruction)) &&
+          instance->home(*instruction))
+        blocking.insert(instance->home(*instruction));
   for (const auto &[left, right] : links)
     blocking.insert_range(std::array{left, right});
-  if (!hasSeveralActivations())
-    blocking.clear();
 }
 
 void Slices::refuseUnsplittable(Diagnostics &diagnostics) const {
@@ -169,9 +210,9 @@ void Slices::refuseUnsplittable(Diagnostics &diagnostics) const {
       if (call && call->isTerminator())
         diagnostics.error(*call, "code that uses secrets cannot unwind or use asm goto",
                           "compile it without -fexceptions, or move this to a function of its own");
-      else if (call && call->hasFnAttr(Attribute::ReturnsTwice))
+      else if (call && call->hasFnAttr(Attribute::ReturnsTwice) && !isJumpPoint(*call))
         diagnostics.error(*call, "a call that returns twice cannot span code that uses secrets",
-                          "report failure through return values instead");
+                          "only setjmp and sigsetjmp can; use one of them, or threads");
     }
   }
 }

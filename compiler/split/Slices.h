@@ -65,6 +65,8 @@ struct Slice {
 
   /// The instructions before which the enclave waits for the host to catch up.
   MapVector<const Instruction *, Site> tokens;
+  /// The calls of `setjmp` to which the host may send the enclave back.
+  MapVector<const Instruction *, Site> jumpPoints;
   /// The instructions at which it opens entries.
   SmallPtrSet<const Instruction *, 2> opens;
 
@@ -82,6 +84,8 @@ struct Crossings {
   bool isPlain = true;
   /// It may call out of the program, or order itself with another thread.
   bool synchronizes = false;
+  /// It may do so otherwise than by aborting, so what was sent must be flushed before it runs.
+  bool callsOut = false;
 };
 
 class Slices {
@@ -120,6 +124,7 @@ private:
   }
   void summarizeInstances();
   void summarizeCrossings();
+  void findBlocking();
   void refuseUnsplittable(Diagnostics &diagnostics) const;
 
   unsigned partitions;
@@ -133,8 +138,15 @@ private:
 /// Whether an enclave has to take the host's word for this value, if it needs it.
 bool onlyHostKnows(const Instance &instance, const Value &value);
 
+/// Whether an enclave works out this host pointer from another, so that the host names each struct
+/// once, however many functions use its fields.
+bool isDerivedName(const Program &program, const Instance &instance, const Value &value);
+
 /// Whether the instruction, where the host runs it, may order this thread with the outside.
 bool synchronizesHost(const Instance &instance, const Instruction &instruction);
+
+/// Whether the host may stop at this instruction of an enclave until all that it sent is used.
+bool waitsForEnclave(const Instance &instance, const Instruction &instruction);
 
 /// The operands of an enclave's operation whose memory the host sends in.
 SmallVector<Operand, 2> copiedIn(const Instance &instance, const Instruction &instruction);

@@ -54,8 +54,12 @@ bool Tokens::isEffect(const Slice &slice, const Instruction &instruction) const 
     return !fitsCapacity(cast<CallBase>(instruction));
   case Kind::Memory:
     return instance.color(instruction) && !crossings.bytes.contains(&instruction);
+  case Kind::Return:
+    return !slice.jumpPoints.empty();
   case Kind::CopyOut:
   case Kind::Random:
+  case Kind::Field:
+  case Kind::Mirror:
     return true;
   default:
     return false;
@@ -74,6 +78,9 @@ Tokens::State Tokens::after(const Slice &slice, const Instruction &instruction, 
   const Instance &instance = *slice.instance;
   if (synchronizesHost(instance, instruction))
     return MayBeAhead;
+  // If the others had run on to a link by then, all could wait for each other.
+  if (waitsForEnclave(instance, instruction) && instance.color(instruction) != slice.partition)
+    return MayBeAhead;
   if (instance.shape.operation(instruction).kind == Kind::Branch)
     return skipsAnExit(slice, instruction) ? State{MayBeAhead} : state;
   if (slice.isRun(instruction) && slices.crossings(instance).bytes.contains(&instruction))
@@ -81,11 +88,13 @@ Tokens::State Tokens::after(const Slice &slice, const Instruction &instruction, 
   const ArrayRef<Instance *> callees = instance.calleesOf(instruction);
   State result = callees.empty() ? state : 0;
   for (const Instance *callee : callees) {
-    State atReturn = slices.crossings(*callee).synchronizes ? MayBeAhead : AsOnEntry;
-    if (slice.isRun(instruction) && !callee->placement.key.branch) {
-      const auto known = flows.find(&slices.of(*callee, slice.partition));
-      atReturn = known->second.atReturn;
-    }
+    const Crossings &crossings = slices.crossings(*callee);
+    const Slice &inner = slices.of(*callee, slice.partition);
+    State atReturn = crossings.synchronizes ? MayBeAhead : AsOnEntry;
+    // The host may run a colorless function as it was written, and then flushes before the call.
+    if (slice.isRun(instruction) && !callee->placement.key.branch &&
+        (inner.live || !crossings.callsOut))
+      atReturn = flows.find(&inner)->second.atReturn;
     result |= (atReturn & ~AsOnEntry) | (atReturn & AsOnEntry ? state : 0);
   }
   return result;
@@ -102,8 +111,9 @@ Tokens::State Tokens::through(const Slice &slice, BlockId block, State state,
       if (isa<Argument>(value))
         state = afterTransfer(slice, *value, state);
   for (const Instruction &instruction : *instance.shape.blocks[block]) {
-    // A colored atomic also orders the host's own memory.
-    if (ordersAtomics && instruction.isAtomic() && slice.isRun(instruction))
+    // A colored atomic or lock also orders the host's own memory.
+    if (ordersAtomics && ordersThreads(instruction, instance.shape.operation(instruction)) &&
+        slice.isRun(instruction))
       state = MayBeAhead;
     if (slice.tokens.contains(&instruction))
       state = InStep;

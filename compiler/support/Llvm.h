@@ -28,4 +28,16 @@
 
 namespace cleave {
 using namespace llvm; // NOLINT(google-build-using-namespace): this program is an LLVM tool
+
+/// Calls the function of that name, and declares it if need be.
+inline CallInst *callNamed(IRBuilder<> &builder, const Twine &name, Type *result,
+                           ArrayRef<Value *> arguments) {
+  const auto types = map_to_vector(arguments, [](const Value *each) { return each->getType(); });
+  Module &module = *builder.GetInsertBlock()->getModule();
+  CallInst *call = builder.CreateCall(
+      module.getOrInsertFunction(name.str(), FunctionType::get(result, types, false)), arguments);
+  call->setDoesNotThrow();
+  return call;
+}
+
 } // namespace cleave

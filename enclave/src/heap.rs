@@ -160,7 +160,7 @@ pub unsafe extern "C" fn malloc_usable_size(block: *mut u8) -> usize {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn memalign(alignment: usize, size: usize) -> *mut u8 {
+pub extern "C" fn memalign(alignment: usize, size: usize) -> *mut u8 {
     let Some(alignment) = alignment.checked_next_power_of_two() else {
         errno().set(EINVAL);
         return null_mut();

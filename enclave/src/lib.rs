@@ -13,7 +13,9 @@ mod heap;
 mod jump;
 mod libc;
 mod link;
+mod revocation;
 mod start;
+mod twins;
 
 use cleave_boundary::platform::Stop;
 

@@ -13,6 +13,7 @@ mod fatal;
 mod outbox;
 mod pool;
 mod program;
+mod regrow;
 mod stats;
 mod text;
 mod thread;

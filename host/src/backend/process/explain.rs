@@ -94,6 +94,9 @@ fn stopped(reason: Stop) -> &'static str {
             "stopped because a message from another enclave was tampered with, \
              or the host told the two different things"
         }
+        Stop::NoTwin => {
+            "is out of heap for the colored fields of structs; raise its heap in cleave.toml"
+        }
         Stop::StalePointer => "used a pointer in a colored field after it was freed",
         Stop::PartOfField => {
             "was asked to copy or clear part of a colored field through its struct"

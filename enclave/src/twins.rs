@@ -1,0 +1,346 @@
+//! The colored fields of structs that lie in the host: one twin for each type and address.
+//!
+//! The host chooses every address here, and none is ever dereferenced. It can name the wrong
+//! struct, but a twin's memory serves one type for good, and a range is only ever copied or cleared
+//! in whole twins. So it can neither mix two structs' fields nor reach memory of another type.
+
+use core::cell::Cell;
+use core::ops::Range;
+use core::ptr::{NonNull, null_mut};
+
+use cleave_boundary::PAGE;
+use cleave_boundary::platform::Stop;
+
+use crate::{Local, heap, revocation, stop};
+
+/// Twins within one such stretch of addresses share a bucket, so a range can be searched.
+const GRANULE: usize = 64;
+const FIRST_BUCKETS: usize = 256;
+
+/// Names from here on are of globals, whose twins are never released or moved.
+const GLOBALS: usize = 1 << 62;
+
+type Link = Cell<Option<&'static Twin>>;
+
+/// A slice as the compiler writes one.
+#[repr(C)]
+struct List<T: 'static>(NonNull<T>, usize);
+
+impl<T> List<T> {
+    fn items(&self) -> &'static [T] {
+        // SAFETY: the compiler made it, of constants.
+        unsafe { core::slice::from_raw_parts(self.0.as_ptr(), self.1) }
+    }
+}
+
+/// The fields that one type of struct has in this enclave.
+#[repr(C)]
+pub struct Record {
+    spare: Link,
+    size: usize,
+    align: usize,
+    /// Where each field begins and ends in the struct, in order.
+    fields: List<[usize; 2]>,
+    /// Where the twin holds pointers.
+    pointers: List<usize>,
+}
+
+/// The fields follow it directly.
+#[repr(C)]
+pub struct Twin {
+    next: Link,
+    name: Cell<usize>,
+    record: &'static Record,
+}
+
+#[repr(C)]
+struct InitialValue {
+    record: &'static Record,
+    name: usize,
+    offset: usize,
+    bytes: List<u8>,
+}
+
+struct Table {
+    buckets: Cell<&'static [Link]>,
+    count: Cell<usize>,
+    initialized: Cell<bool>,
+}
+
+static TABLE: Local<Table> = Local(Table {
+    buckets: Cell::new(&[]),
+    count: Cell::new(0),
+    initialized: Cell::new(false),
+});
+
+fn allocate(align: usize, size: usize) -> *mut u8 {
+    NonNull::new(heap::memalign(align, size)).map_or_else(|| stop(Stop::NoTwin), NonNull::as_ptr)
+}
+
+impl Twin {
+    /// A zeroed twin that is not yet in the table.
+    fn new(record: &'static Record, name: usize) -> &'static Self {
+        let twin = record.spare.get().unwrap_or_else(|| {
+            let align = record.align.max(align_of::<Self>());
+            let header = size_of::<Self>().next_multiple_of(align);
+            let (next, name) = (Cell::new(None), Cell::new(0));
+            // SAFETY: the block has room for the header and the fields, and is never freed.
+            unsafe {
+                let fields = allocate(align, header + record.size).add(header);
+                fields.expose_provenance();
+                let twin = fields.cast::<Self>().sub(1);
+                twin.write(Self { next, name, record });
+                &*twin
+            }
+        });
+        record.spare.set(twin.next.take());
+        twin.name.set(name);
+        twin.clear();
+        twin
+    }
+
+    fn fields(&self) -> *mut u8 {
+        core::ptr::with_exposed_provenance_mut(core::ptr::from_ref(self).addr() + size_of::<Self>())
+    }
+
+    fn clear(&self) {
+        // SAFETY: that is the size of its fields.
+        unsafe { self.fields().write_bytes(0, self.record.size) }
+    }
+
+    fn copy_from(&self, other: &Self) {
+        // SAFETY: callers pass a twin of the same record.
+        unsafe { self.fields().copy_from(other.fields(), self.record.size) }
+    }
+
+    fn revoke_stale_pointers(&self) {
+        for &offset in self.record.pointers.items() {
+            // SAFETY: the compiler says that a pointer lies there.
+            unsafe { revocation::revoke_if_freed(self.fields().add(offset).cast()) }
+        }
+    }
+
+    /// Whether the range holds all of its fields. It may hold none, but not some.
+    fn is_within(&self, range: &Range<usize>) -> bool {
+        let (mut whole, mut touched) = (true, false);
+        for field in self.record.fields.items() {
+            let [start, end] = field.map(|offset| self.name.get().saturating_add(offset));
+            whole &= range.start <= start && end <= range.end;
+            touched |= start.max(range.start) < end.min(range.end);
+        }
+        if touched && !whole {
+            stop(Stop::PartOfField);
+        }
+        whole
+    }
+}
+
+fn push(list: &Link, twin: &'static Twin) {
+    twin.next.set(list.replace(Some(twin)));
+}
+
+fn drain(list: &Link, mut action: impl FnMut(&'static Twin)) {
+    while let Some(twin) = list.get() {
+        list.set(twin.next.take());
+        action(twin);
+    }
+}
+
+impl Table {
+    fn bucket(&self, granule: usize) -> Option<&'static Link> {
+        let buckets = self.buckets.get();
+        let hash = granule.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        buckets.get(hash & buckets.len().wrapping_sub(1))
+    }
+
+    fn find(&self, record: &Record, name: usize) -> Option<&'static Twin> {
+        let first = self.bucket(name / GRANULE)?.get();
+        core::iter::successors(first, |twin| twin.next.get())
+            .find(|twin| twin.name.get() == name && core::ptr::eq(twin.record, record))
+    }
+
+    fn insert(&self, twin: &'static Twin) {
+        if self.count.replace(self.count.get() + 1) == self.buckets.get().len() {
+            self.grow();
+        }
+        self.link(twin);
+    }
+
+    fn link(&self, twin: &'static Twin) {
+        let bucket = self.bucket(twin.name.get() / GRANULE);
+        push(bucket.unwrap_or_else(|| stop(Stop::Internal)), twin);
+    }
+
+    #[cold]
+    fn grow(&self) {
+        let count = FIRST_BUCKETS.max(2 * self.buckets.get().len());
+        let fresh = allocate(align_of::<Link>(), count * size_of::<Link>());
+        // SAFETY: zeroed memory is a row of empty links.
+        let fresh = unsafe { core::slice::from_raw_parts(fresh.cast(), count) };
+        let old = self.buckets.replace(fresh);
+        for bucket in old {
+            drain(bucket, |twin| self.link(twin));
+        }
+        if !old.is_empty() {
+            // SAFETY: it came from `allocate`, and nothing refers to it now.
+            unsafe { heap::free(old.as_ptr().cast_mut().cast()) }
+        }
+    }
+
+    /// Shows `keep` each twin with one of these names, and returns those that it does not keep.
+    fn filter(&self, names: Range<usize>, mut keep: impl FnMut(&'static Twin) -> bool) -> Link {
+        let removed = Cell::new(None);
+        let mut search = |mut link: &'static Link, names: Range<usize>| {
+            while let Some(twin) = link.get() {
+                if !names.contains(&twin.name.get()) || keep(twin) {
+                    link = &twin.next;
+                } else {
+                    link.set(twin.next.get());
+                    push(&removed, twin);
+                    self.count.set(self.count.get() - 1);
+                }
+            }
+        };
+        if names.len() / GRANULE >= self.buckets.get().len() {
+            for bucket in self.buckets.get() {
+                search(bucket, names.clone());
+            }
+            return removed;
+        }
+        for granule in names.start / GRANULE..names.end.div_ceil(GRANULE) {
+            let (first, last) = (granule * GRANULE, (granule + 1).saturating_mul(GRANULE));
+            if let Some(bucket) = self.bucket(granule) {
+                search(bucket, first.max(names.start)..last.min(names.end));
+            }
+        }
+        removed
+    }
+
+    /// Takes out the twins in a block of the host's heap or stack. A failed allocation has none.
+    fn take(&self, block: usize, size: usize) -> Link {
+        let end = block.saturating_add(size).min(GLOBALS);
+        self.filter(
+            if block == 0 {
+                0..0
+            } else {
+                block.min(end)..end
+            },
+            |_| false,
+        )
+    }
+
+    /// Visits the twins of these records whose fields lie in the range.
+    fn each_within(&self, records: &[&Record], range: &Range<usize>, mut visit: impl FnMut(&Twin)) {
+        let ends = records.iter().filter_map(|each| each.fields.items().last());
+        let reach = ends.map(|&[_, end]| end).max().unwrap_or(0);
+        self.filter(range.start.saturating_sub(reach)..range.end, |twin| {
+            let is_listed = records.iter().any(|each| core::ptr::eq(*each, twin.record));
+            if is_listed && twin.is_within(range) {
+                visit(twin);
+            }
+            true
+        });
+    }
+}
+
+fn recycle(twin: &'static Twin) {
+    push(&twin.record.spare, twin);
+}
+
+/// Returns how many twins there are.
+pub fn revoke_stale_pointers() -> usize {
+    for bucket in TABLE.buckets.get() {
+        core::iter::successors(bucket.get(), |twin| twin.next.get())
+            .for_each(Twin::revoke_stale_pointers);
+    }
+    TABLE.count.get()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_twin(record: &'static Record, name: usize) -> *mut u8 {
+    if let Some(twin) = TABLE.find(record, name) {
+        twin.revoke_stale_pointers();
+        return twin.fields();
+    }
+    // A field of a null pointer faults, as it does in the plain build.
+    if name < PAGE {
+        return null_mut();
+    }
+    let twin = Twin::new(record, name);
+    TABLE.insert(twin);
+    twin.fields()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_initialize_twins(values: List<InitialValue>) {
+    if TABLE.initialized.replace(true) {
+        return;
+    }
+    for value in values.items() {
+        let (fields, bytes) = (cleave_enclave_twin(value.record, value.name), &value.bytes);
+        // SAFETY: the compiler has placed the bytes within the twin.
+        unsafe {
+            fields
+                .add(value.offset)
+                .copy_from(bytes.0.as_ptr(), bytes.1)
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_release_twins(block: usize, size: usize) {
+    drain(&TABLE.take(block, size), recycle);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_move_twins(to: usize, from: usize, size: usize, old_size: usize) {
+    if to == from || to == 0 || to.saturating_add(size) > GLOBALS {
+        return;
+    }
+    let moved = TABLE.take(from, old_size);
+    cleave_enclave_release_twins(to, size);
+    drain(&moved, |twin| match twin.name.get() - from {
+        offset if offset < size => {
+            twin.name.set(to + offset);
+            TABLE.insert(twin);
+        }
+        _ => recycle(twin),
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_zero_twins(records: List<&'static Record>, start: usize, size: usize) {
+    let range = start..start.saturating_add(size);
+    TABLE.each_within(records.items(), &range, Twin::clear);
+}
+
+/// The ranges may overlap. Twins stay where they are, since the program may point into them.
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_copy_twins(
+    records: List<&'static Record>,
+    to: usize,
+    from: usize,
+    size: usize,
+) {
+    let copies = Cell::new(None);
+    TABLE.each_within(
+        records.items(),
+        &(from..from.saturating_add(size)),
+        |twin| {
+            let name = twin.name.get().wrapping_sub(from).wrapping_add(to);
+            let copy = Twin::new(twin.record, name);
+            copy.copy_from(twin);
+            push(&copies, copy);
+        },
+    );
+    cleave_enclave_zero_twins(records, to, size);
+    drain(&copies, |copy| {
+        match TABLE.find(copy.record, copy.name.get()) {
+            Some(twin) => {
+                twin.copy_from(copy);
+                recycle(copy);
+            }
+            None => TABLE.insert(copy),
+        }
+    });
+}
