@@ -5,11 +5,14 @@ mod diagnostics;
 mod elf;
 mod plan;
 mod report;
+mod sarif;
 mod settings;
+mod source_text;
 mod terminal;
 mod toolchain;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -27,19 +30,25 @@ enum Command {
         arguments: Vec<String>,
     },
     /// Show what to audit in a program: its enclaves, entries, inputs and releases
-    Report {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// A program built by `cleave cc`
-        program: PathBuf,
-    },
+    Report(report::Options),
+}
+
+/// Under the name `cleave-cc` this is `cleave cc`, for builds whose compiler must be one path.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words
+        .first()
+        .is_some_and(|name| Path::new(name).ends_with("cleave-cc"))
+    {
+        words.insert(1, "cc".into());
+    }
+    words
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match Command::parse_from(command_line()) {
         Command::Cc { arguments } => cc::run(arguments),
-        Command::Report { json, program } => report::print(&program, json),
+        Command::Report(options) => report::run(&options),
     };
     let Err(error) = outcome else {
         return ExitCode::SUCCESS;

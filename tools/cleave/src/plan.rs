@@ -1,5 +1,6 @@
 //! `plan.json`, which cleave-split writes. docs/interfaces.md defines it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -12,7 +13,30 @@ pub struct Plan {
     pub enclaves: Vec<Enclave>,
 }
 
-#[derive(Deserialize, Serialize)]
+impl Plan {
+    pub fn places_mut(&mut self) -> Vec<&mut Place> {
+        let mut places = Vec::new();
+        for diagnostic in &mut self.diagnostics {
+            places.push(&mut diagnostic.remark.place);
+            places.extend(diagnostic.notes.iter_mut().map(|note| &mut note.place));
+        }
+        for Enclave { boundary, .. } in &mut self.enclaves {
+            for entry in &mut boundary.entries {
+                places.push(&mut entry.place);
+                places.extend(&mut entry.opened_at);
+            }
+            places.extend(boundary.inputs.iter_mut().map(|input| &mut input.place));
+            for release in &mut boundary.releases {
+                places.push(&mut release.crossing.place);
+                places.extend(release.guards.iter_mut().map(|guard| &mut guard.place));
+            }
+            places.extend(boundary.spans.iter_mut().map(|span| &mut span.place));
+        }
+        places
+    }
+}
+
+#[derive(Clone, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Place {
     pub file: String,
     /// Kept out of programs, which must not depend on the folder that they were built in.
@@ -33,7 +57,7 @@ impl fmt::Display for Place {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
     #[serde(flatten)]
@@ -42,14 +66,14 @@ pub struct Diagnostic {
     pub help: String,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Remark {
     pub message: String,
     #[serde(flatten)]
@@ -62,14 +86,51 @@ pub struct Enclave {
     pub links: Vec<u32>,
     #[serde(flatten)]
     pub boundary: Boundary,
+    pub sources: Vec<Source>,
 }
 
-/// Every way into and out of one enclave.
-#[derive(Deserialize, Serialize)]
+/// A file, as it was when it was compiled.
+#[derive(Deserialize)]
+pub struct Source {
+    pub file: String,
+    pub directory: PathBuf,
+    pub sha256: String,
+}
+
+/// What is in one enclave, and every way into and out of it.
+#[derive(Default, Deserialize, Serialize)]
 pub struct Boundary {
     pub entries: Vec<Entry>,
     pub inputs: Vec<Crossing>,
     pub releases: Vec<Release>,
+    #[serde(default)]
+    pub spans: Vec<Span>,
+}
+
+/// The specialisations of a function repeat its crossings. People need each once, in order.
+impl Boundary {
+    pub fn distinct_inputs(&self) -> Vec<&Crossing> {
+        let keyed = (self.inputs.iter()).map(|input| ((&input.place, &input.kind), input));
+        BTreeMap::from_iter(keyed).into_values().collect()
+    }
+
+    pub fn distinct_releases(&self) -> Vec<&Release> {
+        let keyed = self.releases.iter().map(|release| {
+            let Crossing { place, kind, .. } = &release.crossing;
+            ((place, kind, &release.to, &release.guards), release)
+        });
+        BTreeMap::from_iter(keyed).into_values().collect()
+    }
+}
+
+/// Lines whose code or data is in an enclave.
+#[derive(Deserialize, Serialize)]
+pub struct Span {
+    #[serde(flatten)]
+    pub place: Place,
+    pub last: usize,
+    /// The host runs some of their code too.
+    pub shared: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -99,9 +160,17 @@ pub struct Release {
     pub guards: Vec<Guard>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Guard {
+    pub function: String,
     pub decided_by: String,
     #[serde(flatten)]
     pub place: Place,
+}
+
+impl Guard {
+    /// Whether a hostile host cannot just take it the other way.
+    pub fn is_enclaves(&self) -> bool {
+        self.decided_by == "enclave"
+    }
 }

@@ -79,6 +79,12 @@ pub enum Input {
     LinkerOption(String),
 }
 
+/// Where to write the diagnostics for a code scanner.
+pub enum Sarif {
+    BesideOutput,
+    At(PathBuf),
+}
+
 #[derive(Default)]
 pub struct Invocation {
     pub stage: Stage,
@@ -92,6 +98,7 @@ pub struct Invocation {
     /// The color of every C source.
     pub color: Option<String>,
     pub whole: bool,
+    pub sarif: Option<Sarif>,
     language: Option<&'static str>,
 }
 
@@ -175,6 +182,10 @@ impl Invocation {
             "--color" => self.choose_color(&next()?)?,
             _ if begins("--color=") => self.choose_color(&argument["--color=".len()..])?,
             "--whole" => self.whole = true,
+            "--sarif" => self.sarif = Some(Sarif::BesideOutput),
+            _ if begins("--sarif=") => {
+                self.sarif = Some(Sarif::At(argument["--sarif=".len()..].into()));
+            }
 
             _ if begins("-o") => self.output = Some(value_after("-o")?.into()),
             _ if begins("-x") => self.language = language_named(&value_after("-x")?)?,

@@ -4,26 +4,29 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::arguments::{Input, Source, Stage};
 use super::{Build, object_file, output};
 use crate::toolchain;
 
 /// Bitcode is the same at every `-O`, and untouched by LLVM, so that verdicts are too.
-const UNOPTIMISED_BITCODE: [&str; 7] = [
+const UNOPTIMISED_BITCODE: [&str; 9] = [
     "-O2",
     "-Xclang",
     "-disable-llvm-passes",
     "-Xclang",
     "-disable-lifetime-markers",
     "-g",
+    "-Xclang",
+    "-gsrc-hash=sha256",
     "-emit-llvm",
 ];
 
 impl Build {
     /// `-E`, `-M`, `-fsyntax-only` and `-S`, whose output holds no bitcode.
     pub(super) fn run_clang_alone(&self) -> Result<()> {
+        self.invocation.sources().try_for_each(require_file)?;
         let mut clang = self.front_end();
         self.add_users_codegen(&mut clang);
         if self.invocation.stage == Stage::Assembly {
@@ -43,7 +46,7 @@ impl Build {
         if let Some(output) = &self.invocation.output {
             clang.arg("-o").arg(output);
         }
-        toolchain::run(&mut clang)
+        self.run_front_end(&mut clang)
     }
 
     pub(super) fn compile(&self, source: &Source, object: &Path) -> Result<()> {
@@ -53,18 +56,19 @@ impl Build {
              name only .c files",
             source.path.display()
         );
+        require_file(source)?;
         let mut clang = self.front_end();
         self.name_dependency_file(&mut clang, source);
         clang.args(["-c", "-x", source.language]).arg(&source.path);
         if source.is_assembly() {
             self.add_users_codegen(&mut clang);
-            return toolchain::run(clang.arg("-o").arg(object));
+            return self.run_front_end(clang.arg("-o").arg(object));
         }
 
         // Any function may end up in an enclave, where no frame may step over a stack's guard.
         clang.arg("-fstack-clash-protection");
         let bitcode = tempfile::NamedTempFile::new_in(&self.scratch)?.into_temp_path();
-        toolchain::run(clang.args(UNOPTIMISED_BITCODE).arg("-o").arg(&bitcode))?;
+        self.run_front_end(clang.args(UNOPTIMISED_BITCODE).arg("-o").arg(&bitcode))?;
         output::write(
             object,
             &object_file::wrap(&bitcode, self.invocation.codegen)?,
@@ -113,4 +117,14 @@ impl Build {
             clang.arg("-MQ").arg(target);
         }
     }
+}
+
+/// clang would follow its own error with "no input files".
+fn require_file(source: &Source) -> Result<()> {
+    if source.path != Path::new("-") {
+        let name = source.path.display();
+        let file = (source.path.metadata()).with_context(|| format!("cannot read {name}"))?;
+        ensure!(!file.is_dir(), "{name} is a folder; name a source file");
+    }
+    Ok(())
 }

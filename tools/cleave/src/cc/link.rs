@@ -4,17 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
-use cleave_image::{Image, Limits, Spec};
+use anyhow::{Context, Result, ensure};
 
+use super::Build;
 use super::arguments::{Codegen, Input};
 use super::object_file::{PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS};
 use super::survey::Survey;
-use super::{Build, in_parallel};
-use crate::plan::{self, Diagnostic, Plan, Severity};
-use crate::report::{self, Report};
+use crate::plan::{Diagnostic, Plan, Severity};
+use crate::report::{Report, sources};
+use crate::sarif::Rule;
 use crate::toolchain::{self, AlreadyReported};
-use crate::{diagnostics, settings, terminal};
+use crate::{diagnostics, terminal};
 
 pub const USE_LLD: &str = "-fuse-ld=lld-22";
 
@@ -30,12 +30,14 @@ impl Build {
         let survey = self.survey(inputs)?;
         let mut report = Report {
             mode: self.invocation.mode().into(),
-            enclaves: Vec::new(),
+            ..Report::default()
         };
         let mut objects = Vec::new();
         if let Some(codegen) = combined_codegen(&survey) {
-            let enclaves = self.split(&survey, codegen)?;
-            (objects, report.enclaves) = self.compile_parts(enclaves, codegen)?;
+            let mut plan = self.split(&survey, codegen)?;
+            report.sources = sources::list(&mut plan);
+            report.warnings = plan.diagnostics;
+            (objects, report.enclaves) = self.compile_parts(plan.enclaves, codegen)?;
         }
         objects.push(self.scratch_file("report.o", &report.to_object()?)?);
 
@@ -63,6 +65,8 @@ impl Build {
         let mut clang = toolchain::clang();
         clang
             .arg(USE_LLD)
+            // Version scripts are written for GNU ld, which lets them name what is not defined.
+            .arg("-Wl,--undefined-version")
             .args(&self.invocation.options)
             .args(first);
         for input in inputs {
@@ -77,13 +81,13 @@ impl Build {
         clang
     }
 
-    fn is_shared(&self) -> bool {
+    pub(super) fn is_shared(&self) -> bool {
         let options = ["-shared", "--shared", "-Bshareable"];
         self.invocation.tells_linker(&options) || options.iter().any(|o| self.invocation.has(o))
     }
 
     /// Leaves the bitcode of each part in the scratch folder, if the program is accepted.
-    fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Vec<plan::Enclave>> {
+    fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Plan> {
         let mut split = Command::new(self.library.join("cleave-split"));
         split.arg(joined("--out=", self.scratch.path()));
         for (name, symbols) in [("exports", &survey.exports), ("natives", &survey.natives)] {
@@ -107,16 +111,9 @@ impl Build {
         let json = std::fs::read(self.scratch.path().join("plan.json"));
         let plan: Plan = serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
             .context("cleave-split is from another version of Cleave; run `make`")?;
-        self.show_diagnostics(plan.diagnostics)?;
+        self.show_diagnostics(plan.diagnostics.clone())?;
         ensure!(output.status.success(), "cleave-split failed");
-        if let (true, Some(enclave)) = (self.is_shared(), plan.enclaves.first()) {
-            bail!(
-                "a shared library cannot hold the enclave \"{}\"; put its objects in a static \
-                 archive, and link that into the program with `cleave cc`",
-                enclave.color
-            );
-        }
-        Ok(plan.enclaves)
+        Ok(plan)
     }
 
     fn show_diagnostics(&self, mut found: Vec<Diagnostic>) -> Result<()> {
@@ -131,76 +128,10 @@ impl Build {
             }
         }
         terminal::show(diagnostics::render(&found, terminal::has_color()).as_bytes());
-        ensure!(!found.iter().any(is_error), AlreadyReported);
+        let is_refused = found.iter().any(is_error);
+        self.findings.add(Rule::Colors, found);
+        ensure!(!is_refused, AlreadyReported);
         Ok(())
-    }
-
-    /// The objects to link, and what they hold.
-    fn compile_parts(
-        &self,
-        enclaves: Vec<plan::Enclave>,
-        codegen: Codegen,
-    ) -> Result<(Vec<PathBuf>, Vec<report::Enclave>)> {
-        let model = if self.is_shared() { "-fPIC" } else { "-fPIE" };
-        let compile_host = || self.compile_part("host", codegen, model);
-        // Settings are not read, so that a build system's probes pass beside any cleave.toml.
-        if enclaves.is_empty() {
-            return Ok((vec![compile_host()?], Vec::new()));
-        }
-
-        let colors: Vec<_> = enclaves.iter().map(|enclave| &*enclave.color).collect();
-        let limits = settings::limits(self.invocation.settings.as_deref(), &colors)?;
-        let (host, images) = rayon::join(compile_host, || {
-            in_parallel(&enclaves, |index, enclave| {
-                self.build_image(index, enclave, limits[index], codegen)
-            })
-        });
-        let (host, images) = (host?, images?);
-        let embedded =
-            self.scratch_file("images.o", &cleave_image::embed(&images, &self.library)?)?;
-
-        let summaries = enclaves.into_iter().zip(&images).zip(limits);
-        let summaries = summaries.map(|((enclave, image), limits)| report::Enclave {
-            color: enclave.color,
-            measurement: image.measurement.map(|byte| format!("{byte:02x}")).concat(),
-            code_bytes: image.code_bytes,
-            heap_bytes: limits.heap,
-            stack_bytes: limits.stack,
-            links: (enclave.links.iter())
-                .map(|&peer| images[peer as usize].color.clone())
-                .collect(),
-            boundary: enclave.boundary,
-        });
-        Ok((vec![host, embedded], summaries.collect()))
-    }
-
-    fn build_image(
-        &self,
-        index: usize,
-        enclave: &plan::Enclave,
-        limits: Limits,
-        codegen: Codegen,
-    ) -> Result<Image> {
-        let object = self.compile_part(&format!("enclave-{index}"), codegen, "-fPIE")?;
-        let spec = Spec {
-            color: &enclave.color,
-            index: index.try_into()?,
-            links: &enclave.links,
-            limits,
-            keep_debug_info: codegen.debug_info,
-        };
-        Ok(cleave_image::build(&object, &spec, &self.library)?)
-    }
-
-    /// Options such as `-march` need not be repeated: each function's attributes hold them.
-    fn compile_part(&self, name: &str, codegen: Codegen, model: &str) -> Result<PathBuf> {
-        let object = self.scratch.path().join(name).with_extension("o");
-        let mut clang = toolchain::clang();
-        clang.args(["-c", "-ffunction-sections", "-fdata-sections"]);
-        clang.args([codegen.level_option(), model]);
-        clang.arg(object.with_extension("bc"));
-        toolchain::run(clang.arg("-o").arg(&object))?;
-        Ok(object)
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod compile;
+mod findings;
 mod link;
 mod object_file;
 mod output;
+mod parts;
 mod response_files;
 mod survey;
 
@@ -14,6 +16,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use self::arguments::{Input, Invocation, Stage};
+use self::findings::Findings;
 use crate::toolchain;
 
 const HELP: &str = "\
@@ -27,6 +30,7 @@ Options, besides those of clang:
       --whole          Put the whole program in one enclave
       --mode=hardened  Refuse host values in enclaves until they are classified [default]
       --mode=relaxed   Classify host values implicitly
+      --sarif[=FILE]   Also write the diagnostics as SARIF [default: OUTPUT.sarif]
       --settings=FILE  Read enclave limits from FILE [default: cleave.toml, if it exists]
 ";
 
@@ -35,6 +39,7 @@ struct Build {
     invocation: Invocation,
     library: PathBuf,
     scratch: tempfile::TempDir,
+    findings: Findings,
 }
 
 pub fn run(arguments: Vec<String>) -> Result<()> {
@@ -50,6 +55,7 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
             library: toolchain::library()?,
             scratch: tempfile::TempDir::with_prefix("cleave-")
                 .context("cannot make a temporary folder; check TMPDIR")?,
+            findings: Findings::default(),
         }
         .run(),
     }
@@ -75,11 +81,13 @@ fn answer_query(invocation: &Invocation) -> Result<()> {
 
 impl Build {
     fn run(&self) -> Result<()> {
-        match self.invocation.stage {
+        let outcome = match self.invocation.stage {
             Stage::Object => self.make_objects(),
             Stage::Link => self.make_program(),
             _ => self.run_clang_alone(),
-        }
+        };
+        let written = self.write_sarif(&outcome);
+        outcome.and(written)
     }
 
     fn make_objects(&self) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
+use crate::source_text;
+
 const MAX_DEPTH: usize = 32;
 
 pub fn expand(arguments: Vec<String>) -> Result<Vec<String>> {
@@ -19,9 +21,9 @@ fn expand_at(arguments: Vec<String>, depth: usize) -> Result<Vec<String>> {
             depth < MAX_DEPTH,
             "response files nest more than {MAX_DEPTH} deep; does {path} name itself?"
         );
-        let text = std::fs::read_to_string(path)
+        let text = source_text::read_text(path.as_ref())
             .with_context(|| format!("cannot read the response file {path}"))?;
-        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        let words = shlex::split(&text.replace("\r\n", "\n"))
             .with_context(|| format!("the response file {path} ends inside a quotation"))?;
         expanded.extend(expand_at(words, depth + 1)?);
     }
