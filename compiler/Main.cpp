@@ -4,6 +4,7 @@
 #include "colors/Normalize.h"
 #include "split/Modules.h"
 #include "split/Plan.h"
+#include "split/Unsliced.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
@@ -26,6 +27,7 @@ struct Options {
   cl::opt<Mode> mode{"mode", cl::init(Mode::Hardened), cl::desc("How host values may come in"),
                      cl::values(clEnumValN(Mode::Hardened, "hardened", "Only when classified"),
                                 clEnumValN(Mode::Relaxed, "relaxed", "Freely"))};
+  cl::opt<bool> whole{"whole", cl::desc("Put all of the program in one enclave")};
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
   cl::opt<bool> exportAll{"export-all", cl::desc("Native code may use any external symbol")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
@@ -39,7 +41,8 @@ public:
   /// Returns the exit status.
   int run() {
     if (link() && checkAndSplit()) {
-      writeModule("host", *module);
+      if (module)
+        writeModule("host", *module);
       for (const auto &[number, enclave] : enumerate(enclaves))
         writeModule("enclave-" + Twine(number), *enclave);
     }
@@ -115,7 +118,10 @@ private:
     checkDeclarations(*module, diagnostics);
     settleLibraries(*module, listedIn(options.exports));
     introduceMarkers(*module, diagnostics);
-    if (!hasColors(*module) && !hasFields(*module)) {
+    const bool isColored = hasColors(*module) || hasFields(*module);
+    if (options.whole)
+      return putInOneEnclave(isColored);
+    if (!isColored) {
       refuseRandomBytes(*module, diagnostics);
       if (diagnostics.hasErrors())
         return false;
@@ -138,7 +144,30 @@ private:
     plan = describeEnclaves(slices);
     stripDebugInfo();
     enclaves = separate(slices, *module, diagnostics);
+    for (const auto &[enclave, described] : zip(enclaves, plan))
+      describeNeeds(*enclave, *described.getAsObject());
     return !diagnostics.hasErrors();
+  }
+
+  bool putInOneEnclave(bool isColored) {
+    if (isColored)
+      diagnostics.add({.message = "--whole would put all of this program's colors in one enclave, "
+                                  "with its I/O unchecked",
+                       .help = "build it without --whole, or remove the colors"});
+    if (const Function *own = module->getFunction("malloc"); own && !own->isDeclaration())
+      diagnostics.error(
+          *own, "a whole program cannot replace 'malloc', which its C library and runtime share",
+          "build it with the C library's allocator");
+    if (diagnostics.hasErrors())
+      return false;
+    stripDebugInfo();
+    makeWhole(*module, listedIn(options.exports));
+    json::Object described{{"color", "whole"}};
+    describeNeeds(*module, described);
+    described["has_threads"] = true;
+    plan.push_back(std::move(described));
+    enclaves.push_back(std::move(module));
+    return true;
   }
 
   void stripDebugInfo() {

@@ -6,9 +6,12 @@ MUSL := build/musl
 LIBC_FLAGS := -fPIE -ffunction-sections -fdata-sections -fno-stack-protector
 LIBC_INCLUDES := arch/x86_64 arch/generic obj/src/internal src/include src/internal obj/include include
 LIBC_OBJECTS := $(patsubst sysroot/%.c,build/%.o,$(sort $(wildcard sysroot/libc/*.c)))
-# Members whose functions our files define under another file name. Cancellation cannot work without
-# signals.
-SUPERSEDED := bcmp memcpy pthread_cancel qsort_nr strncmp
+# Members whose functions our files define under another file name.
+SUPERSEDED := _Exit abort assert bcmp block clone faccessat memcpy posix_spawn pthread_detach pthread_join qsort_nr raise \
+  setgroups setrlimit strncmp
+# What an enclave cannot do faithfully must not link: stopping and signalling other threads, and
+# functions whose structs or constants are not glibc's.
+LEFT_OUT := pthread_cancel pthread_kill nftw ftw regcomp regexec
 
 .DELETE_ON_ERROR:
 .PHONY: all
@@ -28,7 +31,7 @@ build/libc/%.o: sysroot/libc/%.c $(wildcard sysroot/libc/*.h) sysroot/Makefile $
 
 $(LIB)/libc.a: $(MUSL)/lib/libc.a $(LIBC_OBJECTS)
 	cp $< build/libc.a
-	llvm-ar-22 dD build/libc.a $(SUPERSEDED:%=%.o)
+	llvm-ar-22 dD build/libc.a $(SUPERSEDED:%=%.o) $(LEFT_OUT:%=%.o)
 	llvm-ar-22 rD build/libc.a $(LIBC_OBJECTS)
 	mkdir -p $(@D)
 	mv build/libc.a $@

@@ -3,6 +3,7 @@
 //! ```text
 //! channel:  a Hub for each enclave | lane 0 | lane 1 | ...
 //! lane:     a Bell | a Port for each enclave | a LinkRing for each ordered pair of enclaves
+//!           | a Relay for each enclave
 //! ```
 
 use core::ptr::NonNull;
@@ -42,6 +43,15 @@ pub struct Port {
     pub replies: HostRing,
 }
 
+/// One lane's [`crate::calls`] from one enclave.
+#[repr(C)]
+pub struct Relay {
+    /// To the host.
+    pub calls: HostRing,
+    /// From the host.
+    pub answers: HostRing,
+}
+
 /// The dimensions of a channel.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -60,7 +70,8 @@ impl Layout {
 
     /// Bytes in a lane.
     pub fn lane_size(self) -> usize {
-        let rings = self.enclaves * size_of::<Port>() + self.links() * size_of::<LinkRing>();
+        let rings = self.enclaves * (size_of::<Port>() + size_of::<Relay>())
+            + self.links() * size_of::<LinkRing>();
         (size_of::<Bell>() + rings).next_multiple_of(PAGE)
     }
 
@@ -91,10 +102,12 @@ impl Layout {
         // SAFETY: this is what `lane_size` counts, and it all consists of atomic words.
         unsafe {
             let ports = start.add(size_of::<Bell>()).cast::<Port>().as_ptr();
+            let links = ports.add(self.enclaves).cast::<LinkRing>();
             Lane {
                 bell: start.cast().as_ref(),
                 ports: core::slice::from_raw_parts(ports, self.enclaves),
-                links: core::slice::from_raw_parts(ports.add(self.enclaves).cast(), self.links()),
+                links: core::slice::from_raw_parts(links, self.links()),
+                relays: core::slice::from_raw_parts(links.add(self.links()).cast(), self.enclaves),
             }
         }
     }
@@ -111,6 +124,8 @@ pub struct Lane {
     pub bell: &'static Bell,
     /// By enclave.
     pub ports: &'static [Port],
+    /// By enclave.
+    pub relays: &'static [Relay],
     links: &'static [LinkRing],
 }
 

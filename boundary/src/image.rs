@@ -44,14 +44,39 @@ pub struct Config {
     pub heap: Span,
     /// The stack of its first fiber, from the start of the image.
     pub first_stack: Span,
+    /// What it needs of the host's threads.
+    pub system: System,
+}
+
+/// How far an enclave uses the system. Its flags are words, so that a [`Config`] has no padding.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct System {
+    /// 1 if each activation must name its thread, for thread-local variables and locks.
+    pub has_threads: usize,
+    /// 1 if it may block or make [`crate::calls`], so that the host must wait at each sync.
+    pub makes_calls: usize,
+    /// A bit for each row of the table of calls that its code can reach.
+    pub rows: [usize; 2],
+}
+
+impl System {
+    /// Whether its code can reach a row of the table of calls.
+    pub fn can_call(&self, row: usize) -> bool {
+        has_bit(&self.rows, row)
+    }
+}
+
+fn has_bit(words: &[usize], bit: usize) -> bool {
+    words
+        .get(bit / 64)
+        .is_some_and(|word| word >> (bit % 64) & 1 == 1)
 }
 
 impl Config {
     /// Whether it has a link with `peer`.
     pub fn is_linked_to(&self, peer: usize) -> bool {
-        self.peers
-            .get(peer / 64)
-            .is_some_and(|bits| bits >> (peer % 64) & 1 == 1)
+        has_bit(&self.peers, peer)
     }
 
     /// The stack of a lane's fiber, from the start of the image. The fiber's state follows it.

@@ -5,13 +5,14 @@
 //! replies from each, and rings for the links between them. The rings carry [`record`]s. One
 //! multi-producer [`order`] ring per enclave says which lane runs next, and whoever has nothing to
 //! do sleeps on a [`bell`]. [`channel`] lays these out; [`image`] and [`platform`] say how an
-//! enclave is loaded and entered.
+//! enclave is loaded and entered, and [`calls`] what it may have the host do.
 //!
 //! Shared memory is read and written in aligned multiples of 8 bytes only, and each word is read
 //! once. Nothing read from it is trusted.
 #![cfg_attr(not(test), no_std)]
 
 pub mod bell;
+pub mod calls;
 pub mod channel;
 pub mod image;
 pub mod order;

@@ -11,6 +11,9 @@ use crate::channel::Layout;
 /// The key that two enclaves share.
 pub type LinkKey = [u8; 16];
 
+/// Leaves of `cpuid`: each one's number, and then its four registers.
+pub type Features = [[u32; 5]; 5];
+
 /// An image's entry point. Its segments and a zeroed heap are mapped, FS is set, and the caller
 /// supplies a stack for the first few calls.
 pub type Entry = unsafe extern "C" fn(platform: &'static Platform) -> !;
@@ -24,6 +27,8 @@ pub struct Platform {
     pub layout: Layout,
     /// Whether AVX2 may be used. A wrong answer only slows the enclave or ends it.
     pub has_avx2: bool,
+    /// The leaves that say which instructions the processor has.
+    pub features: Features,
     /// See [`Sleep::sleep`].
     pub sleep: extern "C" fn(bell: &Bell) -> Waker,
     /// See [`Sleep::wake`].
@@ -78,8 +83,12 @@ pub enum Stop {
     NoTwin,
     /// The stack protector found its canary changed.
     SmashedStack,
-    /// The C library tried a system call.
-    SystemCall,
+    /// The host answered a system call as no kernel would.
+    IllegalAnswer,
+    /// The heap had no room for a thread's own variables, or for the program's arguments.
+    NoThread,
+    /// `longjmp` was asked to leave a signal handler, or to go to another thread's stack.
+    WildJump,
     /// The back end had no memory for another stack.
     NoStack,
     /// The back end had no random bytes.
@@ -102,7 +111,9 @@ impl Stop {
             PartOfField,
             NoTwin,
             SmashedStack,
-            SystemCall,
+            IllegalAnswer,
+            NoThread,
+            WildJump,
             NoStack,
             NoRandomness,
             Internal,

@@ -287,7 +287,11 @@ private:
   void removeTheRest() {
     for (const BlockId block : seq<BlockId>(blocks.size()))
       if (!slice.kept[block])
-        append_range(unwanted, make_pointer_range(*blocks[block]));
+        for (Instruction &instruction : *blocks[block]) {
+          // LLVM would keep them under the block's address, for the next block that has it.
+          instruction.dropDbgRecords();
+          unwanted.push_back(&instruction);
+        }
     for (Instruction *instruction : unwanted)
       instruction->dropAllReferences();
     for (Instruction *instruction : unwanted) {

@@ -2,15 +2,12 @@
 
 #include "colors/Normalize.h"
 #include "split/Entries.h"
+#include "split/Unsliced.h"
 
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace cleave {
 namespace {
-
-/// Turns the instruction, which an enclave cannot run, into a call that steps over the red zone.
-constexpr StringLiteral checkedCpuid =
-    ".macro cpuid\n lea -128(%rsp), %rsp\n call cleave_cpuid\n lea 128(%rsp), %rsp\n.endm";
 
 class Extraction {
 public:
@@ -112,19 +109,11 @@ private:
   }
 
   void adaptLibrary(Function &function) {
-    IRBuilder<> builder(function.getContext());
-    Channel channel(emitter.slices, enclave, builder);
-    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
-      builder.SetInsertPoint(instruction);
-      if (auto *local = dyn_cast<AllocaInst>(instruction)) {
+    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+      if (auto *local = dyn_cast<AllocaInst>(instruction))
         zeroLocal(*local);
-      } else if (instruction->isAtomic() && emitter.slices.mayBlock(enclave)) {
-        channel.yield();
-      } else if (describe(*instruction).kind == Kind::Random) {
-        channel.random(instruction->getOperand(0), instruction->getOperand(1));
-        instruction->eraseFromParent();
-      }
-    }
+    adaptUnsliced(function,
+                  emitter.slices.mayBlock(enclave) || emitter.module.getFunction("pthread_create"));
   }
 
   static void watchFrees(Module &module) {
@@ -136,7 +125,8 @@ private:
   void makeSelfContained(Module &module, Function &entry) const {
     module.setModuleIdentifier(program.colors.name(enclave));
     module.setSourceFileName(program.colors.name(enclave));
-    module.setModuleInlineAsm(checkedCpuid);
+    module.setModuleInlineAsm("");
+    redirectCpuid(module);
     for (GlobalIFunc &indirect : make_early_inc_range(module.ifuncs()))
       indirect.eraseFromParent();
     for (GlobalObject &object : module.global_objects())

@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 
-use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port};
+use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port, Relay};
 use cleave_boundary::image::FIBER_STATE;
 use cleave_boundary::order::Turn;
 use cleave_boundary::platform::Stop;
@@ -11,23 +11,25 @@ use cleave_boundary::ring::{Message, Reader, Ring, Writer};
 
 use crate::link::Link;
 use crate::start::{self, config, platform};
-use crate::{Local, context, executor, jump, libc, stop};
+use crate::{Local, context, executor, jump, libc, stop, system};
 
 unsafe extern "C" {
-    /// The program's slice. It refuses entries that are not open.
-    safe fn cleave_enclave_entry(entry: u32);
+    /// The program's slice, which refuses entries that are not open. In an image with threads, the
+    /// builder puts sysroot/libc/threads.c before it.
+    safe fn cleave_activation(entry: u32);
 }
 
 /// A bit for each lane whose fiber exists.
 static CREATED: Local<[Cell<u8>; MAX_LANES / 8]> = Local([const { Cell::new(0) }; MAX_LANES / 8]);
 
 /// It lies just above its stack, in pages that start zeroed. That is a valid state for every field
-/// but `lane` and `port`.
+/// but `lane`, `port` and `relay`.
 #[repr(C, align(16))]
 pub struct Fiber {
     pub number: usize,
     pub lane: Lane,
     pub port: &'static Port,
+    pub relay: &'static Relay,
     pub requests: Reader,
     replies: Writer,
     pub entry: Cell<u32>,
@@ -37,6 +39,9 @@ pub struct Fiber {
     pub jump_points: jump::Chain,
     context: context::Saved,
     errno: Cell<i32>,
+    /// Its own value of FS, or 0.
+    pub thread: Cell<usize>,
+    pub system: system::Rings,
     pub links: [Link; MAX_ENCLAVES],
 }
 
@@ -59,6 +64,7 @@ impl Fiber {
                 (&raw mut (*fiber).number).write(number);
                 (&raw mut (*fiber).lane).write(lane);
                 (&raw mut (*fiber).port).write(&lane.ports[config().index]);
+                (&raw mut (*fiber).relay).write(&lane.relays[config().index]);
             }
         }
         // SAFETY: it has been initialised, and is never unmapped.
@@ -67,7 +73,12 @@ impl Fiber {
 
     /// Suspends `from`, or abandons the start-up stack, and runs this fiber.
     pub fn resume(&self, from: Option<&Self>) {
-        let errno = libc::errno().replace(self.errno.get());
+        let errno = libc::errno().get();
+        if self.thread.get() != 0 {
+            // SAFETY: the fiber ran with this block before.
+            unsafe { libc::set_thread(self.thread.get()) };
+        }
+        libc::errno().set(self.errno.get());
         let abandoned = context::Saved::new(0);
         let saved = from.map_or(&abandoned, |from| {
             from.errno.set(errno);
@@ -157,13 +168,18 @@ impl Fiber {
         unsafe { context::restart(self.stack_top(), run_activation) }
     }
 
+    pub fn abandon(&self) -> ! {
+        // SAFETY: no frame on this stack has a destructor, and none is returned to.
+        unsafe { context::restart(self.stack_top(), await_activation) }
+    }
+
     fn stack_top(&self) -> usize {
         core::ptr::from_ref(self).addr()
     }
 }
 
 extern "C" fn run_activation() -> ! {
-    cleave_enclave_entry(executor::current().entry.get());
+    cleave_activation(executor::current().entry.get());
     await_activation()
 }
 

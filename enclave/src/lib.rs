@@ -7,6 +7,7 @@
 
 mod abi;
 mod context;
+mod cpuid;
 mod executor;
 mod fiber;
 mod heap;
@@ -15,6 +16,7 @@ mod libc;
 mod link;
 mod revocation;
 mod start;
+mod system;
 mod twins;
 
 use cleave_boundary::platform::Stop;

@@ -1,7 +1,6 @@
 //! What musl expects of the system beneath it.
 
 use core::cell::Cell;
-use core::ffi::c_long;
 
 use cleave_boundary::platform::Stop;
 
@@ -31,7 +30,8 @@ type Locale = [usize; 6];
 
 static C_LOCALE: Locale = [0; 6];
 
-/// The back end points FS here. Fibers share it, and each keeps its own `errno`.
+/// The back end points FS here. Fibers share it, unless the image has threads; each keeps its own
+/// `errno` either way.
 #[unsafe(export_name = "cleave_thread_block")]
 // SAFETY: zero is valid for integers and raw pointers.
 static THREAD: Local<ThreadBlock> = Local(unsafe { core::mem::zeroed() });
@@ -53,14 +53,32 @@ pub fn initialise() {
     THREAD.locale.set(&C_LOCALE);
 }
 
-pub fn errno() -> &'static Cell<i32> {
-    &THREAD.0.errno
+fn thread() -> &'static ThreadBlock {
+    let block: *const ThreadBlock;
+    // SAFETY: FS points to a block that starts with its own address, and blocks are never freed.
+    unsafe {
+        core::arch::asm!("mov {}, fs:0", out(reg) block, options(nostack, readonly, preserves_flags));
+        &*block
+    }
 }
 
-/// musl passes six arguments after the number. No function that is allowed in an enclave gets here.
-#[unsafe(no_mangle)]
-extern "C" fn __cleave_syscall(_number: c_long) -> c_long {
-    stop(Stop::SystemCall)
+/// # Safety
+/// `block` is an initialised `struct pthread`.
+pub unsafe fn set_thread(block: usize) {
+    if block != core::ptr::from_ref(thread()).addr() {
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("wrfsbase {}", in(reg) block, options(nostack, preserves_flags))
+        };
+    }
+}
+
+pub fn thread_id() -> usize {
+    thread().thread_id.get().cast_unsigned() as usize
+}
+
+pub fn errno() -> &'static Cell<i32> {
+    &thread().errno
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,7 @@ use cleave_boundary::channel::{Hub, Lane};
 use cleave_boundary::image::Config;
 use cleave_boundary::platform::{Platform, Stop, relocate_self};
 
-use crate::{Local, executor, libc, stop};
+use crate::{Local, cpuid, executor, libc, stop};
 
 /// The image builder fills this in after linking. The cell keeps the compiler from assuming zeros.
 #[unsafe(export_name = "cleave_config")]
@@ -34,6 +34,7 @@ extern "C" fn run(platform: &'static Platform) -> ! {
     if !platform.layout.is_valid() || config().index >= platform.layout.enclaves {
         stop(Stop::BrokenProtocol);
     }
+    cpuid::initialise();
     libc::initialise();
     executor::run()
 }

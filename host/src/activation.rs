@@ -2,10 +2,11 @@
 
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
+use core::sync::atomic::{AtomicBool, compiler_fence};
 
 use cleave_boundary::Broken;
 use cleave_boundary::bell::{Bell, Patience};
+use cleave_boundary::calls::entry;
 use cleave_boundary::record::{Kind, Record};
 use cleave_loader::waiting::Futex;
 
@@ -15,6 +16,7 @@ use crate::fatal::fail;
 use crate::outbox::allocate;
 use crate::program::program;
 use crate::stats::Stats;
+use crate::system::{Server, configs};
 
 /// Other threads read only its atomic fields and its shared memory.
 pub struct Activation {
@@ -27,6 +29,7 @@ pub struct Activation {
     bell: &'static Bell,
     patience: Patience,
     serial: Cell<usize>,
+    serves_calls: bool,
     /// The runtime is changing it. A signal handler that is no entry, and so has no activation of
     /// its own, must leave it alone.
     busy: AtomicBool,
@@ -46,10 +49,10 @@ impl Activation {
         unsafe {
             let lane = layout.lane(shared);
             let connections = this.add(1).cast::<Connection>();
-            for (index, (hub, port)) in program.hubs.iter().zip(lane.ports).enumerate() {
+            for (index, (hub, config)) in program.hubs.iter().zip(configs()).enumerate() {
                 connections
                     .add(index)
-                    .write(Connection::new(number, hub, port));
+                    .write(Connection::new(number, lane, hub, config));
             }
             this.write(Self {
                 number,
@@ -59,6 +62,7 @@ impl Activation {
                 bell: lane.bell,
                 patience: Patience::new(),
                 serial: Cell::new(0),
+                serves_calls: configs().any(|config| config.system.makes_calls != 0),
                 busy: AtomicBool::new(false),
                 needs_sync: Cell::new(false),
                 sent_since_receive: Cell::new(false),
@@ -69,7 +73,7 @@ impl Activation {
 
     /// Drops the last activation's unsent directions. An enclave hears of this one only if it is
     /// sent more.
-    pub fn begin(&self, entry: u32) {
+    pub fn begin(&self, entry: u32, thread: impl Fn() -> usize) {
         self.serial.set(self.serial.get() + 1);
         self.sent_since_receive.set(false);
         for connection in self.connections {
@@ -79,6 +83,13 @@ impl Activation {
                 site: entry,
                 value: self.serial.get(),
             });
+            if connection.has_threads {
+                connection.outbox.push(Record {
+                    kind: Kind::Value,
+                    site: entry::SITE,
+                    value: thread(),
+                });
+            }
         }
     }
 
@@ -170,8 +181,10 @@ impl Activation {
         self.flush();
         for connection in self.connections {
             connection.mark_synced();
-            if connection.may_block.replace(false) {
-                self.await_use(connection, &connection.synced, &self.patience);
+            // What an enclave has the host do must come before the host's own next effect.
+            if connection.may_block.replace(false) || connection.server.is_some() {
+                let position = connection.synced.load(Relaxed);
+                self.wait_until(|| connection.port.requests.is_used_up_to(position));
             }
         }
     }
@@ -179,21 +192,18 @@ impl Activation {
     /// Waits until the fibers have done the work of the activations that have ended and, if
     /// `including_this`, that of this one up to its last sync. Any thread may call it.
     pub fn await_settled(&self, including_this: bool) {
-        for connection in self.connections {
+        // Each sync has waited for the others, unless it is serving their call of `exit`.
+        for connection in self.connections.iter().filter(|it| it.server.is_none()) {
             let position = if including_this {
                 &connection.synced
             } else {
                 &connection.finished
             };
-            self.await_use(connection, position, &Patience::new());
+            let position = position.load(Relaxed);
+            self.bell.wait(&Patience::new(), &Futex, || {
+                connection.port.requests.is_used_up_to(position)
+            });
         }
-    }
-
-    fn await_use(&self, connection: &Connection, position: &AtomicUsize, patience: &Patience) {
-        let position = position.load(Relaxed);
-        self.bell.wait(patience, &Futex, || {
-            connection.port.requests.is_used_up_to(position)
-        });
     }
 
     #[inline(always)]
@@ -254,8 +264,28 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn wait_until(&self, ready: impl FnMut() -> bool) {
-        self.bell.wait(&self.patience, &Futex, ready);
+    fn wait_until(&self, mut ready: impl FnMut() -> bool) {
+        let mut is_ready = false;
+        while !is_ready {
+            let mut caller = None;
+            self.bell.wait(&self.patience, &Futex, || {
+                is_ready = ready();
+                is_ready
+                    || self.serves_calls && {
+                        caller = self.caller();
+                        caller.is_some()
+                    }
+            });
+            if let Some(server) = caller {
+                server.serve();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn caller(&self) -> Option<&Server> {
+        let mut servers = self.connections.iter().flat_map(|it| &it.server);
+        servers.find(|server| server.has_call())
     }
 
     #[inline(always)]

@@ -5,13 +5,15 @@ use core::cell::Cell;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cleave_boundary::bell::Patience;
-use cleave_boundary::channel::{Hub, Port};
+use cleave_boundary::channel::{Hub, Lane, Port};
+use cleave_boundary::image::Config;
 use cleave_boundary::order::Seat;
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_loader::waiting::Futex;
 
 use crate::outbox::Outbox;
 use crate::stats::Counter;
+use crate::system::Server;
 
 /// Words that may be written with no announcement while nothing depends on them. An enclave that is
 /// awake and serving this lane sees them at once anyway.
@@ -22,6 +24,10 @@ pub struct Connection {
     pub port: &'static Port,
     pub outbox: Outbox,
     pub replies: Reader,
+    /// Each activation must name its thread.
+    pub has_threads: bool,
+    /// Present if the enclave may make system calls.
+    pub server: Option<Server>,
     /// The outbox holds more than directions.
     pub has_work: Cell<bool>,
     /// The next sync waits for the fiber.
@@ -37,10 +43,13 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(lane: usize, hub: &'static Hub, port: &'static Port) -> Self {
+    pub fn new(lane: usize, shared: Lane, hub: &'static Hub, config: &'static Config) -> Self {
+        let server = || Server::new(config, &shared.relays[config.index], shared.bell, &hub.bell);
         Self {
             hub,
-            port,
+            port: &shared.ports[config.index],
+            has_threads: config.system.has_threads != 0,
+            server: (config.system.makes_calls != 0).then(server),
             outbox: Outbox::new(),
             replies: Reader::default(),
             has_work: Cell::new(false),

@@ -15,5 +15,6 @@ mod pool;
 mod program;
 mod regrow;
 mod stats;
+mod system;
 mod text;
 mod thread;

@@ -12,7 +12,7 @@ use cleave_loader::syscall;
 
 use crate::backend::{self, Backend, Tenure};
 use crate::fatal::fail;
-use crate::{pool, stats, thread};
+use crate::{pool, stats, system, thread};
 
 /// What is fixed once the enclaves have started.
 pub struct Program {
@@ -86,15 +86,19 @@ pub fn bundle() -> &'static [u8] {
     }
 }
 
+/// Not if this process has forked, and has had no work for them since.
+pub fn has_enclaves() -> bool {
+    PROGRAM
+        .get()
+        .is_some_and(|program| program.backend.tenure() == Tenure::Owned)
+}
+
 /// Waits until the enclaves have done what this thread and finished activations gave them.
 pub fn drain() {
     if let Some(activation) = thread::current() {
         activation.sync();
     }
-    if PROGRAM
-        .get()
-        .is_some_and(|program| program.backend.tenure() == Tenure::Owned)
-    {
+    if has_enclaves() {
         for activation in pool::all() {
             activation.await_settled(thread::is_running(activation));
         }
@@ -145,7 +149,11 @@ extern "C" fn finish() {
     static HAS_RUN: AtomicBool = AtomicBool::new(false);
     drain();
     let has_lost = |program: &Program| program.backend.tenure() == Tenure::Lost;
-    if HAS_RUN.swap(true, Relaxed) && !PROGRAM.get().is_some_and(has_lost) {
+    let is_last = HAS_RUN.swap(true, Relaxed);
+    if is_last && has_enclaves() {
+        system::flush_streams();
+    }
+    if is_last && !PROGRAM.get().is_some_and(has_lost) {
         stats::write_file();
     }
 }

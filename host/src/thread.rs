@@ -3,23 +3,38 @@
 use core::arch::{asm, global_asm};
 use core::ffi::c_void;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, compiler_fence};
+use core::sync::atomic::{AtomicPtr, AtomicUsize, compiler_fence};
+
+use cleave_boundary::calls::entry;
+use cleave_boundary::record::{Kind, Record};
 
 use crate::activation::Activation;
 use crate::fatal::fail;
 use crate::pool;
-use crate::program::SetAtStart;
+use crate::program::{self, SetAtStart};
+use crate::system::configs;
 
-// Stable Rust has no thread-local variables without `std`. This one holds the innermost activation.
+// Stable Rust has no thread-local variables without `std`. This one is a `Thread`.
 global_asm!(
     ".section .tbss.cleave_host_current, \"awT\", @nobits",
     ".balign 8",
     ".globl cleave_host_current",
     ".hidden cleave_host_current",
     ".type cleave_host_current, @tls_object",
-    "cleave_host_current: .zero 8",
+    "cleave_host_current: .zero 24",
     ".text",
 );
+
+/// The C library calls destructors up to four times, and the program's own may use enclaves.
+const FAREWELL_ROUND: usize = 3;
+
+#[repr(C)]
+struct Thread {
+    innermost: AtomicPtr<Activation>,
+    /// How enclaves know it, or 0 if none does.
+    name: AtomicUsize,
+    destructor_rounds: AtomicUsize,
+}
 
 /// Its destructor ends the activations of a thread that exits or is cancelled inside them.
 static KEY: SetAtStart<libc::pthread_key_t> = SetAtStart::new();
@@ -39,8 +54,8 @@ pub unsafe fn prepare() -> bool {
 /// This thread's variable. In an executable the linker turns the call into a constant. A shared
 /// library that used a fixed offset could not be loaded with much thread-local data of its own.
 #[inline(always)]
-fn variable() -> &'static AtomicPtr<Activation> {
-    let address: *const AtomicPtr<Activation>;
+fn variable() -> &'static Thread {
+    let address: *const Thread;
     // SAFETY: this is the ABI's sequence for a TLS descriptor, whose function should preserve all
     // other registers but in older versions of glibc may not. No other thread gets the reference.
     unsafe {
@@ -62,13 +77,13 @@ fn variable() -> &'static AtomicPtr<Activation> {
 #[inline]
 pub fn current() -> Option<&'static Activation> {
     // SAFETY: the variable holds null or an activation, and those are never freed.
-    unsafe { variable().load(Relaxed).as_ref() }
+    unsafe { variable().innermost.load(Relaxed).as_ref() }
 }
 
 fn set_current(activation: Option<&'static Activation>) {
     compiler_fence(SeqCst);
     let pointer = activation.map_or(core::ptr::null(), core::ptr::from_ref);
-    variable().store(pointer.cast_mut(), Relaxed);
+    variable().innermost.store(pointer.cast_mut(), Relaxed);
     compiler_fence(SeqCst);
 }
 
@@ -80,14 +95,40 @@ pub fn is_running(activation: &Activation) -> bool {
 
 pub fn enter(entry: u32) {
     let activation = pool::take();
-    activation.begin(entry);
+    activation.begin(entry, name);
     activation.outer.set(current());
-    if let (None, Some(&key)) = (current(), KEY.get()) {
+    if current().is_none() {
+        arm_destructor();
+    }
+    set_current(Some(activation));
+}
+
+fn arm_destructor() {
+    if let Some(&key) = KEY.get() {
         // The C library allocates nothing for its first 32 keys. Only `dlopen` can come later.
         // SAFETY: the key exists.
         unsafe { libc::pthread_setspecific(key, core::ptr::dangling()) };
     }
-    set_current(Some(activation));
+}
+
+fn name() -> usize {
+    static LAST: AtomicUsize = AtomicUsize::new(0);
+    let name = &variable().name;
+    if name.load(Relaxed) == 0 {
+        // A signal handler may have come between.
+        let _ = name.compare_exchange(0, LAST.fetch_add(1, Relaxed) + 1, Relaxed, Relaxed);
+    }
+    name.load(Relaxed)
+}
+
+/// Runs one of the runtime's own entries in an enclave that has threads.
+pub fn run_entry(entry: u32, enclave: usize, value: usize) {
+    enter(entry);
+    if let Some(activation) = current() {
+        let (kind, site) = (Kind::Value, entry::SITE);
+        activation.send(enclave, Record { kind, site, value }, &[]);
+        leave(activation);
+    }
 }
 
 pub fn leave(activation: &'static Activation) {
@@ -114,4 +155,19 @@ pub fn unwind_to(mark: Option<&Activation>) {
 
 extern "C" fn abandon_all(_: *mut c_void) {
     unwind_to(None);
+    let Thread {
+        name,
+        destructor_rounds,
+        ..
+    } = variable();
+    if name.load(Relaxed) == 0 || !program::has_enclaves() {
+        return;
+    }
+    if destructor_rounds.fetch_add(1, Relaxed) + 1 < FAREWELL_ROUND {
+        return arm_destructor();
+    }
+    for config in configs().filter(|config| config.system.has_threads != 0) {
+        run_entry(entry::END_THREAD, config.index, 0);
+    }
+    name.store(0, Relaxed);
 }

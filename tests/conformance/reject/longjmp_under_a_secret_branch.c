@@ -8,4 +8,4 @@ int main(void) {
     if (setjmp(recover)) return 1;
     if (secret) longjmp(recover, 1); // error
     return 0; // may be named
-}
+} // may be named

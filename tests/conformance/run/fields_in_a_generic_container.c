@@ -28,7 +28,7 @@ int main(void) {
     struct vector samples = {.size = sizeof(struct sample)}, numbers = {.size = sizeof(int)};
     for (int i = 0; i < 3000; i++) {
         push(&samples, &(struct sample){'s', i, -i});
-        push(&numbers, &i);
+        push(&numbers, &(int){i});
     }
     struct sample first;
     shift(&samples, &first);

@@ -4,7 +4,7 @@
 
 static int color(blue) limit = 12;
 static int negate(int x) { return -x; }
-struct rule { int id; int color(blue) *bound; int (*apply color(blue))(int); char color(red) tag[4]; };
+struct rule { int id; int color(blue) *bound; int color(blue) (*apply)(int); char color(red) tag[4]; };
 
 static struct rule rules[3] = {[1] = {1, &limit, negate, {5, 6}}};
 static const struct rule fallback = {2, &limit, negate, {7}};

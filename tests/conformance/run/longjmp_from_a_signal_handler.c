@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 static sigjmp_buf recover;
-static int color(blue) steps;
+static volatile int color(blue) steps;
 
 static void handle(int number) { steps += 10; siglongjmp(recover, number); }
 

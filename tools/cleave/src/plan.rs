@@ -80,13 +80,16 @@ pub struct Remark {
     pub place: Place,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Enclave {
     pub color: String,
     pub links: Vec<u32>,
     #[serde(flatten)]
     pub boundary: Boundary,
     pub sources: Vec<Source>,
+    pub uses: cleave_image::Uses,
+    pub has_threads: bool,
 }
 
 /// A file, as it was when it was compiled.
@@ -99,11 +102,11 @@ pub struct Source {
 
 /// What is in one enclave, and every way into and out of it.
 #[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Boundary {
     pub entries: Vec<Entry>,
     pub inputs: Vec<Crossing>,
     pub releases: Vec<Release>,
-    #[serde(default)]
     pub spans: Vec<Span>,
 }
 

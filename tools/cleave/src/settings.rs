@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow};
-use cleave_image::Limits;
+use cleave_image::{Limits, Permissions};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 const DEFAULT_PATH: &str = "cleave.toml";
+const MAX_ITEMS: usize = 1000;
+const MAX_PATH_BYTES: usize = 2048;
 const UNITS: [(&str, u64); 4] = [
     ("", 1),
     ("KiB", 1 << 10),
@@ -29,14 +31,32 @@ struct File {
 struct Enclave {
     heap: Option<Spanned<Value>>,
     stack: Option<Spanned<Value>>,
+    #[serde(default)]
+    allow: List,
+    #[serde(default)]
+    fail: List,
+    #[serde(default)]
+    read: List,
+    #[serde(default)]
+    write: List,
+    #[serde(default)]
+    environment: List,
 }
 
-/// The limits of each of `colors`, from the file that the user chose or else the default one.
-pub fn limits(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Limits>> {
-    let mut limits = vec![Limits::default(); colors.len()];
+type List = Vec<Spanned<String>>;
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub limits: Limits,
+    pub permissions: Permissions,
+}
+
+/// The settings of each of `colors`, from the file that the user chose or else the default one.
+pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
+    let mut settings = vec![Settings::default(); colors.len()];
     let path = chosen.unwrap_or(Path::new(DEFAULT_PATH));
     if chosen.is_none() && !path.is_symlink() && !path.exists() {
-        return Ok(limits);
+        return Ok(settings);
     }
     let source = Source::read(path)?;
     for (color, enclave) in source.parse()?.enclave {
@@ -47,7 +67,14 @@ pub fn limits(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Limits>> {
             );
             return Err(source.error(color.span(), &message));
         };
-        let chosen = &mut limits[index];
+        settings[index].permissions = Permissions {
+            allow: source.list(enclave.allow, call_fault)?,
+            fail: source.list(enclave.fail, call_fault)?,
+            read: source.list(enclave.read, path_fault)?,
+            write: source.list(enclave.write, path_fault)?,
+            environment: source.list(enclave.environment, variable_fault)?,
+        };
+        let chosen = &mut settings[index].limits;
         if let Some(heap) = &enclave.heap {
             chosen.heap = source.size(heap)?;
             source.check(chosen, heap)?;
@@ -57,7 +84,7 @@ pub fn limits(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Limits>> {
             source.check(chosen, stack)?;
         }
     }
-    Ok(limits)
+    Ok(settings)
 }
 
 struct Source {
@@ -76,6 +103,19 @@ impl Source {
     fn parse(&self) -> Result<File> {
         toml::from_str(&self.text)
             .map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
+    }
+
+    fn list(&self, items: List, fault: fn(&str) -> Option<String>) -> Result<Vec<String>> {
+        if let Some(extra) = items.get(MAX_ITEMS) {
+            let message =
+                format!("this list has more than {MAX_ITEMS} items; name folders or groups");
+            return Err(self.error(extra.span(), &message));
+        }
+        let check = |item: Spanned<String>| match fault(item.get_ref()) {
+            Some(message) => Err(self.error(item.span(), &message)),
+            None => Ok(item.into_inner()),
+        };
+        items.into_iter().map(check).collect()
     }
 
     fn size(&self, value: &Spanned<Value>) -> Result<u64> {
@@ -103,6 +143,36 @@ impl Source {
         let line = line.replace('\t', " ").replace('\u{feff}', "");
         anyhow!("{path}:{number}: {message}\n{number:5} | {line}")
     }
+}
+
+fn call_fault(name: &str) -> Option<String> {
+    let groups = cleave_image::groups().join(", ");
+    (!cleave_image::names_calls(name))
+        .then(|| format!("{name:?} is not the name of a Linux system call, or one of: {groups}"))
+}
+
+fn path_fault(path: &str) -> Option<String> {
+    let fault = if path.is_empty() {
+        "is empty; the current folder is \".\""
+    } else if path.len() > MAX_PATH_BYTES {
+        return Some(format!("this path is longer than {MAX_PATH_BYTES} bytes"));
+    } else if path.contains(char::is_control) {
+        "has a control character"
+    } else if path.contains('*') {
+        "has a wildcard, but is taken as written; a folder stands for all that is in it"
+    } else if path.starts_with(['~', '$']) {
+        "would not be expanded; write it out, or start it with \"./\""
+    } else {
+        return None;
+    };
+    Some(format!("the path {path:?} {fault}"))
+}
+
+fn variable_fault(name: &str) -> Option<String> {
+    let is_name = !name.is_empty() && !name.contains(['=', '\0', '*', '$']);
+    (!is_name).then(|| {
+        format!("{name:?} is not the name of a variable; list names only, such as \"HOME\"")
+    })
 }
 
 /// `MB` and `M` are refused, since people mean both 10^6 and 2^20 by them.

@@ -6,7 +6,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol, RelocationFlags};
 
-use crate::Error;
+use crate::{Error, Spec};
 
 pub type File<'a> = ElfFile64<'a, Le>;
 
@@ -43,11 +43,11 @@ impl Linked {
     }
 }
 
-pub fn inspect(image: &[u8], color: &str) -> Result<Linked, Error> {
+pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
     let file = File::parse(image)?;
-    if let Some((what, remedy)) = unsupported_feature(&file) {
+    if let Some((what, remedy)) = unsupported_feature(&file, spec) {
         return Err(Error::Unsupported {
-            color: color.to_owned(),
+            color: spec.color.to_owned(),
             what,
             remedy,
         });
@@ -74,7 +74,7 @@ pub fn inspect(image: &[u8], color: &str) -> Result<Linked, Error> {
     })
 }
 
-fn unsupported_feature(file: &File<'_>) -> Option<(&'static str, &'static str)> {
+fn unsupported_feature(file: &File<'_>, spec: &Spec<'_>) -> Option<(&'static str, &'static str)> {
     let mut headers = file.elf_program_headers().iter();
     let is_writable_code = |header: &elf::ProgramHeader64<Le>| {
         let flags = header.p_flags(Le);
@@ -94,12 +94,13 @@ fn unsupported_feature(file: &File<'_>) -> Option<(&'static str, &'static str)> 
 
     if headers.clone().any(is_writable_code) {
         Some(("writable code", "put code and data in different sections"))
-    } else if headers.any(|header| header.p_type(Le) == elf::PT_TLS) {
-        Some(("a thread-local variable", "use a global or a local instead"))
-    } else if file
-        .elf_section_table()
-        .iter()
-        .any(|it| start_up_tables.contains(&it.sh_type(Le)))
+    } else if !spec.has_threads && headers.any(|header| header.p_type(Le) == elf::PT_TLS) {
+        Some(("a thread-local variable in assembly", "declare it in C"))
+    } else if spec.whole.is_none()
+        && file
+            .elf_section_table()
+            .iter()
+            .any(|it| start_up_tables.contains(&it.sh_type(Le)))
     {
         Some((
             "a table of constructors or destructors",

@@ -19,25 +19,7 @@ pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
         &std::fs::read(&loader).map_err(Error::file(&loader))?,
     );
 
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    // Without this note, a linker may make the program's stack executable.
-    object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
-    let section = object.add_section(
-        Vec::new(),
-        b".cleave.bundle".to_vec(),
-        SectionKind::ReadOnlyData,
-    );
-    let symbol = object.add_symbol(Symbol {
-        name: b"cleave_bundle".to_vec(),
-        value: 0,
-        size: 0,
-        kind: SymbolKind::Data,
-        scope: SymbolScope::Linkage,
-        weak: false,
-        section: SymbolSection::Undefined,
-        flags: SymbolFlags::None,
-    });
-    object.add_symbol_data(symbol, section, &bundle, align_of::<Bundle>() as u64);
+    let mut object = object_with(".cleave.bundle", "cleave_bundle", &bundle);
     for image in images {
         if let Some(file) = &image.for_debuggers {
             // `strip` knows debug information by this prefix.
@@ -46,9 +28,27 @@ pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
             object.append_section_data(section, file, 1);
         }
     }
+    Ok(object.write()?)
+}
+
+/// An object that defines one constant.
+pub fn object_with(section: &str, name: &str, bytes: &[u8]) -> Object<'static> {
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    // Without this note, a linker may make the program's stack executable.
+    object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+    let section = object.add_section(Vec::new(), section.into(), SectionKind::ReadOnlyData);
+    let symbol = object.add_symbol(Symbol {
+        name: name.into(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Linkage,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    });
+    object.add_symbol_data(symbol, section, bytes, align_of::<Bundle>() as u64);
     object
-        .write()
-        .map_err(|error| Error::Malformed(error.to_string()))
 }
 
 /// What the C compiler driver needs, after the program's own objects, to link the host runtime

@@ -19,12 +19,8 @@ pub enum Error {
     #[error("the program has more than {MAX_ENCLAVES} enclaves; use fewer colors")]
     TooManyEnclaves,
 
-    #[error(
-        "enclave \"{color}\" uses {}, which no enclave has; \
-         define it in a file that cleave cc compiles, or use it on host data only",
-        symbols.join(", ")
-    )]
-    Undefined { color: String, symbols: Vec<String> },
+    #[error("{0}")]
+    Calls(String),
 
     #[error(
         "enclave \"{color}\" has a `{instruction}` instruction in {function}, which an enclave \
@@ -70,6 +66,12 @@ pub enum Error {
 
 impl From<object::Error> for Error {
     fn from(error: object::Error) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
+
+impl From<object::write::Error> for Error {
+    fn from(error: object::write::Error) -> Self {
         Self::Malformed(error.to_string())
     }
 }

@@ -8,8 +8,11 @@ mod embed;
 mod error;
 mod link;
 mod measure;
+mod reach;
 mod scan;
+mod system;
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use cleave_boundary::PAGE;
@@ -18,6 +21,8 @@ use cleave_boundary::image::{ColorName, Config, Descriptor, GUARD_GAP, Span};
 
 pub use embed::{embed, host_link_args};
 pub use error::Error;
+pub use reach::Uses;
+pub use system::{Permissions, SystemCall, groups, names_calls};
 
 /// How much memory an enclave may use, in bytes. Both are rounded up to whole pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +78,14 @@ pub struct Spec<'a> {
     pub links: &'a [u32],
     /// Its limits.
     pub limits: Limits,
-    /// Whether to keep symbols and debug information.
-    pub keep_debug_info: bool,
+    /// What it may have the host do.
+    pub permissions: &'a Permissions,
+    /// What it uses of libraries, beyond their pure functions.
+    pub uses: &'a Uses,
+    /// Whether it has thread-local state.
+    pub has_threads: bool,
+    /// If it is a whole program, the linker's arguments for the rest of that.
+    pub whole: Option<&'a [OsString]>,
 }
 
 /// An image that has passed every check.
@@ -84,12 +95,14 @@ pub struct Image {
     pub color: String,
     /// The part of the ELF file that is loaded.
     pub elf: Vec<u8>,
-    /// The whole file, with its symbols, if debug information was kept.
+    /// The whole file, with its symbols. It is embedded too, unless it is taken away.
     pub for_debuggers: Option<Vec<u8>>,
     /// Its SGX measurement, MRENCLAVE.
     pub measurement: [u8; 32],
     /// Bytes of code and initialised data.
     pub code_bytes: u64,
+    /// Those that the host performs, and those that fail.
+    pub calls: Vec<SystemCall>,
     /// With file offsets in `elf`.
     descriptor: Descriptor,
 }
@@ -98,7 +111,8 @@ pub struct Image {
 pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Error> {
     let (heap, stack) = spec.limits.in_pages()?;
     let mut elf = link::link(object, spec, lib_dir)?;
-    let linked = elf::inspect(&elf, spec.color)?;
+    let (system, calls) = system::check(&elf, spec)?;
+    let linked = elf::inspect(&elf, spec)?;
     scan::refuse_forbidden_instructions(&elf, spec.color)?;
 
     let heap = Span {
@@ -114,9 +128,10 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
             start: heap.start + heap.size + GUARD_GAP,
             size: stack,
         },
+        system,
     };
     elf[linked.config..][..size_of::<Config>()].copy_from_slice(bytemuck::bytes_of(&config));
-    let for_debuggers = spec.keep_debug_info.then(|| elf.clone());
+    let for_debuggers = Some(elf.clone());
     linked.strip(&mut elf);
 
     let elf::Linked {
@@ -140,6 +155,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
             .sum(),
         elf,
         for_debuggers,
+        calls,
         descriptor,
     })
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::embed::object_with;
 use crate::{Error, Spec};
 
 const LINKER: &str = "ld.lld-22";
@@ -23,54 +24,47 @@ const OPTIONS: &[&str] = &[
     "-znorelro",
     "--entry=cleave_enclave_start",
     "--undefined=cleave_enclave_start",
+    // The builder refuses what is undefined itself, and follows the relocations to say why.
+    "--emit-relocs",
+    "--warn-unresolved-symbols",
 ];
 
 pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, Error> {
-    let output = tempfile::NamedTempFile::new().map_err(Error::file(std::env::temp_dir()))?;
+    let folder = tempfile::TempDir::new().map_err(Error::file(std::env::temp_dir()))?;
+    let (listed, output) = (folder.path().join("listed.o"), folder.path().join("image"));
+    let bytes = spec.permissions.listed();
+    let contents = object_with(".rodata.cleave_listed", "cleave_listed", &bytes).write();
+    std::fs::write(&listed, contents?).map_err(Error::file(&listed))?;
+
+    let mut linker = Command::new(LINKER);
+    linker.args(OPTIONS);
+    linker.arg(if spec.has_threads {
+        "--defsym=cleave_activation=cleave_activation_with_threads"
+    } else {
+        "--defsym=cleave_activation=cleave_enclave_entry"
+    });
+    // What the optimiser has found dead stays, so that the verdict does not depend on it.
+    linker.args(spec.uses.keys().map(|name| format!("--undefined={name}")));
+    let failing = spec.permissions.failing_symbols().into_iter();
+    linker.args(failing.map(|symbol| format!("--defsym={symbol}=cleave_no_syscall")));
     // The runtime's own definitions win, as it is loaded before anything asks for them. musl comes
     // first for the rest: the runtime's archive also has compiler builtins, some of which use cpuid.
-    let inputs = [
-        &lib_dir.join("libc.a"),
-        &lib_dir.join("libcleave_enclave.a"),
-        object,
-    ];
-    let linked = Command::new(LINKER)
-        .args(OPTIONS)
-        .args((!spec.keep_debug_info).then_some("--strip-debug"))
-        .args(inputs.map(|input| Path::new(".").join(input)))
-        .arg("-o")
-        .arg(output.path())
-        .output()
-        .map_err(|source| Error::Linker {
-            linker: LINKER,
-            source,
-        })?;
-    if !linked.status.success() {
-        return Err(explain(
-            spec.color,
-            &String::from_utf8_lossy(&linked.stderr),
-        ));
-    }
-    std::fs::read(output.path()).map_err(Error::file(output.path()))
-}
+    let (libc, runtime) = (lib_dir.join("libc.a"), lib_dir.join("libcleave_enclave.a"));
+    linker.args([&libc, &runtime, &listed, object].map(|input| Path::new(".").join(input)));
+    linker.args(spec.whole.unwrap_or_default());
 
-fn explain(color: &str, log: &str) -> Error {
-    let color = color.to_owned();
-    let symbols: Vec<_> = log
-        .lines()
-        .filter_map(|line| {
-            line.split_once("error: undefined ")?
-                .1
-                .split_once("symbol: ")
-        })
-        .map(|(_, symbol)| format!("`{symbol}`"))
-        .collect();
-    if symbols.is_empty() {
-        Error::Link {
-            color,
-            log: log.trim_end().to_owned(),
-        }
-    } else {
-        Error::Undefined { color, symbols }
+    let linked = linker.arg("-o").arg(&output).output();
+    let linked = linked.map_err(|source| Error::Linker {
+        linker: LINKER,
+        source,
+    })?;
+    if !linked.status.success() {
+        return Err(Error::Link {
+            color: spec.color.to_owned(),
+            log: String::from_utf8_lossy(&linked.stderr)
+                .trim_end()
+                .to_owned(),
+        });
     }
+    std::fs::read(&output).map_err(Error::file(&output))
 }

@@ -102,7 +102,11 @@ fn stopped(reason: Stop) -> &'static str {
             "was asked to copy or clear part of a colored field through its struct"
         }
         Stop::SmashedStack => "overran a buffer on its stack",
-        Stop::SystemCall => "called a C library function that needs a system call",
+        Stop::IllegalAnswer => "stopped because the host's answer to a system call was not legal",
+        Stop::NoThread => "is out of heap for another thread; raise its heap in cleave.toml",
+        Stop::WildJump => {
+            "called longjmp out of a signal handler or into another thread; set a flag instead"
+        }
         Stop::NoStack => {
             "has no memory for another stack; lower the stack in cleave.toml, or raise `ulimit -v`"
         }

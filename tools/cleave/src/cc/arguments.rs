@@ -45,6 +45,8 @@ pub struct Codegen {
     /// An index into `LEVELS`.
     pub level: u8,
     pub debug_info: bool,
+    /// A link that forgot `--whole` would otherwise make a program with no enclave.
+    pub whole: bool,
 }
 
 impl Codegen {
@@ -97,7 +99,6 @@ pub struct Invocation {
     pub settings: Option<PathBuf>,
     /// The color of every C source.
     pub color: Option<String>,
-    pub whole: bool,
     pub sarif: Option<Sarif>,
     language: Option<&'static str>,
 }
@@ -123,7 +124,7 @@ impl Invocation {
             invocation.stop_at(Stage::Query);
         }
         ensure!(
-            !invocation.whole || invocation.color.is_none(),
+            !invocation.codegen.whole || invocation.color.is_none(),
             "--whole puts everything in one enclave, so --color has no place beside it; remove one"
         );
         Ok(invocation)
@@ -181,7 +182,7 @@ impl Invocation {
 
             "--color" => self.choose_color(&next()?)?,
             _ if begins("--color=") => self.choose_color(&argument["--color=".len()..])?,
-            "--whole" => self.whole = true,
+            "--whole" => self.codegen.whole = true,
             "--sarif" => self.sarif = Some(Sarif::BesideOutput),
             _ if begins("--sarif=") => {
                 self.sarif = Some(Sarif::At(argument["--sarif=".len()..].into()));

@@ -28,33 +28,58 @@ impl Build {
         }
 
         let survey = self.survey(inputs)?;
+        let codegen = combined_codegen(&survey);
+        let is_whole = self.invocation.codegen.whole || codegen.is_some_and(|it| it.whole);
+        ensure!(
+            !is_whole || codegen.is_some() && !self.is_shared(),
+            "--whole makes a program from C that `cleave cc` has compiled; give it some, or for a \
+             library use --color"
+        );
         let mut report = Report {
-            mode: self.invocation.mode().into(),
+            mode: if is_whole {
+                "whole"
+            } else {
+                self.invocation.mode()
+            }
+            .into(),
             ..Report::default()
         };
         let mut objects = Vec::new();
-        if let Some(codegen) = combined_codegen(&survey) {
+        if let Some(mut codegen) = codegen {
+            codegen.whole = is_whole;
             let mut plan = self.split(&survey, codegen)?;
             report.sources = sources::list(&mut plan);
             report.warnings = plan.diagnostics;
-            (objects, report.enclaves) = self.compile_parts(plan.enclaves, codegen)?;
+            (objects, report.enclaves) = self.compile_parts(plan.enclaves, codegen, inputs)?;
         }
         objects.push(self.scratch_file("report.o", &report.to_object()?)?);
 
-        let mut linker = self.linker(&objects, inputs);
+        let mut linker = self.linker(&objects, if is_whole { &[] } else { inputs });
         if !report.enclaves.is_empty() {
             linker.args(cleave_image::host_link_args(&self.library));
         }
-        // The placeholders are still among the inputs. The real definitions come first and win;
-        // the survey has refused true duplicates; and a use of a discarded placeholder is an error.
+        if is_whole {
+            linker.arg("-Wl,--defsym=main=cleave_host_main");
+        }
+        for option in self.placeholder_options()? {
+            linker.arg("-Xlinker").arg(option);
+        }
+        // lld writes to a temporary file and renames it.
+        toolchain::run(linker.arg("-o").arg(program))
+    }
+
+    /// The placeholders are still among the inputs. The real definitions come first and win; the
+    /// survey has refused true duplicates; and a use of a discarded placeholder is an error.
+    pub(super) fn placeholder_options(&self) -> Result<Vec<OsString>> {
         let script = format!(
             "SECTIONS {{ /DISCARD/ : {{ *({PLACEHOLDER_CODE} {PLACEHOLDER_DATA} {UNITS}) }} }} \
              INSERT AFTER .text;"
         );
-        linker.args(["-Wl,--allow-multiple-definition", "-T"]);
-        linker.arg(self.scratch_file("placeholders.ld", script.as_bytes())?);
-        // lld writes to a temporary file and renames it.
-        toolchain::run(linker.arg("-o").arg(program))
+        let script = self.scratch_file("placeholders.ld", script.as_bytes())?;
+        Ok(vec![
+            "--allow-multiple-definition".into(),
+            joined("--script=", &script),
+        ])
     }
 
     pub(super) fn linker<'a>(
@@ -99,6 +124,9 @@ impl Build {
         if codegen.debug_info {
             split.arg("--keep-debug-info");
         }
+        if codegen.whole {
+            split.arg("--whole");
+        }
         if self.is_shared() || self.invocation.tells_linker(&EXPORT_ALL) {
             split.arg("--export-all");
         }
@@ -141,6 +169,7 @@ fn combined_codegen(survey: &Survey) -> Option<Codegen> {
     each.reduce(|one, other| Codegen {
         level: one.level.max(other.level),
         debug_info: one.debug_info || other.debug_info,
+        whole: one.whole || other.whole,
     })
 }
 

@@ -9,6 +9,7 @@ mod output;
 mod parts;
 mod response_files;
 mod survey;
+mod whole;
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +32,7 @@ Options, besides those of clang:
       --mode=hardened  Refuse host values in enclaves until they are classified [default]
       --mode=relaxed   Classify host values implicitly
       --sarif[=FILE]   Also write the diagnostics as SARIF [default: OUTPUT.sarif]
-      --settings=FILE  Read enclave limits from FILE [default: cleave.toml, if it exists]
+      --settings=FILE  Read limits and permissions from FILE [default: cleave.toml, if it exists]
 ";
 
 /// One run of the driver.

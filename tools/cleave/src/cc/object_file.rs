@@ -18,11 +18,11 @@ pub const GUARD: &str = "this_object_must_be_linked_by_cleave_cc";
 pub const PLACEHOLDER_CODE: &str = ".cleave.text";
 pub const PLACEHOLDER_DATA: &str = ".cleave.data";
 
-/// A linker joins these sections end to end. Each is `MAGIC`, the level, 1 for debug info or 0,
-/// the length of the bitcode in 8 bytes, and the bitcode.
+/// A linker joins these sections end to end. Each is `MAGIC`, the level, 1 or 0 for debug info and
+/// again for `--whole`, the length of the bitcode in 8 bytes, and the bitcode.
 pub const UNITS: &str = ".cleave.units";
 /// The last byte changes when old objects can no longer be linked.
-const MAGIC: &[u8] = b"Cleave\0\x01";
+const MAGIC: &[u8] = b"Cleave\0\x02";
 
 /// One compiled source file.
 pub struct Unit {
@@ -32,7 +32,11 @@ pub struct Unit {
 
 pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
     let bitcode = std::fs::read(bitcode_file)?;
-    let settings = [codegen.level, codegen.debug_info.into()];
+    let settings = [
+        codegen.level,
+        codegen.debug_info.into(),
+        codegen.whole.into(),
+    ];
     let unit = [MAGIC, &settings, &bitcode.len().to_le_bytes(), &bitcode].concat();
 
     let mut object = elf::new_object();
@@ -75,14 +79,18 @@ pub fn units(mut section: &[u8]) -> Result<Vec<Unit>> {
 }
 
 fn take_unit(section: &mut &[u8]) -> Option<Unit> {
-    let (&[level, debug_info], rest) = section.strip_prefix(MAGIC)?.split_first_chunk()?;
+    let (&[level, debug_info, whole], rest) = section.strip_prefix(MAGIC)?.split_first_chunk()?;
     let (length, rest) = rest.split_first_chunk()?;
     let (bitcode, rest) = rest.split_at_checked(usize::from_le_bytes(*length))?;
     LEVELS.get(usize::from(level))?;
     *section = rest;
-    let debug_info = debug_info != 0;
+    let (debug_info, whole) = (debug_info != 0, whole != 0);
     Some(Unit {
-        codegen: Codegen { level, debug_info },
+        codegen: Codegen {
+            level,
+            debug_info,
+            whole,
+        },
         bitcode: bitcode.to_vec(),
     })
 }

@@ -11,6 +11,7 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use cleave_image::{Permissions, SystemCall};
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{Boundary, Diagnostic};
@@ -54,6 +55,29 @@ pub struct Io {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub environment: Vec<String>,
+}
+
+impl Io {
+    pub fn new(calls: &[SystemCall], permissions: Permissions) -> Self {
+        let mut io = Self {
+            read: permissions.read,
+            write: permissions.write,
+            environment: permissions.environment,
+            ..Self::default()
+        };
+        for SystemCall {
+            name: call,
+            group,
+            chain,
+        } in calls.iter().cloned()
+        {
+            match group {
+                Some(group) => io.relayed.push(Relayed { call, group, chain }),
+                None => io.failing.push(Failing { call, chain }),
+            }
+        }
+        io
+    }
 }
 
 /// A system call that the host performs.

@@ -54,12 +54,18 @@ impl super::Enclave {
     }
 }
 
-/// The functions of `image`, which was linked from `object`, `libc` and the runtime.
-pub fn measure(image: &[u8], color: &str, object: &Path, libc: &Path) -> Result<Vec<Function>> {
+/// The functions of `image`, which was linked from `object` and the libraries in `folder`.
+pub fn measure(image: &[u8], color: &str, object: &Path, folder: &Path) -> Result<Vec<Function>> {
     let read = |path: &Path| {
         std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
     };
-    let (object, libc) = (read(object)?, read(libc)?);
+    let (object, libc) = (read(object)?, read(&folder.join("libc.a"))?);
+    let runtime = read(&folder.join("libcleave_enclave.a"))?;
+    let symbols = ArchiveFile::parse(&*runtime)?
+        .symbols()?
+        .into_iter()
+        .flatten();
+    let runtime: HashSet<_> = symbols.flatten().map(|symbol| symbol.name()).collect();
     // Static functions can share a name, so the size is part of a function's identity.
     let own: HashSet<_> = functions_in(&object)?.into_iter().map(|(_, f)| f).collect();
     let mut library = HashSet::new();
@@ -79,9 +85,13 @@ pub fn measure(image: &[u8], color: &str, object: &Path, libc: &Path) -> Result<
             (source_name(name, color).to_owned(), Origin::Program)
         } else if library.contains(&function) {
             (name.to_owned(), Origin::Libc)
+        } else if let Ok(name) = rustc_demangle::try_demangle(name) {
+            (format!("{name:#}"), Origin::Runtime)
+        } else if runtime.contains(name.as_bytes()) {
+            (name.to_owned(), Origin::Runtime)
         } else {
-            let name = format!("{:#}", rustc_demangle::demangle(name));
-            (name, Origin::Runtime)
+            // It is from a native library of a whole program.
+            (name.to_owned(), Origin::Program)
         };
         *totals.entry(key).or_default() += bytes;
     }

@@ -1,0 +1,170 @@
+//! Has the fiber's host thread perform a call. Other fibers run until it answers.
+
+use core::ffi::CStr;
+
+use cleave_boundary::calls::{Answer, Argument, Call, Numbers, Right};
+use cleave_boundary::ring::{Message, Reader, Writer};
+use cleave_boundary::{c_buffer, c_buffer_mut};
+use linux_raw_sys::errno::{EINVAL, EIO};
+
+use super::paths::{self, Path};
+use super::{CURRENT_FOLDER, Outcome, answers, at, int};
+use crate::executor::{block_until, current};
+use crate::fiber::Fiber;
+use crate::from_host;
+use crate::start::platform;
+
+/// A fiber's ends of the rings for calls. All zeros is their first state.
+pub struct Rings {
+    calls: Writer,
+    answers: Reader,
+}
+
+/// A call whose answer is still to be read.
+#[must_use]
+pub struct Pending {
+    call: &'static Call,
+    registers: Numbers,
+    /// What the host was sent for each.
+    numbers: Numbers,
+    /// The bytes that each pointer has.
+    room: Numbers,
+}
+
+/// # Safety
+/// The pointers among `registers` are null, or have the sizes that the table gives them.
+#[inline(never)]
+pub unsafe fn relay(call: &'static Call, mut registers: Numbers) -> Outcome {
+    // No call has more than two paths.
+    let mut buffers = [const { Path::new() }; 2];
+    let mut buffers = buffers.iter_mut();
+    let mut granted = Right::None;
+    for (position, argument) in call.arguments.iter().enumerate() {
+        let (folder, needed) = match *argument {
+            Argument::Path(right) => (CURRENT_FOLDER, right),
+            Argument::PathAt(right) => (int(registers[position - 1]) as usize, right),
+            _ => continue,
+        };
+        if let (Some(buffer), 1..) = (buffers.next(), registers[position]) {
+            // SAFETY: the caller's promise.
+            let path = unsafe { CStr::from_ptr(at(registers[position])) };
+            let checked;
+            (checked, granted) = paths::check(folder, path, needed, buffer)?;
+            registers[position] = checked.as_ptr().expose_provenance();
+        }
+    }
+    // SAFETY: the caller's promise.
+    let result = unsafe { relay_unchecked_paths(call, registers) }?;
+    if let Answer::Descriptor = call.answer {
+        paths::note_opened(result, granted);
+    }
+    Ok(result)
+}
+
+/// # Safety
+/// As for [`relay`].
+pub unsafe fn relay_unchecked_paths(call: &'static Call, registers: Numbers) -> Outcome {
+    // SAFETY: the caller's promise.
+    unsafe { Pending::send(call, registers)?.finish() }
+}
+
+impl Pending {
+    /// # Safety
+    /// As for [`relay`].
+    #[inline(never)]
+    pub unsafe fn send(call: &'static Call, registers: Numbers) -> Outcome<Self> {
+        let (mut numbers, mut room, mut nulls) = ([0; 6], [0; 6], 0);
+        for (position, (argument, &register)) in call.arguments.iter().zip(&registers).enumerate() {
+            numbers[position] = match argument {
+                Argument::Int | Argument::OneOf(_) => int(register) as usize,
+                Argument::Long => register,
+                Argument::Path(_) | Argument::PathAt(_) if register != 0 => {
+                    // SAFETY: the caller's promise.
+                    unsafe { CStr::from_ptr(at(register)) }.count_bytes()
+                }
+                _ => {
+                    nulls |= usize::from(register == 0) << position;
+                    0
+                }
+            };
+        }
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let bytes = argument.room(position, &numbers).ok_or(EINVAL)?;
+            room[position] = if registers[position] == 0 { 0 } else { bytes };
+        }
+
+        let [a, b, c, d, e, f] = numbers;
+        let mut words = &[call.row | nulls << 16, a, b, c, d, e, f][..];
+        for (position, argument) in call.arguments.iter().enumerate() {
+            if argument.is_sent() {
+                // SAFETY: the caller's promise.
+                let bytes = unsafe { c_buffer(at(registers[position]), room[position]) };
+                write(core::mem::take(&mut words), bytes);
+            }
+        }
+        write(words, &[]);
+        Ok(Self {
+            call,
+            registers,
+            numbers,
+            room,
+        })
+    }
+
+    /// Waits until the answer has come or `is_woken`, and then tells the host to stop waiting.
+    pub fn interrupt(&self, is_woken: impl Fn() -> bool) {
+        let fiber = current();
+        release(fiber);
+        let has_answer = || fiber.system.answers.has_frame(&fiber.relay.answers);
+        block_until(fiber, &|| is_woken() || has_answer());
+        write(&[0], &[]);
+    }
+
+    /// # Safety
+    /// As for [`relay`].
+    #[inline(never)]
+    pub unsafe fn finish(self) -> Outcome {
+        let fiber = current();
+        let (reader, ring) = (&fiber.system.answers, &fiber.relay.answers);
+        let next_frame = || {
+            release(fiber);
+            while !from_host(reader.open(ring, |_| true)) {
+                block_until(fiber, &|| reader.has_frame(ring));
+            }
+        };
+        let word = reader.word(ring, next_frame);
+        let outcome = match word.wrapping_neg() {
+            errno @ 1..4096 => Err(int(errno)),
+            _ => Ok(word),
+        };
+        let mut returned: [&[u8]; 6] = [&[]; 6];
+        for (position, argument) in self.call.arguments.iter().enumerate() {
+            let size = argument.returned(self.room[position], outcome.ok());
+            // SAFETY: the caller's promise; `size` is within the room.
+            let bytes = unsafe { c_buffer_mut(at(self.registers[position]), size) };
+            reader.bytes(ring, bytes, next_frame);
+            returned[position] = bytes;
+        }
+        match outcome {
+            Ok(result) => answers::check(self.call.answer, result, &self.numbers, &returned),
+            Err(_) if self.call.errors == 0 => answers::require(false),
+            Err(errno) if self.call.errors.checked_shr(errno).unwrap_or(0) & 1 == 0 => {
+                return Err(EIO);
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+}
+
+fn write(words: &[usize], bytes: &[u8]) {
+    let fiber = current();
+    let (writer, ring) = (&fiber.system.calls, &fiber.relay.calls);
+    fiber.write(writer, ring, fiber.lane.bell, Message { words, bytes });
+}
+
+fn release(fiber: &Fiber) {
+    if fiber.system.answers.release(&fiber.relay.answers) {
+        fiber.lane.bell.ring(platform());
+    }
+}

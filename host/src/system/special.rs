@@ -1,0 +1,180 @@
+//! Calls that go through the host's C library, or that the kernel does not have.
+
+use core::ffi::{CStr, c_int, c_void};
+use core::ptr::{null, null_mut, with_exposed_provenance, with_exposed_provenance_mut};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+use cleave_boundary::calls::{Call, Numbers, Right, entry, table};
+use cleave_boundary::{c_buffer, c_buffer_mut};
+use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
+
+use super::{Server, configs, nap, whole};
+use crate::fatal::warn;
+use crate::thread;
+
+const MAX_WARNINGS: usize = 20;
+
+/// The enclave that handles each signal.
+static HANDLED_BY: [AtomicUsize; 65] = [const { AtomicUsize::new(0) }; 65];
+
+/// The enclave, counting from 1, that has called `exit` and so closed its own streams.
+static EXITED: AtomicUsize = AtomicUsize::new(0);
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// # Safety
+/// Each pointer is null, or to a buffer of the size that the table gives it and a null byte.
+pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) -> Outcome {
+    let is = |other: &Call| core::ptr::eq(call, other);
+    let [first, second, third, fourth, ..] = registers;
+    let enclave = server.config.index;
+    // SAFETY: the caller's promise, and the table's word on what each call touches.
+    unsafe {
+        let _errno = KeptErrno(*libc::__errno_location());
+        if is(&table::WRITE) && first == 1 {
+            // What the host has printed comes before what a library prints now.
+            libc::fflush(stdout);
+        }
+        if is(&table::CLOCK_GETTIME) && second != 0 {
+            // The C library reads the clock without entering the kernel.
+            let time = with_exposed_provenance_mut(second);
+            from_libc(libc::clock_gettime(int(first), time))
+        } else if is(&table::NAP) {
+            nap::take(server, registers);
+            Ok(0)
+        } else if is(&table::SPAWN) {
+            spawn(enclave)
+        } else if is(&table::SIGACTION) {
+            set_action(enclave, registers)
+        } else if is(&table::RAISE) {
+            from_libc(libc::raise(int(second)))
+        } else if is(&table::SETUID) {
+            // The kernel would change only this thread.
+            from_libc(libc::setuid(int(first).cast_unsigned()))
+        } else if is(&table::SETGID) {
+            from_libc(libc::setgid(int(first).cast_unsigned()))
+        } else if is(&table::SETGROUPS) {
+            from_libc(libc::setgroups(first, with_exposed_provenance(second)))
+        } else if is(&table::EXIT) {
+            EXITED.store(enclave + 1, Relaxed);
+            libc::exit(int(first))
+        } else if is(&table::REFUSED) && first != 0 {
+            let path = c_buffer(with_exposed_provenance(first), second);
+            explain_refusal(server, path, third == Right::Write as usize);
+            Ok(0)
+        } else if is(&table::ARGUMENT) && second != 0 {
+            copy_text(whole::argument(first), second, third)
+        } else if is(&table::VARIABLE) && first != 0 && third != 0 {
+            copy_text(libc::getenv(with_exposed_provenance(first)), third, fourth)
+        } else if is(&table::WHERE) {
+            linux::call(__NR_getcwd, registers)
+        } else {
+            linux::call(*server.expect(call.numbers.first()), registers)
+        }
+    }
+}
+
+/// Has each enclave write out what its streams hold, as `exit` does for the host's.
+pub fn flush_streams() {
+    for config in configs().filter(|it| it.index + 1 != EXITED.load(Relaxed)) {
+        if config.system.can_call(table::WRITE.row) {
+            thread::run_entry(entry::FLUSH, config.index, 0);
+        }
+    }
+}
+
+struct KeptErrno(c_int);
+
+impl Drop for KeptErrno {
+    fn drop(&mut self) {
+        // SAFETY: it is this thread's own.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}
+
+fn int(register: usize) -> c_int {
+    u32::try_from(register).unwrap_or(u32::MAX).cast_signed()
+}
+
+fn error(errno: c_int) -> Errno {
+    Errno(errno.cast_unsigned() as usize)
+}
+
+fn from_libc(result: c_int) -> Outcome {
+    // SAFETY: it is this thread's own.
+    usize::try_from(result).map_err(|_| error(unsafe { *libc::__errno_location() }))
+}
+
+/// # Safety
+/// `text` is null or a C string, and `to` has `room` bytes.
+unsafe fn copy_text(text: *const libc::c_char, to: usize, room: usize) -> Outcome {
+    if text.is_null() {
+        return Err(error(libc::ENOENT));
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let text = CStr::from_ptr(text).to_bytes();
+        let to = c_buffer_mut(with_exposed_provenance_mut(to), room).get_mut(..text.len());
+        to.ok_or(error(libc::EOVERFLOW))?.copy_from_slice(text);
+        Ok(text.len())
+    }
+}
+
+fn spawn(enclave: usize) -> Outcome {
+    extern "C" fn run(enclave: *mut c_void) -> *mut c_void {
+        thread::run_entry(entry::NEW_THREAD, enclave.addr(), 0);
+        null_mut()
+    }
+    let (mut thread, enclave) = (0, core::ptr::without_provenance_mut(enclave));
+    // SAFETY: the thread is new, and nothing else refers to it.
+    unsafe {
+        match libc::pthread_create(&raw mut thread, null(), run, enclave) {
+            0 => from_libc(libc::pthread_detach(thread)),
+            errno => Err(error(errno)),
+        }
+    }
+}
+
+fn set_action(enclave: usize, [signal, disposition, flags, mask, ..]: Numbers) -> Outcome {
+    extern "C" fn deliver(signal: c_int) {
+        let signal = signal.cast_unsigned() as usize;
+        thread::run_entry(entry::SIGNAL, HANDLED_BY[signal].load(Relaxed), signal);
+    }
+    const PASSED_ON: c_int = libc::SA_RESTART | libc::SA_NODEFER | libc::SA_RESETHAND;
+    let handled_by = HANDLED_BY.get(signal).ok_or(error(libc::EINVAL))?;
+    handled_by.store(enclave, Relaxed);
+    // SAFETY: all zeros is a `sigaction`, whose mask starts with the kernel's word.
+    unsafe {
+        let [mut new, mut old]: [libc::sigaction; 2] = core::mem::zeroed();
+        new.sa_sigaction = match disposition {
+            libc::SIG_DFL | libc::SIG_IGN => disposition,
+            _ => (deliver as *const ()).addr(),
+        };
+        new.sa_flags = int(flags) & PASSED_ON;
+        (&raw mut new.sa_mask).cast::<usize>().write(mask);
+        from_libc(libc::sigaction(int(signal), &raw const new, &raw mut old))?;
+        Ok(old.sa_sigaction.min(2))
+    }
+}
+
+fn explain_refusal(server: &Server, path: &[u8], is_write: bool) {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    static LAST: AtomicUsize = AtomicUsize::new(0);
+    // Programs tend to look at a file, and then to try it in several ways.
+    let digest = (path.iter()).fold(1, |sum: usize, &byte| {
+        sum.wrapping_mul(31) ^ usize::from(byte)
+    });
+    let digest = digest ^ usize::from(is_write);
+    if LAST.swap(digest, Relaxed) != digest && COUNT.fetch_add(1, Relaxed) < MAX_WARNINGS {
+        let verb = if is_write { "write" } else { "read" };
+        let color = server.config.color().escape_ascii();
+        warn(format_args!(
+            "enclave \"{color}\" may not {verb} \"{}\"; to allow it, add it to \
+             enclave.{color}.{verb} in cleave.toml",
+            path[..path.len().min(512)].escape_ascii()
+        ));
+    }
+}
