@@ -7,6 +7,10 @@ use crate::shared::{Ordering, Word, fence};
 /// The first word of a bell on which somebody may be asleep. It is otherwise 0.
 pub const ARMED: usize = 1;
 
+/// The same, if the sleeper will soon look again by itself. Work that nobody waits for can then do
+/// without a wake-up, which costs more than most calls.
+pub const DOZING: usize = 2;
+
 /// What any number of waiters sleep on.
 #[repr(C, align(128))]
 #[derive(Default)]
@@ -17,7 +21,8 @@ pub struct Bell {
 
 /// How a side sleeps and wakes others: a futex, or a way out of the enclave to one.
 pub trait Sleep {
-    /// Sleeps if the bell is [`ARMED`], until it is woken. It may return early.
+    /// Sleeps if the bell is [`ARMED`], until it is woken; if it is [`DOZING`], for a few milliseconds
+    /// at most. It may return early.
     fn sleep(&self, bell: &Bell) -> Waker;
     /// Disarms the bell and wakes all who sleep on it, in one step. A signal handler that came
     /// between the two would find nobody to wake, and wait for ever on a sleeping enclave.
@@ -53,6 +58,12 @@ impl Bell {
         }
     }
 
+    /// What a sleeper has left in the first word.
+    #[inline]
+    pub fn state(&self) -> usize {
+        self.state.load(Ordering::Relaxed)
+    }
+
     /// Leaves the waker's processor number for [`Self::waker`].
     pub fn sign(&self, core: usize) {
         self.waker_core.store(core, Ordering::Relaxed);
@@ -82,7 +93,9 @@ impl Bell {
                 armed = false;
             } else {
                 // The loop looks once more before it sleeps, or it could miss a ring.
-                self.state.store(ARMED, Ordering::Relaxed);
+                let dozes = patience.dozes && waker.is_none();
+                self.state
+                    .store(if dozes { DOZING } else { ARMED }, Ordering::Relaxed);
                 fence(Ordering::SeqCst);
                 armed = true;
             }
@@ -102,6 +115,7 @@ pub struct Patience {
     failures: Cell<u32>,
     short_spins_left: Cell<u32>,
     is_crowded: Cell<bool>,
+    dozes: bool,
 }
 
 impl Default for Patience {
@@ -125,6 +139,15 @@ impl Patience {
             failures: Cell::new(0),
             short_spins_left: Cell::new(0),
             is_crowded: Cell::new(false),
+            dozes: false,
+        }
+    }
+
+    /// One whose first sleep of each wait is a doze. It must be the only waiter on its bell.
+    pub const fn dozing() -> Self {
+        Self {
+            dozes: true,
+            ..Self::new()
         }
     }
 

@@ -77,7 +77,7 @@ pub enum Stop {
     BrokenLink,
     /// A pointer in a colored field was used after it was freed.
     StalePointer,
-    /// A struct was copied or cleared up to the middle of a colored field.
+    /// A colored field was used after a copy or fill had covered only part of its struct.
     PartOfField,
     /// The heap had no room for a struct's colored fields.
     NoTwin,

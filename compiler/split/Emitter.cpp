@@ -203,7 +203,7 @@ private:
       const Field &field = slices.program.fields.fieldOf(original);
       Value *object = copy.getOperand(FieldOperand::object);
       replace(copy, instance.isHosts(*original.getOperand(FieldOperand::object))
-                        ? emitter.twins.find(builder, field, object)
+                        ? emitter.twins.find(builder, field, original, object)
                         : builder.CreatePtrAdd(object, builder.getInt64(field.offset)));
     } else if (operation.kind == Kind::Mirror || markerOf(original) == Marker::Retire) {
       if (instance.mirroredIn(original))

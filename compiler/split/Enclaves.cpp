@@ -49,7 +49,7 @@ private:
   void refuse(const GlobalValue &global, const GlobalValue &user, const Twine &whose,
               const Twine &help) {
     diagnostics.add({placeOf(user),
-                     ("'" + sourceName(user) + "' runs in " + program.enclaveName(enclave) +
+                     (Twine("'") + sourceName(user) + "' runs in " + program.enclaveName(enclave) +
                       ", but uses '" + sourceName(global) + "', which is " + whose)
                          .str(),
                      {{placeOf(global), "it is declared here"}},

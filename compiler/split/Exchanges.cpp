@@ -54,7 +54,7 @@ void Exchanges::transfer(const Value &original) {
   Value *value = copyOf(original);
   if (self == source) {
     for (const Color receiver : receivers)
-      if (kind == Transfer::Kind::Direction)
+      if (found->second.isDeferred(original))
         channel.steer(receiver, site, value);
       else if (kind == Transfer::Kind::Input && receiver != first)
         channel.sendToken(receiver, site);

@@ -27,6 +27,13 @@ struct Transfer {
   Site site;
   Color source;
   SmallSetVector<Color, 2> receivers;
+
+  /// Whether the host may hold it back until there is work. A struct's address crosses where it is
+  /// defined, which is often long before its fields are used, if they ever are.
+  [[nodiscard]] bool isDeferred(const Value &value) const {
+    return kind == Kind::Direction ||
+           (kind == Kind::Input && receivers.size() == 1 && value.getType()->isPointerTy());
+  }
 };
 
 /// Where control next meets the slice, once the code outside it is skipped.

@@ -71,7 +71,7 @@ Tokens::State Tokens::afterTransfer(const Slice &slice, const Value &value, Stat
   const auto *found = values.find(&value);
   if (found == values.end() || !found->second.receivers.contains(slice.partition))
     return state;
-  return found->second.kind == Transfer::Kind::Direction ? MayBeAhead : InStep;
+  return found->second.isDeferred(value) ? MayBeAhead : InStep;
 }
 
 Tokens::State Tokens::after(const Slice &slice, const Instruction &instruction, State state) {

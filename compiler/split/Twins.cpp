@@ -10,6 +10,17 @@ namespace {
 /// No address of the host has bit 62, and no global is as large as the gap between two names.
 uint64_t nameNumber(size_t index) { return (uint64_t{1} << 62) + (uint64_t{index} << 40); }
 
+/// Zero unless the use only writes there, and a constant amount.
+uint64_t bytesWrittenAt(const Use &address) {
+  if (const auto *store = dyn_cast<StoreInst>(address.getUser());
+      store && address.getOperandNo() == StoreInst::getPointerOperandIndex())
+    return store->getDataLayout().getTypeAllocSize(store->getValueOperand()->getType());
+  const auto *copy = dyn_cast<MemIntrinsic>(address.getUser());
+  const auto *length =
+      copy && address.getOperandNo() == 0 ? dyn_cast<ConstantInt>(copy->getLength()) : nullptr;
+  return length ? length->getZExtValue() : 0;
+}
+
 } // namespace
 
 Constant *Twins::table(Type *type, ArrayRef<Constant *> items) {
@@ -47,11 +58,22 @@ Constant *Twins::recordOf(const Layout &layout, Color color) {
                                      contents, "cleave.record." + layout.name);
 }
 
-Value *Twins::find(IRBuilder<> &builder, const Field &field, Value *object) {
-  CallInst *twin = callNamed(builder, "cleave_enclave_twin", builder.getPtrTy(),
-                             {recordOf(*field.owner, field.color), object});
+Value *Twins::find(IRBuilder<> &builder, const Field &field, const Instruction &access,
+                   Value *object) {
+  constexpr unsigned lastBit = 63;
+  const unsigned index = count_if(field.owner->fields, [&](const Field *other) {
+    return other->color == field.color && other->offset < field.offset;
+  });
+  const bool sets =
+      index < lastBit &&
+      all_of(access.uses(), [&](const Use &use) { return bytesWrittenAt(use) == field.size; });
+  CallInst *twin = callNamed(builder, sets ? "cleave_enclave_twin_to_set" : "cleave_enclave_twin",
+                             builder.getPtrTy(),
+                             {recordOf(*field.owner, field.color), object,
+                              builder.getInt64(uint64_t{1} << std::min(index, lastBit))});
   // The answer stands until the next call of the runtime, so loops can look it up once.
-  twin->setMemoryEffects(MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
+  twin->setMemoryEffects(
+      MemoryEffects::inaccessibleMemOnly(sets ? ModRefInfo::ModRef : ModRefInfo::Ref));
   twin->addFnAttr(Attribute::WillReturn);
   return builder.CreatePtrAdd(twin, builder.getInt64(field.offsetInTwin));
 }

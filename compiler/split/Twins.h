@@ -10,7 +10,7 @@ public:
   Twins(const Program &program, Module &module) : fields(program.fields), module(module) {}
 
   /// The address of the field in the twin of the host's `object`.
-  Value *find(IRBuilder<> &builder, const Field &field, Value *object);
+  Value *find(IRBuilder<> &builder, const Field &field, const Instruction &access, Value *object);
   void mirror(IRBuilder<> &builder, const Instruction &call);
   /// Gives the twins of globals their initial values. It does nothing a second time.
   void initialize(IRBuilder<> &builder, Color enclave);

@@ -3,6 +3,7 @@
 #include "colors/Library.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Operation.h"
 #include "split/Channel.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -77,7 +78,7 @@ void adaptUnsliced(Function &function, bool sharesEnclave) {
       callNamed(builder, "cleave_enclave_maybe_yield", builder.getVoidTy(), {});
     } else if (calls(*instruction, "syscall")) {
       nameSystemCall(cast<CallInst>(*instruction), builder);
-    } else if (calls(*instruction, "cleave_random")) {
+    } else if (describe(*instruction).kind == Kind::Random) {
       callNamed(builder, "cleave_enclave_random", builder.getVoidTy(),
                 {instruction->getOperand(0), instruction->getOperand(1)});
       instruction->eraseFromParent();

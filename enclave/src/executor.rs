@@ -48,7 +48,7 @@ static EXECUTOR: Local<Executor> = Local(Executor {
     blocked: Queue::new(),
     yielded: Queue::new(),
     yields: Cell::new(0),
-    patience: Patience::new(),
+    patience: Patience::dozing(),
 });
 
 /// Serves the host from now on.

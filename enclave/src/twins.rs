@@ -3,6 +3,10 @@
 //! The host chooses every address here, and none is ever dereferenced. It can name the wrong
 //! struct, but a twin's memory serves one type for good, and a range is only ever copied or cleared
 //! in whole twins. So it can neither mix two structs' fields nor reach memory of another type.
+//!
+//! A range that holds only part of a twin *tears* the fields that it touches. That is usually an
+//! arena using a dead struct's place for something else, so it is a fault only if such a field is
+//! used before it has been set again.
 
 use core::cell::Cell;
 use core::ops::Range;
@@ -51,6 +55,8 @@ pub struct Twin {
     next: Link,
     name: Cell<usize>,
     record: &'static Record,
+    /// A bit for each field that is torn. The last bit serves all further fields.
+    torn: Cell<u64>,
 }
 
 #[repr(C)]
@@ -83,13 +89,18 @@ impl Twin {
         let twin = record.spare.get().unwrap_or_else(|| {
             let align = record.align.max(align_of::<Self>());
             let header = size_of::<Self>().next_multiple_of(align);
-            let (next, name) = (Cell::new(None), Cell::new(0));
+            let (next, name, torn) = (Cell::new(None), Cell::new(0), Cell::new(0));
             // SAFETY: the block has room for the header and the fields, and is never freed.
             unsafe {
                 let fields = allocate(align, header + record.size).add(header);
                 fields.expose_provenance();
                 let twin = fields.cast::<Self>().sub(1);
-                twin.write(Self { next, name, record });
+                twin.write(Self {
+                    next,
+                    name,
+                    record,
+                    torn,
+                });
                 &*twin
             }
         });
@@ -104,11 +115,13 @@ impl Twin {
     }
 
     fn clear(&self) {
+        self.torn.set(0);
         // SAFETY: that is the size of its fields.
         unsafe { self.fields().write_bytes(0, self.record.size) }
     }
 
     fn copy_from(&self, other: &Self) {
+        self.torn.set(other.torn.get());
         // SAFETY: callers pass a twin of the same record.
         unsafe { self.fields().copy_from(other.fields(), self.record.size) }
     }
@@ -120,18 +133,19 @@ impl Twin {
         }
     }
 
-    /// Whether the range holds all of its fields. It may hold none, but not some.
-    fn is_within(&self, range: &Range<usize>) -> bool {
-        let (mut whole, mut touched) = (true, false);
-        for field in self.record.fields.items() {
+    /// Whether the range holds all of its fields, and the bits of those that it touches.
+    fn overlap(&self, range: &Range<usize>) -> (bool, u64) {
+        let (mut whole, mut touched) = (true, 0);
+        for (index, field) in self.record.fields.items().iter().enumerate() {
             let [start, end] = field.map(|offset| self.name.get().saturating_add(offset));
             whole &= range.start <= start && end <= range.end;
-            touched |= start.max(range.start) < end.min(range.end);
+            touched |= u64::from(start.max(range.start) < end.min(range.end)) << index.min(63);
         }
-        if touched && !whole {
-            stop(Stop::PartOfField);
-        }
-        whole
+        (whole, touched)
+    }
+
+    fn tear(&self, fields: u64) {
+        self.torn.set(self.torn.get() | fields);
     }
 }
 
@@ -229,14 +243,20 @@ impl Table {
         )
     }
 
-    /// Visits the twins of these records whose fields lie in the range.
-    fn each_within(&self, records: &[&Record], range: &Range<usize>, mut visit: impl FnMut(&Twin)) {
+    /// Visits the twins of these records that the range touches. One that it does not hold whole comes
+    /// with the fields that it tears.
+    fn each_within(
+        &self,
+        records: &[&Record],
+        range: &Range<usize>,
+        mut visit: impl FnMut(&Twin, Option<u64>),
+    ) {
         let ends = records.iter().filter_map(|each| each.fields.items().last());
         let reach = ends.map(|&[_, end]| end).max().unwrap_or(0);
         self.filter(range.start.saturating_sub(reach)..range.end, |twin| {
             let is_listed = records.iter().any(|each| core::ptr::eq(*each, twin.record));
-            if is_listed && twin.is_within(range) {
-                visit(twin);
+            if is_listed && let (is_whole, touched @ 1..) = twin.overlap(range) {
+                visit(twin, (!is_whole).then_some(touched));
             }
             true
         });
@@ -256,19 +276,41 @@ pub fn revoke_stale_pointers() -> usize {
     TABLE.count.get()
 }
 
+/// A field of a null pointer faults, as it does in the plain build.
+#[inline(always)]
+fn twin_at(record: &'static Record, name: usize) -> Option<&'static Twin> {
+    let found = TABLE
+        .find(record, name)
+        .inspect(|it| it.revoke_stale_pointers());
+    found.or_else(|| {
+        let twin = (name >= PAGE).then(|| Twin::new(record, name))?;
+        TABLE.insert(twin);
+        Some(twin)
+    })
+}
+
+/// The fields of a struct, for a use of the one with the bit `field`.
 #[unsafe(no_mangle)]
-extern "C" fn cleave_enclave_twin(record: &'static Record, name: usize) -> *mut u8 {
-    if let Some(twin) = TABLE.find(record, name) {
-        twin.revoke_stale_pointers();
-        return twin.fields();
-    }
-    // A field of a null pointer faults, as it does in the plain build.
-    if name < PAGE {
-        return null_mut();
-    }
-    let twin = Twin::new(record, name);
-    TABLE.insert(twin);
-    twin.fields()
+extern "C" fn cleave_enclave_twin(record: &'static Record, name: usize, field: u64) -> *mut u8 {
+    twin_at(record, name).map_or(null_mut(), |twin| {
+        if twin.torn.get() & field != 0 {
+            stop(Stop::PartOfField);
+        }
+        twin.fields()
+    })
+}
+
+/// The same, where all of that field is about to be written.
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_twin_to_set(
+    record: &'static Record,
+    name: usize,
+    field: u64,
+) -> *mut u8 {
+    twin_at(record, name).map_or(null_mut(), |twin| {
+        twin.torn.set(twin.torn.get() & !field);
+        twin.fields()
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -277,7 +319,10 @@ extern "C" fn cleave_enclave_initialize_twins(values: List<InitialValue>) {
         return;
     }
     for value in values.items() {
-        let (fields, bytes) = (cleave_enclave_twin(value.record, value.name), &value.bytes);
+        let (fields, bytes) = (
+            cleave_enclave_twin(value.record, value.name, 0),
+            &value.bytes,
+        );
         // SAFETY: the compiler has placed the bytes within the twin.
         unsafe {
             fields
@@ -311,7 +356,10 @@ extern "C" fn cleave_enclave_move_twins(to: usize, from: usize, size: usize, old
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_zero_twins(records: List<&'static Record>, start: usize, size: usize) {
     let range = start..start.saturating_add(size);
-    TABLE.each_within(records.items(), &range, Twin::clear);
+    TABLE.each_within(records.items(), &range, |twin, torn| match torn {
+        Some(fields) => twin.tear(fields),
+        None => twin.clear(),
+    });
 }
 
 /// The ranges may overlap. Twins stay where they are, since the program may point into them.
@@ -322,18 +370,28 @@ extern "C" fn cleave_enclave_copy_twins(
     from: usize,
     size: usize,
 ) {
-    let copies = Cell::new(None);
+    let (copies, scraps) = (Cell::new(None), Cell::new(None));
     TABLE.each_within(
         records.items(),
         &(from..from.saturating_add(size)),
-        |twin| {
+        |twin, torn| {
             let name = twin.name.get().wrapping_sub(from).wrapping_add(to);
             let copy = Twin::new(twin.record, name);
-            copy.copy_from(twin);
-            push(&copies, copy);
+            match torn {
+                Some(fields) => copy.tear(fields),
+                None => copy.copy_from(twin),
+            }
+            push(if torn.is_some() { &scraps } else { &copies }, copy);
         },
     );
     cleave_enclave_zero_twins(records, to, size);
+    // A twin that is there has just been torn in the same way.
+    drain(&scraps, |scrap| {
+        match TABLE.find(scrap.record, scrap.name.get()) {
+            Some(_) => recycle(scrap),
+            None => TABLE.insert(scrap),
+        }
+    });
     drain(&copies, |copy| {
         match TABLE.find(copy.record, copy.name.get()) {
             Some(twin) => {

@@ -1,16 +1,11 @@
 """Fetches libsodium, builds its Ed25519 code unmodified, and lends it to the demo's client."""
 
 import ctypes
-import fcntl
-import subprocess
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-CACHE = ROOT / "build/examples"
-NAME = "libsodium-1.0.18"
-SHA256 = "d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4"
+from shared import run, unpack
+
 SOURCES = (
     "crypto_core/ed25519/ref10/ed25519_ref10.c",
     "crypto_hash/sha512/cp/hash_sha512_cp.c",
@@ -29,16 +24,7 @@ SEED_BYTES, PUBLIC_KEY_BYTES, SECRET_KEY_BYTES, SIGNATURE_BYTES = 32, 32, 64, 64
 
 class Source:
     def __init__(self, folder: Path) -> None:
-        tarball = CACHE / f"{NAME}.tar.gz"
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with (CACHE / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not tarball.exists():
-                fetch = ROOT / "scripts/fetch-source"
-                subprocess.run([fetch, "libsodium", SHA256, tarball], check=True)
-        with tarfile.open(tarball) as archive:
-            archive.extractall(folder)
-        self.root = folder / NAME / "src/libsodium"
+        self.root = unpack("libsodium", folder / "libsodium") / "src/libsodium"
         self.headers = self.root / "include/sodium"
 
     def compile(self, compiler: list[str], folder: Path) -> list[Path]:
@@ -47,7 +33,7 @@ class Source:
 
         def compile_one(source: str) -> Path:
             output = folder / Path(source).with_suffix(".o").name
-            subprocess.run([*compiler, *flags, "-c", self.root / source, "-o", output], check=True)
+            run(*compiler, *flags, "-c", self.root / source, "-o", output)
             return output
 
         with ThreadPoolExecutor() as pool:
@@ -63,7 +49,7 @@ class Ed25519:
         listed = " ".join(f"crypto_sign_ed25519_{name};" for name in names)
         exports.write_text(f"{{ global: {listed} local: *; }};")
         flags = ["-shared", DROP_UNUSED, f"-Wl,--version-script={exports}"]
-        subprocess.run(["cc", *flags, *objects, "-o", library], check=True)
+        run("cc", *flags, *objects, "-o", library)
         self._library = ctypes.CDLL(str(library))
 
     def key_pair(self, seed: bytes) -> tuple[bytes, bytes]:

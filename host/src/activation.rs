@@ -140,7 +140,7 @@ impl Activation {
         let _busy = self.work();
         let connection = &self.connections[enclave];
         connection.has_work.set(true);
-        self.flush();
+        self.flush(true);
         self.stats.messages.raise();
         if self.sent_since_receive.replace(false) {
             self.stats.waits.raise();
@@ -178,7 +178,8 @@ impl Activation {
     fn sync_now(&self) {
         let _busy = self.work();
         self.needs_sync.set(false);
-        self.flush();
+        let will_wait = |it: &Connection| it.may_block.get() || it.server.is_some();
+        self.flush(self.connections.iter().any(will_wait));
         for connection in self.connections {
             connection.mark_synced();
             // What an enclave has the host do must come before the host's own next effect.
@@ -200,6 +201,12 @@ impl Activation {
                 &connection.finished
             };
             let position = position.load(Relaxed);
+            if !connection.port.requests.is_used_up_to(position) {
+                // Linked enclaves may be dozing too.
+                self.connections
+                    .iter()
+                    .for_each(|it| it.hub.bell.ring(&Futex));
+            }
             self.bell.wait(&Patience::new(), &Futex, || {
                 connection.port.requests.is_used_up_to(position)
             });
@@ -233,21 +240,23 @@ impl Activation {
         // The fiber may be blocked on a link from an enclave that needs its own outbox first.
         self.wait_until(|| {
             let done = connection.write(&mut bytes, &self.stats.messages);
-            connection.announce();
-            self.advance(|other| !core::ptr::eq(other, connection));
+            connection.announce(true);
+            self.advance(true, |other| !core::ptr::eq(other, connection));
             done
         });
     }
 
     /// Hands all work to the enclaves.
     #[inline(always)]
-    fn flush(&self) {
-        self.wait_until(|| self.advance(|_| true));
+    fn flush(&self, is_awaited: bool) {
+        if !self.advance(is_awaited, |_| true) {
+            self.wait_until(|| self.advance(true, |_| true));
+        }
     }
 
     /// Hands over as much work as the rings take. Returns whether that was all.
     #[inline(always)]
-    fn advance(&self, chosen: impl Fn(&Connection) -> bool) -> bool {
+    fn advance(&self, is_awaited: bool, chosen: impl Fn(&Connection) -> bool) -> bool {
         let mut done = true;
         for connection in self
             .connections
@@ -258,7 +267,7 @@ impl Activation {
                 program().backend.claim();
                 done &= connection.write(&mut [].as_slice(), &self.stats.messages);
             }
-            connection.announce();
+            connection.announce(is_awaited);
         }
         done
     }

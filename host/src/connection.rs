@@ -4,7 +4,7 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use cleave_boundary::bell::Patience;
+use cleave_boundary::bell::{DOZING, Patience};
 use cleave_boundary::channel::{Hub, Lane, Port};
 use cleave_boundary::image::Config;
 use cleave_boundary::order::Seat;
@@ -40,6 +40,8 @@ pub struct Connection {
     requests: Writer,
     seat: Seat,
     announced: Cell<usize>,
+    /// The position up to which the enclave has been woken for what was announced.
+    rung: Cell<usize>,
 }
 
 impl Connection {
@@ -60,6 +62,7 @@ impl Connection {
             requests: Writer::default(),
             seat: Seat::default(),
             announced: Cell::new(0),
+            rung: Cell::new(0),
         }
     }
 
@@ -86,26 +89,28 @@ impl Connection {
         done
     }
 
-    /// Makes sure that the enclave comes to all that has been written.
+    /// Makes sure that the enclave comes to all that has been written: at once if `is_awaited`, and
+    /// otherwise perhaps only when it has finished dozing.
     #[inline(always)]
-    pub fn announce(&self) {
-        let written = self.requests.position();
-        if self.announced.replace(written) == written {
-            return;
+    pub fn announce(&self, is_awaited: bool) {
+        let (written, Hub { order, bell }) = (self.requests.position(), self.hub);
+        if self.announced.replace(written) != written {
+            while !self.seat.announce(order, self.lane) {
+                bell.ring(&Futex);
+                (order.room).wait(&Patience::new(), &Futex, || order.has_room());
+            }
         }
-        let order = &self.hub.order;
-        while !self.seat.announce(order, self.lane) {
-            order
-                .room
-                .wait(&Patience::new(), &Futex, || order.has_room());
+        let unrung = written - self.rung.get();
+        if unrung > 0 && (is_awaited || unrung >= LONGEST_SILENCE || bell.state() != DOZING) {
+            self.rung.set(written);
+            bell.ring_after_fence(&Futex);
         }
-        self.hub.bell.ring_after_fence(&Futex);
     }
 
     /// Keeps the enclave busy during a long run without a sync.
     pub fn announce_now_and_then(&self) {
         if self.requests.position() - self.announced.get() >= LONGEST_SILENCE {
-            self.announce();
+            self.announce(true);
         }
     }
 

@@ -104,6 +104,7 @@ table! {
         CHOWN [__NR_chown] (Path(Write), Int, Int) Zero, FILE;
         TRUNCATE [__NR_truncate] (Path(Write), Long) Zero, FILE;
         UTIMENSAT [__NR_utimensat] (Int, PathAt(Write), In(TWO_TIMES), Int) Zero, FILE;
+        UTIMES [__NR_utimes] (Path(Write), In(TWO_TIMES)) Zero, FILE;
         FUTIMESAT [__NR_futimesat] (Int, PathAt(Write), In(TWO_TIMES)) Zero, FILE;
         GETCWD [__NR_getcwd] (Out(bytes(1)), Long) Folder, FILE;
         CHDIR [__NR_chdir] (Path(Look)) Zero, FILE;

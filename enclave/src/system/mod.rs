@@ -147,6 +147,7 @@ relayed! {
     __NR_unlink UNLINK  __NR_unlinkat UNLINKAT  __NR_rename RENAME  __NR_renameat RENAMEAT
     __NR_chmod CHMOD  __NR_chown CHOWN  __NR_truncate TRUNCATE  __NR_utimensat UTIMENSAT
     __NR_futimesat FUTIMESAT  __NR_getcwd GETCWD  __NR_chdir CHDIR  __NR_umask UMASK
+    __NR_utimes UTIMES
 
     __NR_socket NEW_SOCKET  __NR_socketpair SOCKETPAIR  __NR_listen LISTEN  __NR_shutdown SHUTDOWN
     __NR_setsockopt SETSOCKOPT

@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use cleave_boundary::bell::{ARMED, Bell, Sleep, Waker};
+use cleave_boundary::bell::{ARMED, Bell, DOZING, Sleep, Waker};
 
 use crate::linux::*;
 use crate::{plain_syscall, syscall};
@@ -15,6 +15,12 @@ const TIME_SLICE: u64 = 1 << 20;
 
 /// How many times as long yielding then rests. It bounds the share of time that is lost.
 const REST: u64 = 32;
+
+/// No shorter than the usual tick, or the kernel would set the timer of the processor for each.
+const DOZE: __kernel_timespec = __kernel_timespec {
+    tv_sec: 0,
+    tv_nsec: 4_000_000,
+};
 
 static RESTS_UNTIL: AtomicU64 = AtomicU64::new(u64::MAX);
 
@@ -35,7 +41,10 @@ impl Futex {
 
 impl Sleep for Futex {
     fn sleep(&self, bell: &Bell) -> Waker {
-        futex_wait(bell, ARMED, None);
+        match bell.state() {
+            DOZING => futex_wait(bell, DOZING, Some(&DOZE)),
+            _ => futex_wait(bell, ARMED, None),
+        }
         bell.waker(current_core())
     }
 

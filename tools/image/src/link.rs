@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
+use syscalls::x86_64::Sysno;
+
 use crate::embed::object_with;
+use crate::system::PREFIX;
 use crate::{Error, Spec};
 
 const LINKER: &str = "ld.lld-22";
@@ -26,7 +29,7 @@ const OPTIONS: &[&str] = &[
     "--undefined=cleave_enclave_start",
     // The builder refuses what is undefined itself, and follows the relocations to say why.
     "--emit-relocs",
-    "--warn-unresolved-symbols",
+    "--unresolved-symbols=ignore-all",
 ];
 
 pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, Error> {
@@ -38,11 +41,16 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
 
     let mut linker = Command::new(LINKER);
     linker.args(OPTIONS);
-    linker.arg(if spec.has_threads {
-        "--defsym=cleave_activation=cleave_activation_with_threads"
+    if spec.has_threads {
+        linker.arg("--defsym=cleave_activation=cleave_activation_with_threads");
     } else {
-        "--defsym=cleave_activation=cleave_enclave_entry"
-    });
+        linker.arg("--defsym=cleave_activation=cleave_enclave_entry");
+        // `snprintf` refers to the lock of a stream, which it never waits for.
+        linker.arg(format!(
+            "--defsym={PREFIX}{}=cleave_no_syscall",
+            Sysno::futex.id()
+        ));
+    }
     // What the optimiser has found dead stays, so that the verdict does not depend on it.
     linker.args(spec.uses.keys().map(|name| format!("--undefined={name}")));
     let failing = spec.permissions.failing_symbols().into_iter();

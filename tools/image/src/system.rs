@@ -10,7 +10,7 @@ use syscalls::x86_64::Sysno;
 use crate::reach::{self, Reached};
 use crate::{Error, Spec};
 
-const PREFIX: &str = "__cleave_syscall_";
+pub const PREFIX: &str = "__cleave_syscall_";
 
 /// What `fail` can name besides the kernel's calls, each with its symbol. The first is a call whose
 /// number is not constant. The second would let the host run a library's exit handlers early.

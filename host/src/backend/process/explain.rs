@@ -99,7 +99,7 @@ fn stopped(reason: Stop) -> &'static str {
         }
         Stop::StalePointer => "used a pointer in a colored field after it was freed",
         Stop::PartOfField => {
-            "was asked to copy or clear part of a colored field through its struct"
+            "used a colored field after a copy or fill had covered only some of its struct's colored bytes"
         }
         Stop::SmashedStack => "overran a buffer on its stack",
         Stop::IllegalAnswer => "stopped because the host's answer to a system call was not legal",
