@@ -4,8 +4,6 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,39 +13,20 @@ from sampling import (
     ROOT,
     BenchmarkError,
     Pair,
+    Row,
     Session,
+    Target,
     compare,
     compile_c,
     interleave,
     nanoseconds_of,
     started,
+    times,
 )
 
 MAP_ENTRIES = 100_000
 KIB = 1024
 MILLISECOND, SECOND = 1e6, 1e9
-
-
-@dataclass(frozen=True)
-class Target:
-    text: str
-    # The most that Cleave's figure may be, given the baseline's.
-    limit: Callable[[float], float]
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    title: str
-    baseline: str | None
-    target: Target | None
-    measure: Callable[[Session], list[Pair]]
-    # Lower is better in every unit.
-    unit: str = "ns"
-
-
-def times(factor: float) -> Target:
-    return Target(f"at most {factor:g}", lambda baseline: factor * baseline)
 
 
 def require_traffic(program: Path, case: str, counter: str) -> None:

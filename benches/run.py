@@ -13,8 +13,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-from rows import ROWS, Row
-from sampling import ROOT, BenchmarkError, Pair, Session
+import applications
+import rows
+from sampling import ROOT, BenchmarkError, Pair, Row, Session
+
+ROWS = rows.ROWS + applications.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 
@@ -22,6 +25,8 @@ COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target"
 def figure(value: float, unit: str) -> str:
     if unit == "B":
         return f"{value:,.0f} B"
+    if unit == "MB":
+        return f"{value:,.0f} MB"
     if unit == "%":
         return f"{value:.3f}%"
     for name, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3), ("ns", 1)):

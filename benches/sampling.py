@@ -35,6 +35,28 @@ class Session:
         return program
 
 
+@dataclass(frozen=True)
+class Target:
+    text: str
+    # The most that Cleave's figure may be, given the baseline's.
+    limit: Callable[[float], float]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    baseline: str | None
+    target: Target | None
+    measure: Callable[[Session], list[Pair]]
+    # Lower is better in every unit.
+    unit: str = "ns"
+
+
+def times(factor: float) -> Target:
+    return Target(f"at most {factor:g}", lambda baseline: factor * baseline)
+
+
 def compile_c(compiler: tuple[str, ...], source: Path, program: Path, *flags: str) -> None:
     command: list[str | Path] = [*compiler, "-O2", source, "-o", program, *flags]
     if subprocess.run(command, check=False).returncode:

@@ -228,10 +228,11 @@ impl Reader {
             return Err(Broken);
         }
         if length >= LINE {
-            // All at once, and with the next header, while the reader works out where they go.
-            for line in 1..=length / LINE + 1 {
-                shared::prepare_to_read(ring.at(start + line * LINE));
+            // All at once, while the reader works out where they go. It will wipe them too.
+            for line in 1..=length / LINE {
+                shared::prepare_to_write(ring.at(start + line * LINE));
             }
+            shared::prepare_to_read(ring.at(start + (length / LINE + 1) * LINE));
         }
         self.position.set(start + 1);
         self.frame_end.set(start + 1 + length);

@@ -76,7 +76,7 @@ pub(crate) fn copy_out(shared: &[Word], bytes: &[u8]) {
     words_out(&shared[rest / WORD..], &bytes[rest..]);
 }
 
-/// Fills `bytes` from `shared`.
+/// Fills `bytes` from `shared`, and wipes that: a program cannot reach copies in the channel.
 pub(crate) fn copy_in(bytes: &mut [u8], shared: &[Word]) {
     let (lead, blocks) = lead_and_blocks(shared, bytes.len());
     let rest = lead + blocks * BLOCK;
@@ -90,6 +90,11 @@ pub(crate) fn copy_in(bytes: &mut [u8], shared: &[Word]) {
             let block = [0, 1, 2, 3].map(|index| from.add(index).read_volatile());
             let to = bytes.as_mut_ptr().add(at).cast::<[Vector; 4]>();
             to.write_unaligned(block);
+            for index in 0..4 {
+                from.add(index)
+                    .cast_mut()
+                    .write_volatile(core::mem::zeroed());
+            }
         }
     }
     words_in(&mut bytes[rest..], &shared[rest / WORD..]);
@@ -109,6 +114,7 @@ fn words_out(shared: &[Word], bytes: &[u8]) {
 }
 
 fn words_in(bytes: &mut [u8], shared: &[Word]) {
+    let words = bytes.len().div_ceil(WORD);
     let (whole, tail) = bytes.as_chunks_mut();
     for (chunk, word) in whole.iter_mut().zip(shared) {
         *chunk = word.load(Ordering::Relaxed).to_le_bytes();
@@ -116,5 +122,8 @@ fn words_in(bytes: &mut [u8], shared: &[Word]) {
     if !tail.is_empty() {
         let last = shared[whole.len()].load(Ordering::Relaxed).to_le_bytes();
         tail.copy_from_slice(&last[..tail.len()]);
+    }
+    for word in &shared[..words] {
+        word.store(0, Ordering::Relaxed);
     }
 }

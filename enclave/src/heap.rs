@@ -4,7 +4,7 @@
 //! `realloc` need not remember that size.
 
 use core::cell::{Cell, UnsafeCell};
-use core::ptr::null_mut;
+use core::ptr::{NonNull, null_mut};
 
 use cleave_boundary::{PAGE, WORD};
 use dlmalloc::{Allocator, Dlmalloc};
@@ -24,6 +24,15 @@ static HEAP: Local<UnsafeCell<Dlmalloc<Region>>> =
 
 /// Nothing has been written from this address on, so it needs no zeroing and stays uncommitted.
 static UNTOUCHED: Local<Cell<usize>> = Local(Cell::new(0));
+
+/// Freed chunks of up to 128 bytes wait in a list for each size, since merging them with their
+/// neighbours and splitting them again costs more than the rest of a short life.
+static SMALL: Local<[Cell<*mut u8>; 9]> = Local([const { Cell::new(null_mut()) }; 9]);
+static SMALL_COUNT: Local<Cell<usize>> = Local(Cell::new(0));
+
+/// More than this many go back to dlmalloc before it is asked for a large block.
+const MOST_SMALL: usize = 4096;
+const LARGE: usize = 1024;
 
 /// The enclave's heap, which dlmalloc gets in one piece and never gives back.
 struct Region {
@@ -74,6 +83,47 @@ fn with_heap<T>(action: impl FnOnce(&mut Dlmalloc<Region>) -> T) -> T {
     action(unsafe { &mut *HEAP.get() })
 }
 
+/// The list for the chunk that dlmalloc would make for this size.
+fn small_list(size: usize) -> Option<&'static Cell<*mut u8>> {
+    SMALL.0.get(
+        (size
+            .max(3 * WORD)
+            .checked_add(WORD + MALLOC_ALIGNMENT - 1)?)
+            / MALLOC_ALIGNMENT,
+    )
+}
+
+fn take_small(list: &Cell<*mut u8>) -> Option<*mut u8> {
+    let block = NonNull::new(list.get())?;
+    // SAFETY: the first word of a block in a list is the next one.
+    list.set(unsafe { block.cast().read() });
+    SMALL_COUNT.set(SMALL_COUNT.get() - 1);
+    Some(block.as_ptr())
+}
+
+#[cold]
+fn give_back_small() {
+    for list in SMALL.iter() {
+        while let Some(block) = take_small(list) {
+            // SAFETY: to dlmalloc it is still live.
+            with_heap(|heap| unsafe { heap.c_free(block) });
+        }
+    }
+}
+
+fn from_dlmalloc(size: usize, allocate: impl Fn(&mut Dlmalloc<Region>) -> *mut u8) -> *mut u8 {
+    if size >= LARGE && SMALL_COUNT.get() > MOST_SMALL {
+        give_back_small();
+    }
+    loop {
+        let block = with_heap(&allocate);
+        if !block.is_null() || SMALL_COUNT.get() == 0 {
+            return block;
+        }
+        give_back_small();
+    }
+}
+
 /// # Safety
 /// `block` is a live allocation. The word before it holds its chunk's size and three flags.
 unsafe fn usable_size(block: *mut u8) -> usize {
@@ -84,7 +134,7 @@ unsafe fn usable_size(block: *mut u8) -> usize {
 /// Finishes an allocation, of which the first `kept` bytes hold data.
 ///
 /// # Safety
-/// `block` is null, or has just been returned by dlmalloc for this alignment.
+/// `block` is null, or has just been allocated for this alignment.
 unsafe fn zero_from(block: *mut u8, kept: usize, alignment: usize) -> *mut u8 {
     if block.is_null() {
         errno().set(ENOMEM);
@@ -108,7 +158,11 @@ unsafe fn zero_from(block: *mut u8, kept: usize, alignment: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 pub extern "C" fn malloc(size: usize) -> *mut u8 {
     // SAFETY: any size may be asked for, and the result is fresh.
-    unsafe { zero_from(with_heap(|heap| heap.c_malloc(size)), 0, MALLOC_ALIGNMENT) }
+    unsafe {
+        let reused = small_list(size).and_then(take_small);
+        let block = reused.unwrap_or_else(|| from_dlmalloc(size, |heap| heap.c_malloc(size)));
+        zero_from(block, 0, MALLOC_ALIGNMENT)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -118,8 +172,17 @@ pub extern "C" fn calloc(count: usize, size: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn free(block: *mut u8) {
-    // SAFETY: C requires a live allocation or null.
-    with_heap(|heap| unsafe { heap.c_free(block) });
+    if block.is_null() {
+        return;
+    }
+    // SAFETY: C requires a live allocation, which has room for a word.
+    unsafe {
+        let Some(list) = small_list(usable_size(block)) else {
+            return with_heap(|heap| heap.c_free(block));
+        };
+        block.cast::<*mut u8>().write(list.replace(block));
+        SMALL_COUNT.set(SMALL_COUNT.get() + 1);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -137,7 +200,7 @@ pub unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
         }
         let kept = usable_size(block).min(size);
         zero_from(
-            with_heap(|heap| heap.c_realloc(block, size)),
+            from_dlmalloc(size, |heap| heap.c_realloc(block, size)),
             kept,
             MALLOC_ALIGNMENT,
         )
@@ -172,7 +235,7 @@ pub extern "C" fn memalign(alignment: usize, size: usize) -> *mut u8 {
     // SAFETY: the alignment is a power of two, and the result is fresh.
     unsafe {
         zero_from(
-            with_heap(|heap| heap.c_memalign(alignment, size)),
+            from_dlmalloc(size, |heap| heap.c_memalign(alignment, size)),
             0,
             alignment,
         )

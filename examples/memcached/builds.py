@@ -56,3 +56,14 @@ def serving(program: Path, *options: str) -> Iterator[tuple[int, int]]:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def fill(port: int, count: int, size: int) -> None:
+    """Stores that many values of that size."""
+    with socket.create_connection(("127.0.0.1", port)) as server, server.makefile("rwb") as stream:
+        for key in range(count):
+            stream.write(b"set %032d 0 0 %d noreply\r\n%s\r\n" % (key, size, b"v" * size))
+        stream.write(b"stats\r\n")
+        stream.flush()
+        if b"STAT curr_items %d\r\n" % count not in iter(stream.readline, b"END\r\n"):
+            raise ChildProcessError("the server has not kept every value")
