@@ -9,12 +9,13 @@ LIB := build/lib/cleave
 VENV := build/venv
 WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
 CARGO_BUILD := cargo build --release --locked --target-dir target
-PARTS := sysroot plugin splitter runtime command
+PARTS := sysroot plugin splitter runtime command packaging
+PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 git libevent-dev python3-venv shellcheck
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium git pkgconf python3-venv shellcheck
 
-.PHONY: all $(PARTS) demo bench test test-full lint build-packages test-tools clean
+.PHONY: all $(PARTS) install demo bench test test-full lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -58,6 +59,17 @@ command: build-packages
 	echo "Building the cleave command"
 	$(call locked,cargo) $(CARGO_BUILD) -p cleave
 	$(call locked,cargo) scripts/place build/bin target/release/cleave
+
+packaging:
+	scripts/place build/lib/cmake/Cleave packaging/CleaveConfig.cmake
+	scripts/place build/lib/pkgconfig packaging/cleave.pc
+	mkdir -p build/bin
+	ln -sfn cleave build/bin/cleave-cc
+
+install: all
+	echo "Installing in $(DESTDIR)$(PREFIX)"
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -R --remove-destination build/bin build/lib "$(DESTDIR)$(PREFIX)"
 
 clean:
 	rm -rf build target

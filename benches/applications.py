@@ -26,8 +26,9 @@ from sampling import (
 sys.path += [str(ROOT / "examples" / folder) for folder in ("", "memcached", "whole")]
 
 import builds
-import shared
 import sqlite
+
+import shared
 
 STRUCTURES = {"hash": ("HASH_MAP", 100_000), "tree": ("TREE_MAP", 100_000), "list": ("LIST", 2_000)}
 CONNECTIONS, VALUES, VALUE_BYTES = 32, 102_400, 1024
@@ -124,7 +125,7 @@ def to_bitcode(source: Path, folder: Path, *flags: str) -> Path:
 
 
 def split_per_kilobyte(units: list[Path], folder: Path) -> float:
-    command = (ROOT / "build/lib/cleave/cleave-split", f"--out={folder}", *units)
+    command = map(str, (ROOT / "build/lib/cleave/cleave-split", f"--out={folder}", *units))
     kilobytes = sum(unit.stat().st_size for unit in units) / 1000
     return nanoseconds_of(partial(shared.run, *command)) / kilobytes
 

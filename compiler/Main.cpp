@@ -29,7 +29,7 @@ struct Options {
                                 clEnumValN(Mode::Relaxed, "relaxed", "Freely"))};
   cl::opt<bool> whole{"whole", cl::desc("Put all of the program in one enclave")};
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
-  cl::opt<bool> exportAll{"export-all", cl::desc("Native code may use any external symbol")};
+  cl::opt<std::string> offered{"offered", cl::desc("A file of the symbols that it may look up")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
   cl::opt<std::string> natives{"natives", cl::desc("A file of the symbols that it defines")};
 };
@@ -106,10 +106,10 @@ private:
         diagnostics.error(*symbol,
                           "'" + symbol->getName() + "' has a color, but native code refers to it",
                           "compile every file that uses it with cleave cc");
-    for (const GlobalValue &symbol : module->global_values())
-      if (options.exportAll && !symbol.isDeclaration() && !symbol.hasLocalLinkage() &&
-          !symbol.hasHiddenVisibility() && !symbol.hasAppendingLinkage() && !colors.of(symbol))
-        exported.insert(&symbol);
+    for (const GlobalValue *symbol : listedIn(options.offered))
+      if (!symbol->isDeclaration() && !symbol->hasLocalLinkage() &&
+          !symbol->hasHiddenVisibility() && !colors.of(*symbol))
+        exported.insert(symbol);
     return {exported.begin(), exported.end()};
   }
 
@@ -126,7 +126,7 @@ private:
       if (diagnostics.hasErrors())
         return false;
       lowerMarkersPlainly(*module);
-      stripDebugInfo();
+      stripDebugInfo(*module);
       return true;
     }
     normalize(*module);
@@ -142,10 +142,15 @@ private:
     if (diagnostics.hasErrors())
       return false;
     plan = describeEnclaves(slices);
-    stripDebugInfo();
+    // It slows the split, in which only a library can still be refused.
+    if (none_of(*module, isLibrary))
+      stripDebugInfo(*module);
     enclaves = separate(slices, *module, diagnostics);
-    for (const auto &[enclave, described] : zip(enclaves, plan))
+    stripDebugInfo(*module);
+    for (const auto &[enclave, described] : zip(enclaves, plan)) {
+      stripDebugInfo(*enclave);
       describeNeeds(*enclave, *described.getAsObject());
+    }
     return !diagnostics.hasErrors();
   }
 
@@ -160,7 +165,7 @@ private:
           "build it with the C library's allocator");
     if (diagnostics.hasErrors())
       return false;
-    stripDebugInfo();
+    stripDebugInfo(*module);
     makeWhole(*module, listedIn(options.exports));
     json::Object described{{"color", "whole"}};
     describeNeeds(*module, described);
@@ -170,9 +175,9 @@ private:
     return true;
   }
 
-  void stripDebugInfo() {
+  void stripDebugInfo(Module &part) const {
     if (!options.keepDebugInfo)
-      StripDebugInfo(*module);
+      StripDebugInfo(part);
   }
 
   void write(const Twine &name, function_ref<void(raw_ostream &)> print) {

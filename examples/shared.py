@@ -98,7 +98,7 @@ def require(holds: object, claim: str, *, is_good: bool = True) -> None:
 
 def writable_memory(pid: int) -> Iterator[bytes]:
     """Each part of a child process's memory that it can write, shared mappings included."""
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for region in Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines():
             addresses, permissions, *_ = region.split()
             if permissions.startswith("rw"):

@@ -17,7 +17,7 @@ def pytest_configure(config):
 
 @pytest.fixture
 def cleave():
-    """Runs the `cleave` command: `cleave("report", program)`. Takes the options of `support.run`."""
+    """Runs the `cleave` command: `cleave("report", program)`, with the options of `run`."""
     return lambda *arguments, **options: support.run(support.CLEAVE, *arguments, **options)
 
 

@@ -22,7 +22,11 @@ Result = subprocess.CompletedProcess[str]
 
 
 def run(
-    *command: Word, stdin: str = "", cwd: Path | None = None, env: dict[str, str] | None = None
+    *command: Word,
+    stdin: str = "",
+    cwd: Path | None = None,
+    env: dict[str, str] | None = None,
+    seconds: int = TIMEOUT_SECONDS,
 ) -> Result:
     """Runs a command to its end, whatever its status. `env` adds to the environment."""
     return subprocess.run(
@@ -33,7 +37,7 @@ def run(
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=TIMEOUT_SECONDS,
+        timeout=seconds,
         check=False,
     )
 
@@ -123,7 +127,7 @@ def paused(*command: Word) -> Iterator[subprocess.Popen[bytes]]:
 def memory_holds(pid: int, needle: bytes) -> bool:
     """Whether `needle` is anywhere in the memory of a child process, shared mappings included."""
     regions = Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines()
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for region in regions:
             if re.search(r" \[(vvar\w*|vsyscall)\]$", region):
                 continue  # the kernel's own pages, which it does not let anyone read this way

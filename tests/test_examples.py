@@ -6,18 +6,25 @@ import pytest
 
 from support import CLEAVE, ROOT, run, succeed
 
-EXAMPLES = sorted(folder.name for folder in (ROOT / "examples").iterdir() if folder.is_dir())
+EXAMPLES = sorted(
+    folder.name for folder in (ROOT / "examples").iterdir() if (folder / "run").is_file()
+)
 
 
-def run_example(name, commands):
+def run_example(name, commands, *options):
     path = f"{commands}{os.pathsep}{os.environ['PATH']}"
-    return run(ROOT / "examples" / name / "run", env={"PATH": path})
+    return run(ROOT / "examples" / name / "run", *options, env={"PATH": path}, seconds=1200)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_passes_its_own_checks(name):
     assert (ROOT / "examples" / name / "README.md").is_file()
     assert succeed(run_example(name, CLEAVE.parent)).stdout
+
+
+@pytest.mark.full
+def test_memcached_passes_all_of_upstreams_tests_but_those_listed():
+    assert "These fail:" in succeed(run_example("memcached", CLEAVE.parent, "--all")).stdout
 
 
 def test_signing_server_fails_with_a_compiler_that_protects_nothing(tmp_path):

@@ -20,7 +20,7 @@ struct node {
   struct node *next[2];
 };
 
-static struct node color(keys) *roots[1 << BUCKET_BITS];
+static struct node color(keys) * roots[1 << BUCKET_BITS];
 static uint64_t color(keys) slots_used;
 static uint64_t VALUES (*values)[VALUE_WORDS];
 

@@ -1,11 +1,38 @@
 #include "split/Entries.h"
 
+#include <llvm/Transforms/Utils/Cloning.h>
+
 namespace cleave {
 namespace {
 
 /// The next entry in turn may not start until this one has run to its end, so the host says when.
 bool reportsItsEnd(const Function &function, const Entry &entry) {
   return entry.opening == Entry::Opening::InTurn && function.getName() != "main";
+}
+
+/// Makes the function run its host slice, and returns the places where it then ends.
+SmallVector<ReturnInst *, 1> runSlice(Function &function, Function &slice, IRBuilder<> &builder) {
+  SmallVector<ReturnInst *, 1> returns;
+  clearBody(function, builder);
+  if (!function.isVarArg()) {
+    CallInst *call =
+        builder.CreateCall(&slice, SmallVector<Value *>(make_pointer_range(function.args())));
+    call->setAttributes(slice.getAttributes().removeFnAttributes(builder.getContext()));
+    call->setCallingConv(slice.getCallingConv());
+    returns.push_back(builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call));
+    return returns;
+  }
+  // Variable arguments cannot be passed on, so it becomes a copy of the slice.
+  function.front().eraseFromParent();
+  const auto visibility = function.getVisibility();
+  const bool isLocal = function.isDSOLocal();
+  ValueToValueMapTy copies;
+  for (const auto &[theirs, ours] : zip(slice.args(), function.args()))
+    copies[&theirs] = &ours;
+  CloneFunctionInto(&function, &slice, copies, CloneFunctionChangeType::LocalChangesOnly, returns);
+  function.setVisibility(visibility);
+  function.setDSOLocal(isLocal);
+  return returns;
 }
 
 } // namespace
@@ -83,21 +110,21 @@ void wrapEntries(Emitter &emitter) {
     if (slices.crossings(*entry.instance).isColorless)
       continue;
     auto &function = const_cast<Function &>(*original);
-    Function &body = emitter.functionFor(*entry.instance, host);
-    clearBody(function, builder);
+    const auto returns = runSlice(function, emitter.functionFor(*entry.instance, host), builder);
+    builder.SetInsertPoint(&function.front(), function.front().begin());
+    builder.SetCurrentDebugLocation({});
     channel.enter(id);
     for (const Color enclave : slices.enclaves)
       if (slices.starts(entry, enclave) && slices.of(*entry.instance, enclave).needsToken)
         channel.sendToken(enclave, Slices::entrySite);
-    CallInst *call =
-        builder.CreateCall(&body, SmallVector<Value *>(make_pointer_range(function.args())));
-    call->setAttributes(body.getAttributes().removeFnAttributes(builder.getContext()));
-    call->setCallingConv(body.getCallingConv());
-    for (const Color enclave : slices.enclaves)
-      if (slices.starts(entry, enclave) && reportsItsEnd(function, entry))
-        channel.sendToken(enclave, Slices::entrySite);
-    channel.leave();
-    builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
+    for (ReturnInst *end : returns) {
+      builder.SetInsertPoint(end);
+      for (const Color enclave : slices.enclaves)
+        if (slices.starts(entry, enclave) && reportsItsEnd(function, entry))
+          channel.sendToken(enclave, Slices::entrySite);
+      channel.leave();
+    }
+    builder.SetCurrentDebugLocation({});
   }
 }
 

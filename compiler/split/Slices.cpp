@@ -196,12 +196,6 @@ void Slices::refuseUnsplittable(Diagnostics &diagnostics) const {
     diagnostics.add({.message = formatv("the program has {0} enclaves and {1} crossings; the "
                                         "limits are {2} and {3}",
                                         enclaves.size(), lastSite, mostEnclaves, mostSites)});
-  for (const auto &[function, entry] : program.entries)
-    if (function->isVarArg() && !crossings(*entry.instance).isColorless)
-      diagnostics.error(*function,
-                        "the host can start '" + sourceName(*function) +
-                            "', which uses secrets, so it cannot take variable arguments",
-                        "move the work on secrets into a function with fixed parameters");
   for (const Instance *instance : program.instances) {
     if (crossings(*instance).isPlain)
       continue;

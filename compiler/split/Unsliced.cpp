@@ -56,6 +56,7 @@ bool isBeyondPure(const GlobalValue &symbol) {
       is_contained({"__errno_location", "abort", "__assert_fail"}, name))
     return false;
   const auto *function = dyn_cast<Function>(&symbol);
+
   const LibraryFunction *pure = function ? libraryFunction(*function) : nullptr;
   return !pure || pure->has(LibraryFunction::Locks);
 }

@@ -88,5 +88,6 @@ int __open_2(const char *path, int flags) {
   return open(path, flags);
 }
 
+weak_alias(__fdelt_chk, __fdelt_warn);
 weak_alias(__pread_chk, __pread64_chk);
 weak_alias(__open_2, __open64_2);

@@ -4,4 +4,6 @@
 #include <pthread.h>
 #include <string.h>
 
-int pthread_setname_np(pthread_t thread, const char *name) { return strlen(name) > 15 ? ERANGE : 0; }
+int pthread_setname_np(pthread_t thread, const char *name) {
+  return strlen(name) > 15 ? ERANGE : 0;
+}

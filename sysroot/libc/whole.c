@@ -22,7 +22,8 @@ static void *run(void *unused) {
   exit(main((int)count, arguments, __environ));
 }
 
-void cleave_enclave_entry(unsigned entry) {
+/* The image builder makes this `cleave_enclave_entry`. */
+void cleave_whole_entry(unsigned entry) {
   static bool has_started;
   if (entry != MAIN || has_started)
     cleave_enclave_stop(BROKEN_PROTOCOL);

@@ -1,14 +1,9 @@
 """`cleave cc` in place of `cc`, up to the object file."""
 
 import pytest
-from project import VAULT, sample
+from project import VAULT
 
 from support import CLEAVE, HEADERS, report, run
-
-
-@pytest.fixture
-def project(tmp_path):
-    return sample(tmp_path)
 
 
 def test_objects_are_named_after_their_sources(project):

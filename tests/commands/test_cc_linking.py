@@ -14,11 +14,6 @@ CALLS_NATIVE = """
 """
 
 
-@pytest.fixture
-def project(tmp_path):
-    return sample(tmp_path)
-
-
 def entries(project):
     (enclave,) = report(project / "a.out")["enclaves"]
     return {entry["function"] for entry in enclave["entries"]}
@@ -147,14 +142,6 @@ def test_no_other_compiler_links_our_objects(project, linker):
     assert "must_be_linked_by_cleave_cc" in result.stderr
 
 
-def test_a_shared_library_cannot_have_colors(project):
-    assert "shared library cannot hold" in project.cc_fails("-shared", "-fPIC", "vault.c")
-    project.write("plain.c", "int t; void add(int n) { t += n; } int sum(void) { return t; }")
-    project.cc("-shared", "-fPIC", "plain.c", "-o", "libplain.so")
-    project.run("cc", "main.c", project / "libplain.so")
-    assert project.output() == "42\n"
-
-
 def test_link_errors_are_the_linkers(project):
     assert "undefined symbol: add" in project.cc_fails("main.c")
     assert "duplicate symbol: add" in project.cc_fails("main.c", "vault.c", "./vault.c")
@@ -164,7 +151,7 @@ def test_link_errors_are_the_linkers(project):
 def test_an_object_from_another_version_is_refused(project):
     project.cc("-c", "vault.c")
     current = (project / "vault.o").read_bytes()
-    (project / "vault.o").write_bytes(current.replace(b"Cleave\0\x01", b"Cleave\0\x00"))
+    (project / "vault.o").write_bytes(current.replace(b"Cleave\0\x02", b"Cleave\0\x00"))
     assert "compile it again" in project.cc_fails("main.c", "vault.o")
 
 

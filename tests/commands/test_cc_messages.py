@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from project import LEAK, sample
+from project import LEAK
 
 from support import CLEAVE, diagnostics, report, run
 
@@ -19,11 +19,6 @@ int main(void) {
     putchar(cleave_declassify(key));
 }
 """
-
-
-@pytest.fixture
-def project(tmp_path):
-    return sample(tmp_path)
 
 
 def test_a_refusal_shows_the_line_the_origin_and_the_fix(project):
@@ -97,11 +92,17 @@ def test_settings_can_be_in_another_file(project):
 @pytest.mark.parametrize(
     ("text", "line", "remedy"),
     [
-        ("[enclave.vault]\nhaep = 1", 2, "expected `heap` or `stack`"),
+        ("[enclave.vault]\nhaep = 1", 2, "expected one of `heap`, `stack`"),
         ("\n[enclaves.vault]", 2, "expected `enclave`"),
         ("[enclave]\nheap = 1", 2, "[enclave.vault]"),
         ("# limits\n[enclave.valut]", 2, "name one of: vault"),
         ('[enclave.vault]\nheap = "64 MB"', 2, '"64 MiB"'),
+        ('[enclave.vault]\nallow = ["clocks",\n"network"]', 3, "sockets"),
+        ('[enclave.vault]\nfail = "fork"', 2, "sequence"),
+        ('[enclave.vault]\nread = ["~/keys"]', 2, "would not be expanded"),
+        ('[enclave.vault]\nwrite = ["*.db"]', 2, "wildcard"),
+        ('[enclave.vault]\nread = ["a\\u0000b"]', 2, "control character"),
+        ('[enclave.vault]\nenvironment = ["TZ=UTC"]', 2, "names only"),
         ("[enclave.vault]\nheap = -1", 2, '"64 MiB"'),
         ("[enclave.vault]\nstack = 1.5", 2, '"64 MiB"'),
         ('[enclave.vault]\nheap = "99999999999999 GiB"', 2, '"64 MiB"'),
@@ -134,7 +135,7 @@ def test_the_report_lists_entries_inputs_and_guarded_releases(project):
 
     text = project.run(CLEAVE, "report", "a.out").stdout
     assert enclave["measurement"] in text
-    assert re.search(r"pin\.c:6:\d+: value in main, to host\n +pin\.c:5:\d+: guard", text)
+    assert re.search(r"pin\.c:6:\d+: value in main, to host\n.*\n +pin\.c:5:\d+: guard", text)
 
 
 @pytest.mark.parametrize("strip", [["strip"], ["llvm-strip-22", "--strip-sections"]])

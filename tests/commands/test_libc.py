@@ -34,14 +34,16 @@ def test_it_has_no_instruction_that_an_enclave_cannot_run():
     assert not FORBIDDEN.search(disassembly(LIBC))
 
 
-def test_it_needs_only_an_allocator_and_the_system_call_hook():
-    allocator = {"aligned_alloc", "calloc", "free", "malloc", "realloc"}
-    internal = {"__libc_calloc", "__libc_free", "__libc_malloc"}
+def test_it_needs_only_the_runtime_and_a_main():
+    runtime = {"abort", "__assert_fail", "aligned_alloc", "calloc", "free", "malloc", "realloc"}
     complex_arithmetic = {"__muldc3", "__mulsc3", "__mulxc3"}
-    weak = {"_DYNAMIC", *(f"__{a}_array_{b}" for a in ("init", "fini") for b in ("start", "end"))}
+    tables = {f"__{a}_array_{b}" for a in ("init", "fini") for b in ("start", "end")}
+    linker = {"_DYNAMIC", "__ehdr_start", *tables}
     needed = symbols("--undefined-only") - symbols("--defined-only")
-    needed.remove("pthread_cancel")  # left out, so that whatever relies on it does not link
-    assert needed - weak - complex_arithmetic == {"__cleave_syscall"} | allocator | internal
+    needed = {name for name in needed if not re.match("__cleave_syscall_|cleave_enclave_", name)}
+    # These are left out, so that whatever relies on them does not link.
+    needed -= {"pthread_cancel", "pthread_kill"}
+    assert needed - linker - complex_arithmetic - runtime == {"main"}
 
 
 @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-D_GNU_SOURCE", "-D_FORTIFY_SOURCE=3"]])

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
 from support import diagnostics, memory_holds, outcome, paused, report, run, succeed
 
 DIRECTIVES = {"flags", "args", "stdin", "max-waits", "hidden", "not-entry", "expect", "signal"}
@@ -41,7 +42,9 @@ class Case:
 
 def cases(folder):
     paths = sorted((Path(__file__).parent / folder).glob("*.c"))
-    return pytest.mark.parametrize("case", [Case(path) for path in paths], ids=lambda case: case.path.stem)
+    return pytest.mark.parametrize(
+        "case", [Case(path) for path in paths], ids=lambda case: case.path.stem
+    )
 
 
 levels = pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -28,11 +28,15 @@ def refusal(build, source):
     return result.stderr
 
 
-@pytest.mark.parametrize("text", ["syscall", "sysenter", "int $0x80", "cpuid", "rdtsc", "rdtscp"])
+@pytest.mark.parametrize("text", ["syscall", "sysenter", "int $0x80", "rdtsc", "rdtscp"])
 def test_a_forbidden_instruction_is_refused_with_its_function(build, text):
     assert f"has a `{text.split()[0]}` instruction in culprit" in refusal(
         build, with_assembly(text)
     )
+
+
+def test_cpuid_is_refused_unless_it_can_be_redirected(build):
+    assert "has a `cpuid` instruction in culprit" in refusal(build, with_assembly(".byte 15, 162"))
 
 
 def test_the_same_bytes_in_a_constant_are_not_an_instruction(build):

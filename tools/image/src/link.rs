@@ -51,6 +51,10 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
             Sysno::futex.id()
         ));
     }
+    linker.args(
+        spec.whole
+            .map(|_| "--defsym=cleave_enclave_entry=cleave_whole_entry"),
+    );
     // What the optimiser has found dead stays, so that the verdict does not depend on it.
     linker.args(spec.uses.keys().map(|name| format!("--undefined={name}")));
     let failing = spec.permissions.failing_symbols().into_iter();

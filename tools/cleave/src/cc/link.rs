@@ -18,8 +18,6 @@ use crate::{diagnostics, terminal};
 
 pub const USE_LLD: &str = "-fuse-ld=lld-22";
 
-const EXPORT_ALL: [&str; 3] = ["-E", "-export-dynamic", "--export-dynamic"];
-
 impl Build {
     pub(super) fn link(&self, inputs: &[Input], program: &Path) -> Result<()> {
         // A partial link only gathers objects. The check comes with the final one.
@@ -115,7 +113,11 @@ impl Build {
     fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Plan> {
         let mut split = Command::new(self.library.join("cleave-split"));
         split.arg(joined("--out=", self.scratch.path()));
-        for (name, symbols) in [("exports", &survey.exports), ("natives", &survey.natives)] {
+        for (name, symbols) in [
+            ("exports", &survey.exports),
+            ("offered", &survey.offered),
+            ("natives", &survey.natives),
+        ] {
             let lines: String = symbols.iter().flat_map(|symbol| [symbol, "\n"]).collect();
             let list = self.scratch_file(name, lines.as_bytes())?;
             split.arg(joined(&format!("--{name}="), &list));
@@ -127,9 +129,7 @@ impl Build {
         if codegen.whole {
             split.arg("--whole");
         }
-        if self.is_shared() || self.invocation.tells_linker(&EXPORT_ALL) {
-            split.arg("--export-all");
-        }
+
         for (index, unit) in survey.units.iter().enumerate() {
             split.arg(self.scratch_file(&format!("unit-{index}.bc"), &unit.bitcode)?);
         }

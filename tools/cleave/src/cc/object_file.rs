@@ -24,6 +24,13 @@ pub const UNITS: &str = ".cleave.units";
 /// The last byte changes when old objects can no longer be linked.
 const MAGIC: &[u8] = b"Cleave\0\x02";
 
+/// The splitter replaces every call of these, so a shared library must not ask for them.
+const MARKERS: [&[u8]; 3] = [
+    b"cleave_classify_bytes",
+    b"cleave_declassify_bytes",
+    b"cleave_random",
+];
+
 /// One compiled source file.
 pub struct Unit {
     pub codegen: Codegen,
@@ -53,6 +60,9 @@ pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
         let Some([b' ', kind, b' ', name @ ..]) = line.get(16..) else {
             continue;
         };
+        if name.starts_with(b"__cleave_") || MARKERS.contains(&name) {
+            continue;
+        }
         let section = match kind {
             b'U' | b'w' | b'v' => SymbolSection::Undefined,
             b'T' | b'W' => SymbolSection::Section(code),

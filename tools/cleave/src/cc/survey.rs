@@ -16,10 +16,14 @@ use crate::toolchain;
 /// These would remove the symbols that the survey reads.
 const STRIPPING: [&str; 3] = ["-s", "-strip-all", "--strip-all"];
 
+const EXPORT_ALL: [&str; 3] = ["-E", "-export-dynamic", "--export-dynamic"];
+
 pub struct Survey {
     pub units: Vec<Unit>,
     /// The symbols of `units` that native code can reach.
     pub exports: BTreeSet<String>,
+    /// Those that anyone may look up, unless they prove to be hidden or colored.
+    pub offered: BTreeSet<String>,
     /// The symbols that native objects define. These override weak definitions in `units`.
     pub natives: BTreeSet<String>,
 }
@@ -37,9 +41,17 @@ impl Build {
         let bytes = std::fs::read(path).context("the linker wrote no program")?;
         let program = ElfFile64::parse(&*bytes).context("the linker must write x86-64 ELF")?;
         let units = program.section_by_name(UNITS).map(|units| units.data());
+        // Otherwise the dynamic symbols are only those that shared libraries need.
+        let offers_all = self.is_shared() || self.invocation.tells_linker(&EXPORT_ALL);
+        let mut exports = placeholders_among(&program, relocated(&program))?;
+        let mut offered = placeholders_among(&program, program.dynamic_symbols())?;
+        if !offers_all {
+            exports.append(&mut offered);
+        }
         Ok(Survey {
             units: object_file::units(units.transpose()?.unwrap_or_default())?,
-            exports: exports(&program)?,
+            exports,
+            offered,
             natives: natives(&program)?,
         })
     }
@@ -67,20 +79,26 @@ fn natives(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
         .collect()
 }
 
-/// Placeholders refer to nothing of the program's, so each relocation is native code's. What
-/// shared libraries need is in the dynamic symbol table.
-fn exports(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
-    let placeholders = placeholder_sections(program);
-    let relocated = program
+/// Placeholders refer to nothing of the program's, so each relocation is native code's.
+fn relocated<'a>(
+    program: &'a ElfFile64<LittleEndian>,
+) -> impl Iterator<Item = ElfSymbol64<'a, 'a, LittleEndian>> {
+    program
         .sections()
         .flat_map(|section| section.relocations())
         .filter_map(|(_, relocation)| match relocation.target() {
             RelocationTarget::Symbol(index) => program.symbol_by_index(index).ok(),
             _ => None,
-        });
+        })
+}
 
+fn placeholders_among<'a>(
+    program: &ElfFile64<LittleEndian>,
+    symbols: impl Iterator<Item = ElfSymbol64<'a, 'a, LittleEndian>>,
+) -> Result<BTreeSet<String>> {
+    let placeholders = placeholder_sections(program);
     let mut names = BTreeSet::new();
-    for symbol in relocated.chain(program.dynamic_symbols()) {
+    for symbol in symbols {
         let section = symbol.section_index();
         if section.is_some_and(|index| placeholders.contains(&index)) {
             names.insert(symbol.name()?.to_owned());
