@@ -7,6 +7,7 @@ for a branch of that label throughout, so a jump anywhere in it cannot make earl
 from collections.abc import Callable
 
 from expressions import condition, expression, operand
+from features import FEATURES
 from scopes import FREE, HOST, U32, Frame, Lines, Scope, Statement, Variable
 from statements import SIMPLE, allocation, keep_results
 
@@ -30,7 +31,7 @@ def block(scope: Scope, size: int) -> Statement:
             lines += scope.first_of(COMPOUND, used - 1)
         else:
             used = 1
-            more, scope = scope.first_of({**SIMPLE, _jump: 20})
+            more, scope = scope.first_of({**SIMPLE, **FEATURES, _jump: 20})
             lines += more
         size -= used
     return [*lines, *keep_results(start, scope)], scope

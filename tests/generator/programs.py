@@ -29,7 +29,10 @@ from scopes import (
 from statements import call_statement, coloring, new_value
 
 COLORS = ("blue", "red", "green")
-HELPERS = Path(__file__).with_name("helpers.h").read_text(encoding="utf-8")
+HELPERS = "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("helpers.h", "features.h")
+)
 LEVELS = ("-O0", "-O2", "-O1", "-O0", "-O3", "-O0", "-Os")
 MOST_RECURSIONS = 4
 
@@ -82,7 +85,8 @@ def _globals(scope: Scope, label: Label) -> Statement:
     for scalar in (U64, scope.dice.choice(SCALARS)):
         variable = Variable(scope.name(f"{label}_value"), label, scalar, in_memory=True)
         value = scalar.narrow(constant(scope))
-        lines.append(f"static {scalar.name} {color}{variable.text} = {value};")
+        storage = "static _Thread_local" if scope.chance(0.15) else "static"
+        lines.append(f"{storage} {scalar.name} {color}{variable.text} = {value};")
         scope = scope.declaring(variable)
     for name in ("array", "spare"):
         elements = ", ".join(str(scope.dice.getrandbits(12)) for _ in range(LENGTH))
@@ -111,7 +115,7 @@ def _finish(scope: Scope) -> Lines:
         state = " + ".join(f"{part} * {2 * place + 1}" for place, part in enumerate(parts))
         shown = f"cleave_declassify({state})" if is_secret(label) else state
         lines.append(f'printf("{label} %lx\\n", {shown});')
-    return [*lines, "return result % 100;", "}", ""]
+    return [*lines, "show_features();", "return result % 100;", "}", ""]
 
 
 def _signature(scope: Scope, is_generic: bool) -> Function:
@@ -190,7 +194,11 @@ def _recursive_call(scope: Scope) -> str:
 def _main(outside: Scope) -> Lines:
     lines, scope = _entered(outside, outside.function, (FINISH, EXIT))
     more, scope = new_value(scope, HOST, "(uint64_t)getchar()")
-    lines += ["for (int i = 0; i < 8; i++) host_array[i] += getchar();", *more]
+    lines += [
+        "for (int i = 0; i < 8; i++) host_array[i] += getchar();",
+        "host_tally = digest(host_array);",
+        *more,
+    ]
     for function in scope.functions:
         more, scope = block(scope, scope.dice.randint(2, 9))
         called = call_statement(scope, function)

@@ -31,6 +31,7 @@ from scopes import (
 
 ARRAY_BYTES = 4 * LENGTH
 THREAD_COST = 50
+CALLERS = ("call_back", "call_on_thread", "call_at_exit", "call_and_jump", "call_in_handler")
 
 
 def coloring(label: Label) -> str:
@@ -241,13 +242,13 @@ def _secret_or_free(scope: Scope) -> Statement | None:
 
 
 def _entry(scope: Scope) -> Statement | None:
-    """Hands a function to the host, which calls it back, perhaps on another thread or at exit."""
+    """Hands a function to the host, which calls it back, perhaps on another thread or later."""
     entries = [callee for callee in affordable(scope) if callee.is_entry]
     if not scope.is_public or not entries:
         return None
     entry = scope.dice.choice(entries)
     scope.function.cost += (entry.cost + THREAD_COST) * scope.repeats
-    caller = scope.dice.choice(("call_back", "call_back", "call_on_thread", "call_at_exit"))
+    caller = scope.dice.choice(CALLERS)
     return new_value(scope, HOST, f"{caller}({entry.name}, {expression(scope, HOST, 1)})")
 
 
