@@ -52,6 +52,8 @@ def _unusual_call(scope: Scope) -> Statement:
         f"swap_bytes({first})",
         f"in_lanes({first})",
     )
+    # Given only free values, assembly and a list of arguments are the host's, as objects are.
+    scope.function.has_objects = True
     return new_value(scope, label, scope.dice.choice(options))
 
 
