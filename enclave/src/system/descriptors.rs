@@ -37,7 +37,7 @@ pub fn close(descriptor: usize) -> Outcome {
     let descriptor = int(descriptor) as usize;
     answers::set_open(descriptor, false);
     paths::note_opened(descriptor, Right::None);
-    polling::forget(descriptor);
+    polling::forget(int(descriptor));
     // SAFETY: it takes no pointer.
     unsafe { relay(&CLOSE, [descriptor, 0, 0, 0, 0, 0]) }
 }

@@ -106,11 +106,17 @@ fn allow(path: &[u8], granted: Right, needed: Right) -> Outcome<()> {
     Err(EACCES)
 }
 
-/// `chdir` comes here before it is relayed, so the first answer is the right one.
+/// `chdir` comes here before it is relayed, so the first answer is the right one. It is not asked
+/// for if no listed path needs it, since the folder may be gone.
 fn start() -> Outcome<&'static Path> {
     if !KNOWS_START.get() {
         let mut current = Path::new();
-        current.become_current()?;
+        if listed(b'r')
+            .chain(listed(b'w'))
+            .any(|it| !it.to_bytes().starts_with(b"/"))
+        {
+            current.become_current()?;
+        }
         if !KNOWS_START.replace(true) {
             // SAFETY: no reference has been handed out.
             unsafe { *START.get() = current };

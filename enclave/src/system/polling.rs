@@ -34,6 +34,9 @@ struct Watch {
 /// Chains of watches, by descriptor.
 static WATCHES: Local<[Link; 1024]> = Local([const { Cell::new(None) }; 1024]);
 
+/// By the low bits of a descriptor: whether such a one has been a set.
+static SETS: Local<[Cell<bool>; 1024]> = Local([const { Cell::new(false) }; 1024]);
+
 pub unsafe fn poll(mut registers: Numbers) -> Outcome {
     // SAFETY: the caller's promise.
     let given = unsafe { c_buffer_mut(at(registers[0]), int(registers[1]) as usize * POLL_BYTES) };
@@ -82,39 +85,53 @@ pub unsafe fn select(mut registers: Numbers) -> Outcome {
     Ok(ready)
 }
 
-/// The link to the first watch of `descriptor` that is `wanted`, or the end of its chain.
-fn find(descriptor: u32, wanted: impl Fn(u32) -> bool) -> &'static Link {
-    let mut link = &WATCHES.0[descriptor as usize % WATCHES.len()];
+fn chain_of(descriptor: u32) -> &'static Link {
+    &WATCHES.0[descriptor as usize % WATCHES.len()]
+}
+
+/// The link to the first watch from here on that is `wanted`, or the end of the chain.
+fn search(mut link: &'static Link, wanted: impl Fn(&Watch) -> bool) -> &'static Link {
     // SAFETY: a watch is live until it is unlinked, and no fiber waits while it holds a link.
     while let Some(watch) = link.get().map(|watch| unsafe { watch.as_ref() })
-        && !(watch.descriptor == descriptor && wanted(watch.set))
+        && !wanted(watch)
     {
         link = &watch.next;
     }
     link
 }
 
-fn remove(descriptor: u32, wanted: impl Fn(u32) -> bool) {
-    while let link = find(descriptor, &wanted)
-        && let Some(watch) = link.get()
-    {
-        // SAFETY: it is live, and came from `malloc`.
-        unsafe {
-            link.set(watch.as_ref().next.get());
-            heap::free(watch.as_ptr().cast());
+fn find(set: u32, descriptor: u32) -> &'static Link {
+    search(chain_of(descriptor), |it| {
+        (it.set, it.descriptor) == (set, descriptor)
+    })
+}
+
+/// Returns whether there was a watch.
+fn unlink(link: &Link) -> bool {
+    // SAFETY: it is live, and came from `malloc`.
+    let free = |watch: &NonNull<Watch>| unsafe {
+        link.set(watch.as_ref().next.get());
+        heap::free(watch.as_ptr().cast());
+    };
+    link.get().inspect(free).is_some()
+}
+
+/// The descriptor is being closed, and the data of its watches may be about to be freed.
+pub fn forget(descriptor: u32) {
+    while unlink(search(chain_of(descriptor), |it| {
+        it.descriptor == descriptor
+    })) {}
+    if SETS[descriptor as usize % SETS.len()].get() {
+        for chain in &WATCHES.0 {
+            while unlink(search(chain, |it| it.set == descriptor)) {}
         }
     }
 }
 
-pub fn forget(descriptor: usize) {
-    remove(int(descriptor), |_| true);
-}
-
 pub unsafe fn watch(mut registers: Numbers) -> Outcome {
     let [set, operation, descriptor, ..] = registers.map(int);
-    let is_this = |other| other == set;
     if operation == EPOLL_CTL_DEL {
-        remove(descriptor, is_this);
+        unlink(find(set, descriptor));
         registers[3] = 0;
         // SAFETY: it has no pointer.
         return unsafe { relay(&EPOLL_CTL, registers) };
@@ -130,14 +147,15 @@ pub unsafe fn watch(mut registers: Numbers) -> Outcome {
     let before = set_data(set, descriptor, data)?;
     // SAFETY: the event has the table's size.
     unsafe { relay(&EPOLL_CTL, registers) }.inspect_err(|_| match before {
-        Some(data) => drop(set_data(set, descriptor, data)),
-        None => remove(descriptor, is_this),
+        Some(data) => _ = set_data(set, descriptor, data),
+        None => _ = unlink(find(set, descriptor)),
     })
 }
 
 /// Returns the data that it replaces.
 fn set_data(set: u32, descriptor: u32, data: u64) -> Outcome<Option<u64>> {
-    let link = find(descriptor, |other| other == set);
+    SETS[set as usize % SETS.len()].set(true);
+    let link = find(set, descriptor);
     // SAFETY: a linked watch is live, and a new one has room.
     unsafe {
         if let Some(mut watch) = link.get() {
@@ -165,7 +183,7 @@ pub unsafe fn wait(registers: Numbers) -> Outcome {
             let descriptor = u32::try_from(event.data);
             answers::require(descriptor.is_ok());
             // Another thread may have closed it meanwhile.
-            if let Some(watch) = find(descriptor.unwrap_or(0), |other| other == set).get() {
+            if let Some(watch) = find(set, descriptor.unwrap_or(0)).get() {
                 event.data = watch.as_ref().data;
                 events.add(kept).write(event);
                 kept += 1;

@@ -36,7 +36,10 @@ pub unsafe fn send_address(
             AF_INET => INET_BYTES,
             AF_UNIX if address[FAMILY_BYTES] != 0 => {
                 let path = CStr::from_bytes_until_nul(&address[FAMILY_BYTES..]).or(Err(EINVAL))?;
-                paths::check(CURRENT_FOLDER, path, Right::Write, &mut Path::new())?;
+                if paths::check(CURRENT_FOLDER, path, Right::Write, &mut Path::new())?.0 != path {
+                    // It has `..`, and what that stands for may not fit.
+                    return Err(EINVAL);
+                }
                 FAMILY_BYTES + path.count_bytes()
             }
             _ => length,
