@@ -8,12 +8,12 @@ use core::cell::Cell;
 use core::ptr::NonNull;
 
 use cleave_boundary::bell::{Bell, Patience};
-use cleave_boundary::calls::{Argument, Call, Numbers, Size, table};
+use cleave_boundary::calls::{Argument, Call, Numbers, table};
 use cleave_boundary::channel::Relay;
 use cleave_boundary::image::{Bundle, Config};
 use cleave_boundary::order::Turn;
 use cleave_boundary::ring::{Message, Reader, Writer};
-use cleave_boundary::{PAGE, WORD, c_buffer, c_buffer_mut};
+use cleave_boundary::{PAGE, WORD, c_buffer_mut};
 use cleave_loader::linux::{__NR_munmap, Errno};
 use cleave_loader::syscall;
 use cleave_loader::waiting::Futex;
@@ -91,11 +91,16 @@ impl Server {
         let result = [outcome.unwrap_or_else(|Errno(errno)| errno.wrapping_neg())];
         let mut words = &result[..];
         for ((argument, room), start) in call.arguments.iter().zip(room).zip(registers) {
-            if let size @ 1.. = argument.returned(room.unwrap_or(0), outcome.ok()) {
-                // SAFETY: it is within that buffer.
-                let bytes = unsafe { c_buffer(core::ptr::with_exposed_provenance(start), size) };
-                self.write(core::mem::take(&mut words), bytes);
+            let Some(room) = room else { continue };
+            // SAFETY: that is its buffer.
+            let buffer =
+                unsafe { c_buffer_mut(core::ptr::with_exposed_provenance_mut(start), room) };
+            let returned = argument.returned(room, outcome.ok());
+            if returned > 0 {
+                self.write(core::mem::take(&mut words), &buffer[..returned]);
             }
+            // An over-read in the host must not find what has merely passed through.
+            buffer[..if argument.is_sent() { room } else { returned }].fill(0);
         }
         self.write(words, &[]);
         if core::ptr::eq(call, &table::NAP) {
@@ -125,8 +130,6 @@ impl Server {
             if argument.is_sent() {
                 let ring = &self.relay.calls;
                 (self.calls).bytes(ring, &mut buffer[..size], || self.next_frame());
-            } else if let Argument::Out(Size::Fixed(_)) = argument {
-                buffer.fill(0);
             }
             *register = buffer.as_mut_ptr().expose_provenance();
         }
