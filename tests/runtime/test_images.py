@@ -50,7 +50,7 @@ def in_section(section, contents):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("call missing", "uses `missing`, which no enclave has"),
+        ("call missing", "uses what no enclave has:\n  `missing`"),
         (".byte 6", "that are not instructions"),
         (in_section(r".patch, \"awx\"", "ret"), "writable code"),
         (

@@ -206,3 +206,23 @@ def test_stats_that_cannot_be_written_are_reported(lifetime, tmp_path):
     assert outcome(result) == (0, "7\n")
     assert "cannot write CLEAVE_STATS" in result.stderr
     assert "No such file or directory" in result.stderr
+
+
+def test_an_enclave_can_be_stopped_in_any_sleep_and_continued(build):
+    source = """
+        #include <cleave.h>
+        #include <stdio.h>
+        static int color(vault) count;
+        int main(void) {
+          while (getchar() != EOF) printf("%d\\n", cleave_declassify(++count)), fflush(stdout);
+        }
+    """
+    with started(build.partitioned(source)) as host:
+        assert next_answer(host) == "1\n"
+        enclave = helpers_of(host.pid)["cleave:vault"]
+        for count in range(2, 30):
+            time.sleep(count / 4000)
+            os.kill(enclave, signal.SIGSTOP)
+            assert within(5, lambda: status_of(enclave)["State"].startswith("T"))
+            os.kill(enclave, signal.SIGCONT)
+            assert next_answer(host) == f"{count}\n"

@@ -19,6 +19,8 @@ use crate::{NOT_STARTED, services};
 const ALLOWED: &[Allow<'_>] = &[
     // Sleeping on its bell.
     Allow(__NR_futex, &[(1, FUTEX_WAIT)]),
+    // The kernel resumes a doze with this, if the process was stopped or frozen in it.
+    Allow(__NR_restart_syscall, &[]),
     // Waking the host or a linked enclave.
     Allow(__NR_futex, &[(1, FUTEX_WAKE_OP), (5, 0)]),
     // Finding that it shares a core with its caller, and moving itself (process 0) to another.
