@@ -35,7 +35,7 @@ CONNECTIONS, VALUES, VALUE_BYTES = 32, 102_400, 1024
 # Keys of 32 bytes, values of one size, and one set to nine gets.
 LOAD = f"key\n32 32 1\nvalue\n{VALUE_BYTES} {VALUE_BYTES} 1\ncmd\n0 0.1\n1 0.9\n"
 SECOND = 1e9
-# With these, nearly all of SQLite's code can reach a secret.
+# With this, nearly all of SQLite's code can reach a secret.
 COUNTED_MALLOC = """
 #define _GNU_SOURCE
 #include <stdlib.h>
@@ -46,6 +46,7 @@ WITH_A_SECRET = """
 #include <cleave.h>
 static int color(vault) calls;
 int count_call(void) { return cleave_declassify(++calls); }
+__attribute__((constructor)) static void begin(void) { count_call(); }
 """
 
 
@@ -130,14 +131,14 @@ def split_per_kilobyte(units: list[Path], folder: Path) -> float:
     return nanoseconds_of(partial(shared.run, *command)) / kilobytes
 
 
-def splitting(session: Session) -> list[Pair]:
-    """SQLite's shell, with a secret that each allocation changes, beside patched memcached."""
+def splitting(is_everywhere: bool, session: Session) -> list[Pair]:
+    """SQLite's shell with a secret that it uses once, or at each allocation, beside memcached."""
     folder = session.folder / "bitcode"
     folder.mkdir(exist_ok=True)
     large, small = sqlite_source(session.folder), memcached("values", session.folder).parent
     (folder / "secret.c").write_text(WITH_A_SECRET)
     (folder / "secret.h").write_text(COUNTED_MALLOC)
-    counted = ("-include", str(folder / "secret.h"))
+    counted = ("-include", str(folder / "secret.h")) if is_everywhere else ()
     ours = [to_bitcode(large / name, folder, *counted) for name in sqlite.SOURCES]
     ours.append(to_bitcode(folder / "secret.c", folder))
     names = (unit.stem.removeprefix("memcached-") for unit in small.glob("memcached-*.o"))
@@ -191,5 +192,14 @@ ROWS = [
         memcached_memory,
         "MB",
     ),
-    Row("split", "Check and split SQLite, per kB of bitcode", "memcached", None, splitting),
+    *(
+        Row(
+            f"split-{name}",
+            f"Check and split SQLite per kB, secret used {name}",
+            "memcached",
+            None,
+            partial(splitting, name == "everywhere"),
+        )
+        for name in ("once", "everywhere")
+    ),
 ]
