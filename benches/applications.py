@@ -125,10 +125,15 @@ def to_bitcode(source: Path, folder: Path, *flags: str) -> Path:
     return output
 
 
-def split_per_kilobyte(units: list[Path], folder: Path) -> float:
+def instructions_in(units: list[Path]) -> int:
+    """The size of the bitcode itself would mostly count debug info, once for each file."""
+    listings = (shared.run("llvm-dis-22", unit, "-o", "-") for unit in units)
+    return sum(len(re.findall(r"^  [%a-z]", text, re.MULTILINE)) for text in listings)
+
+
+def split_per_instruction(units: list[Path], count: int, folder: Path) -> float:
     command = map(str, (ROOT / "build/lib/cleave/cleave-split", f"--out={folder}", *units))
-    kilobytes = sum(unit.stat().st_size for unit in units) / 1000
-    return nanoseconds_of(partial(shared.run, *command)) / kilobytes
+    return nanoseconds_of(partial(shared.run, *command)) / count
 
 
 def splitting(is_everywhere: bool, session: Session) -> list[Pair]:
@@ -144,7 +149,10 @@ def splitting(is_everywhere: bool, session: Session) -> list[Pair]:
     names = (unit.stem.removeprefix("memcached-") for unit in small.glob("memcached-*.o"))
     flags = ("-DHAVE_CONFIG_H", "-DNDEBUG", f"-I{small}")
     theirs = [to_bitcode(small / f"{name}.c", folder, *flags) for name in names]
-    sides = (partial(split_per_kilobyte, units, folder) for units in (ours, theirs))
+    sides = (
+        partial(split_per_instruction, units, instructions_in(units), folder)
+        for units in (ours, theirs)
+    )
     return interleave(session.pairs // 12 + 1, *sides)
 
 
@@ -195,7 +203,7 @@ ROWS = [
     *(
         Row(
             f"split-{name}",
-            f"Check and split SQLite per kB, secret used {name}",
+            f"Check and split SQLite, per instruction; secret used {name}",
             "memcached",
             None,
             partial(splitting, name == "everywhere"),
