@@ -164,9 +164,10 @@ def test_an_idle_enclave_sleeps(lifetime):
         host.stdout.readline()
         enclave = helpers_of(host.pid)["cleave:vault"]
         assert within(10, lambda: status_of(enclave)["State"].startswith("S"))
-        wake_ups = status_of(enclave)["voluntary_ctxt_switches"]
+        sleeps = int(status_of(enclave)["voluntary_ctxt_switches"])
         time.sleep(0.3)
-        assert status_of(enclave)["voluntary_ctxt_switches"] == wake_ups
+        # It may have been dozing, which one sleep without a limit follows.
+        assert int(status_of(enclave)["voluntary_ctxt_switches"]) <= sleeps + 1
 
 
 def test_many_starts_and_exits(lifetime):
