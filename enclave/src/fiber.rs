@@ -15,7 +15,7 @@ use crate::{Local, context, executor, jump, libc, stop, system};
 
 unsafe extern "C" {
     /// The program's slice, which refuses entries that are not open. In an image with threads, the
-    /// builder puts sysroot/libc/threads.c before it.
+    /// builder puts sysroot/libc/activations.c before it.
     safe fn cleave_activation(entry: u32);
 }
 

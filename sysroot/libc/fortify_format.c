@@ -1,16 +1,10 @@
 /* glibc's checked formatting. `room` is the size of the destination. `level` asks glibc to refuse
  * %n in writable formats, which it learns from /proc; an enclave cannot, and ignores it. */
 #define _GNU_SOURCE
-#include <stdarg.h>
+#include "variadic.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-#define WITH_ARGUMENTS_AFTER(last, call)                                                           \
-  va_list arguments;                                                                               \
-  va_start(arguments, last);                                                                       \
-  int length = (call);                                                                             \
-  va_end(arguments);                                                                               \
-  return length
 
 int __vsnprintf_chk(char *to, size_t size, int level, size_t room, const char *format,
                     va_list arguments) {

@@ -1,9 +1,10 @@
 /* glibc's checked I/O. `room` is the size of the destination, and `level` is ignored. */
 #define _GNU_SOURCE
+#include "variadic.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/select.h>
@@ -16,23 +17,16 @@ static size_t within(size_t size, size_t room) {
   return size;
 }
 
-#define PRINT_AFTER(format, call)                                                                  \
-  va_list arguments;                                                                               \
-  va_start(arguments, format);                                                                     \
-  int length = (call);                                                                             \
-  va_end(arguments);                                                                               \
-  return length
-
 int __printf_chk(int level, const char *format, ...) {
-  PRINT_AFTER(format, vprintf(format, arguments));
+  WITH_ARGUMENTS_AFTER(format, vprintf(format, arguments));
 }
 
 int __fprintf_chk(FILE *to, int level, const char *format, ...) {
-  PRINT_AFTER(format, vfprintf(to, format, arguments));
+  WITH_ARGUMENTS_AFTER(format, vfprintf(to, format, arguments));
 }
 
 int __dprintf_chk(int to, int level, const char *format, ...) {
-  PRINT_AFTER(format, vdprintf(to, format, arguments));
+  WITH_ARGUMENTS_AFTER(format, vdprintf(to, format, arguments));
 }
 
 int __vprintf_chk(int level, const char *format, va_list arguments) {

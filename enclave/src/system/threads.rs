@@ -1,4 +1,4 @@
-//! What sysroot/libc/threads.c needs of fibers. Each thread inside is served by one of the host's.
+//! What sysroot/libc/activations.c needs of fibers. Each thread inside is served by one of the host's.
 
 use core::cell::Cell;
 
