@@ -106,16 +106,15 @@ def image_size(session: Session) -> list[Pair]:
     return [(json.loads(report)["enclaves"][0]["code_bytes"], 0)]
 
 
-def processor_share(calls_a_second: int, session: Session) -> list[Pair]:
+def idle(session: Session) -> list[Pair]:
     """Each second begins with a call, so the spin that follows one is counted."""
     with started(session.build(CLEAVE, "idle")) as worker:
         worker.ask("")
 
         def one_second() -> float:
             used, start = worker.processor_nanoseconds(), time.perf_counter_ns()
-            for _ in range(calls_a_second):
-                worker.ask("x")
-                time.sleep(1 / calls_a_second)
+            worker.ask("x")
+            time.sleep(1)
             elapsed = time.perf_counter_ns() - start
             return 100 * (worker.processor_nanoseconds() - used) / elapsed
 
@@ -176,7 +175,6 @@ ROWS = [
         start_up,
     ),
     Row("image", "Smallest image", None, Target("56,000 B", lambda _: 56_000), image_size, "B"),
-    Row("idle", "Idle", None, Target("0.5%", lambda _: 0.5), partial(processor_share, 1), "%"),
-    Row("trickle", "100 calls a second", None, None, partial(processor_share, 100), "%"),
+    Row("idle", "Idle", None, Target("0.5%", lambda _: 0.5), idle, "%"),
     Row("build", "Building `hash_map.c`", "plain", Target("1 s", lambda _: SECOND), building),
 ]

@@ -15,9 +15,10 @@ from tempfile import TemporaryDirectory
 
 import applications
 import rows
+import scheduling
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
-ROWS = rows.ROWS + applications.ROWS
+ROWS = rows.ROWS + scheduling.ROWS + applications.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

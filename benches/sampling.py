@@ -15,6 +15,8 @@ CLEAVE = ("cleave", "cc")
 # Short, so that both samples of a pair see the cores at the same distance.
 SAMPLE_NANOSECONDS = 20e6
 
+SCHEDSTAT = "task/*/schedstat"
+
 # Cleave's figure, and its baseline's.
 Pair = tuple[float, float]
 
@@ -29,7 +31,7 @@ class Session:
     pairs: int
 
     def build(self, compiler: tuple[str, ...], name: str, *flags: str) -> Path:
-        program = self.folder / "-".join((compiler[0], name, *flags))
+        program = self.folder / "-".join((compiler[0], name, *(Path(flag).name for flag in flags)))
         if not program.exists():
             compile_c(compiler, PROGRAMS / f"{name}.c", program, "-D_GNU_SOURCE", "-lm", *flags)
         return program
@@ -101,25 +103,35 @@ class Worker:
         nanoseconds, checksum = self.ask(f"{case} {warm_up} {count}\n").split()
         return float(nanoseconds), int(checksum)
 
-    def processor_nanoseconds(self) -> int:
-        """What the program and its enclaves have used, in all their threads."""
-        family = [Path(f"/proc/{self.process.pid}")]
+    def family(self) -> list[int]:
+        """The program's process, and those of its enclaves."""
+        family = [self.process.pid]
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if (folder / "cmdline").read_bytes() == b"cleave-enclave\0%d\0" % self.process.pid:
-                    family.append(folder)
+                    family.append(int(folder.name))
         if len(family) == 1:
             raise BenchmarkError(f"no enclave process of {self.process.args!r} is in /proc")
-        files = [file for folder in family for file in folder.glob("task/*/schedstat")]
+        return family
+
+    def processor_nanoseconds(self) -> int:
+        """What they have used, in all their threads."""
+        files = [file for pid in self.family() for file in Path(f"/proc/{pid}").glob(SCHEDSTAT)]
         if not files:
-            raise BenchmarkError("this kernel has no /proc/PID/task/TID/schedstat")
+            raise BenchmarkError(f"this kernel has no /proc/PID/{SCHEDSTAT}")
         return sum(int(file.read_text().split()[0]) for file in files)
+
+    def signal(self, number: int) -> None:
+        for process in self.family():
+            os.kill(process, number)
 
 
 @contextmanager
-def started(program: Path) -> Iterator[Worker]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True) as process:
+def started(program: Path, variables: dict[str, str] | None = None) -> Iterator[Worker]:
+    pipe, environment = subprocess.PIPE, os.environ | (variables or {})
+    with subprocess.Popen(
+        [program], stdin=pipe, stdout=pipe, text=True, env=environment, cwd=program.parent
+    ) as process:
         try:
             yield Worker(process)
         except BaseException:

@@ -28,6 +28,8 @@ struct Options {
                      cl::values(clEnumValN(Mode::Hardened, "hardened", "Only when classified"),
                                 clEnumValN(Mode::Relaxed, "relaxed", "Freely"))};
   cl::opt<bool> whole{"whole", cl::desc("Put all of the program in one enclave")};
+  cl::opt<std::string> byHand{"by-hand", cl::desc("With --whole: it is the enclave of this name")};
+  cl::opt<bool> keepFrames{"keep-frames", cl::desc("Give every function a frame pointer")};
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
   cl::opt<std::string> offered{"offered", cl::desc("A file of the symbols that it may look up")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
@@ -155,19 +157,25 @@ private:
   }
 
   bool putInOneEnclave(bool isColored) {
-    if (isColored)
+    const bool isByHand = !options.byHand.empty();
+    if (isColored && isByHand)
+      diagnostics.add({.message = "enclave \"" + options.byHand +
+                                  "\" is written by hand, so its colors would not be checked",
+                       .help = "build it without --enclave, or remove the colors"});
+    else if (isColored)
       diagnostics.add({.message = "--whole would put all of this program's colors in one enclave, "
                                   "with its I/O unchecked",
                        .help = "build it without --whole, or remove the colors"});
     if (const Function *own = module->getFunction("malloc"); own && !own->isDeclaration())
-      diagnostics.error(
-          *own, "a whole program cannot replace 'malloc', which its C library and runtime share",
-          "build it with the C library's allocator");
+      diagnostics.error(*own,
+                        Twine(isByHand ? "an enclave" : "a whole program") +
+                            " cannot replace 'malloc', which its C library and runtime share",
+                        "build it with the C library's allocator");
     if (diagnostics.hasErrors())
       return false;
     stripDebugInfo(*module);
     makeWhole(*module, listedIn(options.exports));
-    json::Object described{{"color", "whole"}};
+    json::Object described{{"color", isByHand ? options.byHand.getValue() : "whole"}};
     describeNeeds(*module, described);
     described["has_threads"] = true;
     plan.push_back(std::move(described));
@@ -187,7 +195,10 @@ private:
     }));
   }
 
-  void writeModule(const Twine &name, const Module &part) {
+  void writeModule(const Twine &name, Module &part) {
+    for (Function &function : part)
+      if (options.keepFrames && !function.isDeclaration())
+        function.addFnAttr("frame-pointer", "all");
     write(name + ".bc", [&](raw_ostream &out) { WriteBitcodeToFile(part, out); });
   }
 

@@ -3,7 +3,8 @@
 
 MUSL_SHA256 := 7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4
 MUSL := build/musl
-LIBC_FLAGS := -fPIE -ffunction-sections -fdata-sections -fno-stack-protector
+# A debug build's backtrace follows frame pointers through the library.
+LIBC_FLAGS := -fPIE -ffunction-sections -fdata-sections -fno-stack-protector -fno-omit-frame-pointer
 LIBC_INCLUDES := arch/x86_64 arch/generic obj/src/internal src/include src/internal obj/include include
 LIBC_OBJECTS := $(patsubst sysroot/%.c,build/%.o,$(sort $(wildcard sysroot/libc/*.c)))
 # Members whose functions our files define under another file name.
@@ -15,12 +16,12 @@ LEFT_OUT := pthread_cancel pthread_kill nftw ftw regcomp regexec
 
 .DELETE_ON_ERROR:
 .PHONY: all
-all: $(LIB)/libc.a $(LIB)/include/cleave.h
+all: $(LIB)/libc.a $(LIB)/include/cleave.h $(LIB)/include/cleave/message.h
 
 build/musl-1.2.3.tar.gz:
 	scripts/fetch-source musl $(MUSL_SHA256) $@
 
-$(MUSL)/lib/libc.a: build/musl-1.2.3.tar.gz $(wildcard sysroot/musl/*)
+$(MUSL)/lib/libc.a: build/musl-1.2.3.tar.gz sysroot/Makefile $(wildcard sysroot/musl/*)
 	@echo "Building musl for enclaves"
 	sysroot/musl/build $< $(MUSL) clang-22 $(LIBC_FLAGS)
 

@@ -1,12 +1,16 @@
 //! What the image builder tells the enclave, the host and the loader.
 //!
 //! ```text
-//! an enclave's addresses:  segments | gap | heap | gap | stack 0, fiber 0 | gap | stack 1, ...
+//! an enclave's addresses:  segments | gap | executor 0 | gap | executor 1 ...
+//!                          | gap | heap | gap | stack 0, fiber 0 | gap | stack 1, ...
 //! ```
+
+use core::ffi::CStr;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::channel::MAX_ENCLAVES;
+use crate::PAGE;
+use crate::channel::{MAX_ENCLAVES, MAX_PARTIES};
 
 /// Unmapped bytes on either side of the heap and of each stack.
 pub const GUARD_GAP: usize = 1 << 20;
@@ -14,11 +18,28 @@ pub const GUARD_GAP: usize = 1 << 20;
 /// Bytes above each stack for the state of its fiber.
 pub const FIBER_STATE: usize = 1 << 16;
 
+/// Bytes in the stack on which an executor starts, and later hears of a fault.
+pub const EXECUTOR_STACK: usize = 1 << 16;
+
+/// Bytes above that for its state.
+pub const EXECUTOR_STATE: usize = PAGE;
+
+/// Where each image of a debug build is loaded.
+pub const DEBUG_BASE: usize = 1 << 40;
+
 /// The most loadable segments in an image.
 pub const MAX_SEGMENTS: usize = 4;
 
 /// A color's name, filled with zeros. At least one follows it.
 pub type ColorName = [u8; 64];
+
+/// The name of each party. The builder writes it into images that are written by hand.
+pub type PartyNames = [ColorName; MAX_PARTIES];
+
+/// The text of a name.
+pub fn text_of(name: &ColorName) -> &[u8] {
+    name.split(|&byte| byte == 0).next().unwrap_or_default()
+}
 
 /// A range of offsets.
 #[repr(C)]
@@ -40,6 +61,16 @@ pub struct Config {
     pub index: usize,
     /// A bit for each enclave that it has a link with.
     pub peers: [usize; MAX_ENCLAVES.div_ceil(64)],
+    /// Its number among the parties, or 0 if it is not written by hand.
+    pub party: usize,
+    /// How many parties there are, if it is one.
+    pub parties: usize,
+    /// 1 if debuggers and profilers may look into it, so that it keeps no secret.
+    pub is_debug: usize,
+    /// The most executors that it runs.
+    pub executors: usize,
+    /// The stack of its first executor, from the start of the image.
+    pub first_executor: usize,
     /// Its heap, from the start of the image.
     pub heap: Span,
     /// The stack of its first fiber, from the start of the image.
@@ -88,12 +119,15 @@ impl Config {
         }
     }
 
+    /// An executor's state, from the start of the image. Its stack ends there.
+    pub fn executor_state(&self, executor: usize) -> usize {
+        let stride = EXECUTOR_STACK + EXECUTOR_STATE + GUARD_GAP;
+        self.first_executor + executor * stride + EXECUTOR_STACK
+    }
+
     /// The name of its color.
     pub fn color(&self) -> &[u8] {
-        self.color
-            .split(|&byte| byte == 0)
-            .next()
-            .unwrap_or_default()
+        text_of(&self.color)
     }
 }
 
@@ -117,8 +151,12 @@ pub struct Descriptor {
     pub config: Config,
     /// The offset of its [`crate::platform::Entry`].
     pub entry: usize,
-    /// The offset at which its FS register must point.
-    pub thread_block: usize,
+    /// The offset of its [`crate::platform::FaultEntry`].
+    pub fault_entry: usize,
+    /// Its identity.
+    pub measurement: [u8; 32],
+    /// In a debug build, the path of the file with its symbols, as a C string in the bundle.
+    pub debug_file: Span,
     /// What to load.
     pub segments: [Segment; MAX_SEGMENTS],
 }
@@ -140,10 +178,22 @@ impl Bundle {
         bytemuck::from_bytes(&bundle[..size_of::<Self>()])
     }
 
+    /// Whether a bundle is of a debug build.
+    pub fn is_debug(bundle: &[u8]) -> bool {
+        (Self::descriptors(bundle).first()).is_some_and(|it| it.config.is_debug != 0)
+    }
+
     /// The descriptors in a bundle.
     pub fn descriptors(bundle: &[u8]) -> &[Descriptor] {
         let size = Self::header(bundle).enclaves * size_of::<Descriptor>();
         bytemuck::cast_slice(&bundle[size_of::<Self>()..][..size])
+    }
+}
+
+impl Descriptor {
+    /// The file with its symbols, if it is of a debug build.
+    pub fn debug_file<'a>(&self, bundle: &'a [u8]) -> Option<&'a CStr> {
+        CStr::from_bytes_until_nul(&bundle[self.debug_file.start..][..self.debug_file.size]).ok()
     }
 }
 

@@ -3,7 +3,7 @@
 //!
 //! Each activation of the host has a *lane*: a [`ring`] of requests to each enclave, a ring of
 //! replies from each, and rings for the links between them. The rings carry [`record`]s. One
-//! multi-producer [`order`] ring per enclave says which lane runs next, and whoever has nothing to
+//! multi-producer [`order`] ring per executor says which lane runs next, and whoever has nothing to
 //! do sleeps on a [`bell`]. [`channel`] lays these out; [`image`] and [`platform`] say how an
 //! enclave is loaded and entered, and [`calls`] what it may have the host do.
 //!
@@ -14,12 +14,17 @@
 pub mod bell;
 pub mod calls;
 pub mod channel;
+pub mod desk;
 pub mod image;
 pub mod order;
+pub mod patience;
 pub mod platform;
+pub mod post;
 pub mod record;
 pub mod ring;
 mod shared;
+
+pub use shared::use_avx2;
 
 /// Bytes in a word. A `usize` stands for a word throughout.
 pub const WORD: usize = 8;

@@ -15,7 +15,8 @@ use core::cell::Cell;
 use crate::bell::Bell;
 use crate::shared::{Alone, Ordering, Word, fence};
 
-const SLOTS: usize = 4096;
+/// Few for the model checker, so that it sees the ring fill and come round.
+const SLOTS: usize = if cfg!(loom) { 2 } else { 4096 };
 const LANE_BITS: u32 = 16;
 const STAMP_RANGE: usize = 1 << 40;
 

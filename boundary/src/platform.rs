@@ -5,8 +5,9 @@
 
 use core::ptr::NonNull;
 
-use crate::bell::{Bell, Sleep, Waker};
+use crate::bell::{Bell, Sleep};
 use crate::channel::Layout;
+use crate::patience::Slept;
 
 /// The key that two enclaves share.
 pub type LinkKey = [u8; 16];
@@ -14,9 +15,26 @@ pub type LinkKey = [u8; 16];
 /// Leaves of `cpuid`: each one's number, and then its four registers.
 pub type Features = [[u32; 5]; 5];
 
-/// An image's entry point. Its segments and a zeroed heap are mapped, FS is set, and the caller
-/// supplies a stack for the first few calls.
-pub type Entry = unsafe extern "C" fn(platform: &'static Platform) -> !;
+/// An image's entry point, which each executor comes to once. Its segments, its executors and a
+/// zeroed heap are mapped, FS and GS point to this executor's state, and the caller supplies a stack
+/// for the first few calls.
+pub type Entry = unsafe extern "C" fn(platform: &'static Platform, executor: usize) -> !;
+
+/// Where an executor goes, on its own stack, when the processor has refused an instruction.
+pub type FaultEntry = unsafe extern "C" fn(fault: &Fault) -> !;
+
+/// What the processor says of that.
+#[repr(C)]
+pub struct Fault {
+    /// The kind of exception, which the enclave may make more exact.
+    pub reason: Stop,
+    /// The memory that was asked for, or `usize::MAX` if that is not known.
+    pub address: usize,
+    /// The instruction.
+    pub rip: usize,
+    /// Its frame pointer.
+    pub rbp: usize,
+}
 
 /// The back end's services.
 #[repr(C)]
@@ -30,7 +48,7 @@ pub struct Platform {
     /// The leaves that say which instructions the processor has.
     pub features: Features,
     /// See [`Sleep::sleep`].
-    pub sleep: extern "C" fn(bell: &Bell) -> Waker,
+    pub sleep: extern "C" fn(bell: &Bell) -> Slept,
     /// See [`Sleep::wake`].
     pub wake: extern "C" fn(bell: &Bell),
     /// See [`Sleep::lend_core`].
@@ -48,7 +66,7 @@ pub struct Platform {
 }
 
 impl Sleep for Platform {
-    fn sleep(&self, bell: &Bell) -> Waker {
+    fn sleep(&self, bell: &Bell) -> Slept {
         (self.sleep)(bell)
     }
 
@@ -61,10 +79,25 @@ impl Sleep for Platform {
     }
 }
 
-/// Why an enclave stopped itself. Nothing else about a failure leaves it.
-#[repr(u8)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
+macro_rules! reasons {
+    ($($(#[$meaning:meta])* $name:ident,)*) => {
+        /// Why an enclave stopped itself. Nothing else about a failure leaves it.
+        #[repr(u8)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Stop {
+            $($(#[$meaning])* $name,)*
+        }
+
+        impl Stop {
+            /// The reason with this number.
+            pub fn from_code(code: usize) -> Option<Self> {
+                [$(Self::$name),*].get(code).copied()
+            }
+        }
+    };
+}
+
+reasons! {
     /// The program called `abort`.
     Abort,
     /// The program's assertion failed.
@@ -85,7 +118,7 @@ pub enum Stop {
     SmashedStack,
     /// The host answered a system call as no kernel would.
     IllegalAnswer,
-    /// The heap had no room for a thread's own variables, or for the program's arguments.
+    /// The heap had no room for what the runtime keeps for a thread, or for the program's arguments.
     NoThread,
     /// `longjmp` was asked to leave a signal handler, or to go to another thread's stack.
     WildJump,
@@ -95,31 +128,24 @@ pub enum Stop {
     NoRandomness,
     /// The runtime found a mistake of its own.
     Internal,
-}
-
-impl Stop {
-    /// The reason with this number.
-    pub fn from_code(code: usize) -> Option<Self> {
-        use Stop::*;
-        let all = [
-            Abort,
-            Assertion,
-            OverCapacity,
-            BrokenProtocol,
-            BrokenLink,
-            StalePointer,
-            PartOfField,
-            NoTwin,
-            SmashedStack,
-            IllegalAnswer,
-            NoThread,
-            WildJump,
-            NoStack,
-            NoRandomness,
-            Internal,
-        ];
-        all.get(code).copied()
-    }
+    /// It used an address that it may not.
+    BadAccess,
+    /// That address was in the first pages.
+    NullAccess,
+    /// That address was just below a stack.
+    StackOverflow,
+    /// It made a null access when its last allocation had failed.
+    NullAccessWithoutHeap,
+    /// It aborted or failed an assertion when its last allocation had failed.
+    AbortWithoutHeap,
+    /// It used a misaligned or impossible address.
+    BusError,
+    /// A division failed.
+    Division,
+    /// It reached an instruction that is undefined here.
+    BadInstruction,
+    /// It reached a breakpoint.
+    Breakpoint,
 }
 
 /// Applies the relocations of the static position-independent executable that calls it, which must

@@ -80,11 +80,13 @@ Function &buildGate(Emitter &emitter, Color enclave) {
     BasicBlock *run = BasicBlock::Create(context, "", &gate);
     choice->addCase(builder.getInt32(id), check);
     builder.SetInsertPoint(check);
-    builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), &open)),
-                         refuse, run);
+    // In one step, since the host may ask two executors at once.
+    Value *wasOpen = isOnce
+                         ? builder.CreateAtomicRMW(AtomicRMWInst::Xchg, &open, builder.getInt8(0),
+                                                   Align(1), AtomicOrdering::SequentiallyConsistent)
+                         : static_cast<Value *>(builder.CreateLoad(builder.getInt8Ty(), &open));
+    builder.CreateCondBr(builder.CreateIsNull(wasOpen), refuse, run);
     builder.SetInsertPoint(run);
-    if (isOnce)
-      builder.CreateStore(builder.getInt8(0), &open);
     if (slices.of(*entry.instance, enclave).needsToken)
       channel.awaitToken(Slices::entrySite);
     Function &body = emitter.functionFor(*entry.instance, enclave);

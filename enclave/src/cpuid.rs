@@ -4,6 +4,16 @@ use cleave_boundary::platform::Features;
 
 use crate::start::platform;
 
+// The same for the crates in this runtime, which are one module with it once they are optimised.
+// The call steps over the red zone.
+core::arch::global_asm!(
+    ".macro cpuid",
+    "lea rsp, [rsp - 128]",
+    "call cleave_cpuid",
+    "lea rsp, [rsp + 128]",
+    ".endm",
+);
+
 /// As the instruction: the leaf in `eax` and `ecx`, answers in `eax`, `ebx`, `ecx` and `edx`, and
 /// no other register changed.
 #[unsafe(naked)]
@@ -45,6 +55,6 @@ static mut FEATURES: *const Features = core::ptr::null();
 static NOTHING: [u32; 5] = [0; 5];
 
 pub fn initialise() {
-    // SAFETY: there is one thread.
+    // SAFETY: the other executors have not started.
     unsafe { FEATURES = &raw const platform().features };
 }

@@ -7,14 +7,15 @@
 use core::cell::Cell;
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::Patience;
 use cleave_boundary::channel::Hub;
 use cleave_boundary::order::Cursor;
+use cleave_boundary::patience::Patience;
 use cleave_boundary::platform::Stop;
 
 use crate::fiber::Fiber;
-use crate::start::{self, config, platform};
-use crate::{Local, from_host, stop};
+use crate::start::{config, platform};
+use crate::station::station;
+use crate::{from_host, lock, stop};
 
 /// Fibers that only yield are probably waiting for a lock, whose holder needs the host to run.
 const YIELDS_BEFORE_RELAXING: u32 = 256;
@@ -29,7 +30,9 @@ pub struct FiberState {
     condition: Cell<Option<NonNull<&'static dyn Fn() -> bool>>>,
 }
 
-struct Executor {
+pub struct Executor {
+    number: usize,
+    pub hub: &'static Hub,
     current: Slot,
     /// The fiber whose lane has the current turn.
     turn: Slot,
@@ -41,33 +44,37 @@ struct Executor {
     patience: Patience,
 }
 
-static EXECUTOR: Local<Executor> = Local(Executor {
-    current: Cell::new(None),
-    turn: Cell::new(None),
-    cursor: Cursor::new(),
-    blocked: Queue::new(),
-    yielded: Queue::new(),
-    yields: Cell::new(0),
-    patience: Patience::dozing(),
-});
-
 /// Serves the host from now on.
 pub fn run() -> ! {
-    EXECUTOR.give_way();
+    station().executor.give_way();
     stop(Stop::Internal)
 }
 
+#[inline]
 pub fn current() -> &'static Fiber {
-    EXECUTOR
-        .current
-        .get()
-        .unwrap_or_else(|| stop(Stop::Internal))
+    (station().executor.running()).unwrap_or_else(|| stop(Stop::Internal))
+}
+
+/// Sleeps for some milliseconds, that many times, and runs nothing.
+pub fn doze(times: usize) {
+    let (bell, patience) = (
+        &station().executor.hub.bell,
+        Patience::fixed(false).dozing(),
+    );
+    for _ in 0..times {
+        // It looks once before it arms the bell, and once after.
+        let mut looks = 0;
+        bell.wait(&patience, platform(), || {
+            looks += 1;
+            looks > 2
+        });
+    }
 }
 
 /// Returns once the running fiber, which has read a frame to its end, has the next one open.
 #[inline(never)]
 pub fn next_frame(fiber: &'static Fiber) {
-    let this = &*EXECUTOR;
+    let this = &station().executor;
     if fiber.requests.release(&fiber.port.requests) {
         fiber.lane.bell.ring(platform());
     }
@@ -81,26 +88,55 @@ pub fn next_frame(fiber: &'static Fiber) {
     }
 }
 
-/// Runs other fibers until `ready`. Whoever makes it true rings this enclave's bell.
+/// Runs other fibers until `ready`. Whoever makes it true rings this executor's bell.
 pub fn block_until(fiber: &'static Fiber, ready: &dyn Fn() -> bool) {
     fiber
         .scheduling
         .condition
         .set(Some(NonNull::from(&ready).cast()));
-    EXECUTOR.blocked.push(fiber);
-    EXECUTOR.give_way();
+    let this = &station().executor;
+    this.blocked.push(fiber);
+    lock::without(|| this.give_way());
     fiber.scheduling.condition.set(None);
 }
 
 /// Gives every other fiber a chance to run.
 pub fn yield_now(fiber: &'static Fiber) {
-    EXECUTOR.yielded.push(fiber);
-    EXECUTOR.give_way();
+    let this = &station().executor;
+    this.yielded.push(fiber);
+    lock::without(|| this.give_way());
 }
 
 impl Executor {
+    pub fn new(number: usize, hub: &'static Hub) -> Self {
+        let layout = &platform().layout;
+        Self {
+            number,
+            hub,
+            current: Cell::new(None),
+            turn: Cell::new(None),
+            cursor: Cursor::new(),
+            blocked: Queue::new(),
+            yielded: Queue::new(),
+            yields: Cell::new(0),
+            patience: layout
+                .patience(layout.first_worker(config().index) + number)
+                .dozing(),
+        }
+    }
+
+    #[inline]
+    pub fn running(&self) -> Option<&'static Fiber> {
+        self.current.get()
+    }
+
+    /// Each fiber belongs to one executor, so no two can run it at once.
+    pub fn serves(&self, lane: usize) -> bool {
+        platform().layout.executor_of(config().index, lane) == self.number
+    }
+
     fn give_way(&self) {
-        let hub = &start::hubs()[config().index];
+        let hub = self.hub;
         let mut chosen = None;
         hub.bell.wait(&self.patience, platform(), || {
             chosen = self.choose(hub);

@@ -1,6 +1,7 @@
 //! A fiber: the enclave's side of one lane. It runs one activation after another.
 
 use core::cell::Cell;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port, Relay};
 use cleave_boundary::image::FIBER_STATE;
@@ -9,9 +10,13 @@ use cleave_boundary::platform::Stop;
 use cleave_boundary::record::{Kind, Record};
 use cleave_boundary::ring::{Message, Reader, Ring, Writer};
 
+use cleave_mail::Outlet;
+
 use crate::link::Link;
+use crate::mail::Inside;
 use crate::start::{self, config, platform};
-use crate::{Local, context, executor, jump, libc, stop, system};
+use crate::station::station;
+use crate::{context, executor, jump, libc, stop, system};
 
 unsafe extern "C" {
     /// The program's slice, which refuses entries that are not open. In an image with threads, the
@@ -19,8 +24,8 @@ unsafe extern "C" {
     safe fn cleave_activation(entry: u32);
 }
 
-/// A bit for each lane whose fiber exists.
-static CREATED: Local<[Cell<u8>; MAX_LANES / 8]> = Local([const { Cell::new(0) }; MAX_LANES / 8]);
+/// A bit for each lane whose fiber exists. Only that lane's executor sets it.
+static CREATED: [AtomicU8; MAX_LANES / 8] = [const { AtomicU8::new(0) }; MAX_LANES / 8];
 
 /// It lies just above its stack, in pages that start zeroed. That is a valid state for every field
 /// but `lane`, `port` and `relay`.
@@ -42,6 +47,7 @@ pub struct Fiber {
     /// Its own value of FS, or 0.
     pub thread: Cell<usize>,
     pub system: system::Rings,
+    pub outlet: Outlet<Inside>,
     pub links: [Link; MAX_ENCLAVES],
 }
 
@@ -50,12 +56,16 @@ const _: () = assert!(size_of::<Fiber>() <= FIBER_STATE);
 impl Fiber {
     /// The fiber of a lane that the host has named. A new one waits for its first activation.
     pub fn of_lane(number: usize) -> &'static Self {
-        let lane = start::lane(number);
+        if number >= platform().layout.lanes || !station().executor.serves(number) {
+            stop(Stop::BrokenProtocol);
+        }
         let stack = config().stack(number);
         let bottom = start::address(stack.start);
         let fiber = core::ptr::with_exposed_provenance_mut::<Self>(bottom + stack.size);
         let (created, bit) = (&CREATED[number / 8], 1 << (number % 8));
-        if created.replace(created.get() | bit) & bit == 0 {
+        if created.load(Relaxed) & bit == 0 {
+            let lane = start::lane(number);
+            created.fetch_or(bit, Relaxed);
             if !(platform().commit)(bottom, stack.size + FIBER_STATE) {
                 stop(Stop::NoStack);
             }

@@ -5,11 +5,15 @@
 
 use core::cell::{Cell, UnsafeCell};
 use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use cleave_boundary::{PAGE, WORD};
 use dlmalloc::{Allocator, Dlmalloc};
+use spin::mutex::SpinMutex;
 
 use crate::libc::{EINVAL, ENOMEM, errno};
+use crate::lock::{Relax, is_parallel};
+use crate::station::station;
 use crate::{Local, start};
 
 const MALLOC_ALIGNMENT: usize = 16;
@@ -17,18 +21,31 @@ const MALLOC_ALIGNMENT: usize = 16;
 /// dlmalloc writes a header or two beyond the last allocation; this covers them.
 const BOOKKEEPING: usize = 128;
 
-static HEAP: Local<UnsafeCell<Dlmalloc<Region>>> =
-    Local(UnsafeCell::new(Dlmalloc::new_with_allocator(Region {
+struct Heap {
+    dlmalloc: Dlmalloc<Region>,
+    /// Nothing has been written from this address on, so it needs no zeroing and stays uncommitted.
+    untouched: usize,
+}
+
+static HEAP: Local<UnsafeCell<Heap>> = Local(UnsafeCell::new(Heap {
+    dlmalloc: Dlmalloc::new_with_allocator(Region {
         given: Cell::new(false),
-    })));
+    }),
+    untouched: 0,
+}));
 
-/// Nothing has been written from this address on, so it needs no zeroing and stays uncommitted.
-static UNTOUCHED: Local<Cell<usize>> = Local(Cell::new(0));
+/// Taken only if there are several executors.
+static LOCK: SpinMutex<(), Relax> = SpinMutex::new(());
 
-/// Freed chunks of up to 128 bytes wait in a list for each size, since merging them with their
-/// neighbours and splitting them again costs more than the rest of a short life.
-static SMALL: Local<[Cell<*mut u8>; 9]> = Local([const { Cell::new(null_mut()) }; 9]);
-static SMALL_COUNT: Local<Cell<usize>> = Local(Cell::new(0));
+/// Whether dlmalloc refused the last request.
+static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
+
+/// An executor's freed chunks of up to 128 bytes wait in a list for each size, since merging them
+/// with their neighbours and splitting them again costs more than the rest of a short life.
+pub struct SmallChunks {
+    lists: [Cell<*mut u8>; 9],
+    count: Cell<usize>,
+}
 
 /// More than this many go back to dlmalloc before it is asked for a large block.
 const MOST_SMALL: usize = 4096;
@@ -78,14 +95,23 @@ unsafe impl Allocator for Region {
     }
 }
 
-fn with_heap<T>(action: impl FnOnce(&mut Dlmalloc<Region>) -> T) -> T {
-    // SAFETY: there is one thread, and dlmalloc neither switches fibers nor calls back here.
+pub fn has_run_out() -> bool {
+    HAS_RUN_OUT.load(Relaxed)
+}
+
+fn with_heap<T>(action: impl FnOnce(&mut Heap) -> T) -> T {
+    let _held = is_parallel().then(|| LOCK.lock());
+    // SAFETY: no other executor is here, and dlmalloc neither switches fibers nor calls back.
     action(unsafe { &mut *HEAP.get() })
+}
+
+fn small() -> &'static SmallChunks {
+    &station().small_chunks
 }
 
 /// The list for the chunk that dlmalloc would make for this size.
 fn small_list(size: usize) -> Option<&'static Cell<*mut u8>> {
-    SMALL.0.get(
+    small().lists.get(
         (size
             .max(3 * WORD)
             .checked_add(WORD + MALLOC_ALIGNMENT - 1)?)
@@ -97,28 +123,52 @@ fn take_small(list: &Cell<*mut u8>) -> Option<*mut u8> {
     let block = NonNull::new(list.get())?;
     // SAFETY: the first word of a block in a list is the next one.
     list.set(unsafe { block.cast().read() });
-    SMALL_COUNT.set(SMALL_COUNT.get() - 1);
+    small().count.set(small().count.get() - 1);
     Some(block.as_ptr())
 }
 
 #[cold]
 fn give_back_small() {
-    for list in SMALL.iter() {
+    for list in &small().lists {
         while let Some(block) = take_small(list) {
             // SAFETY: to dlmalloc it is still live.
-            with_heap(|heap| unsafe { heap.c_free(block) });
+            with_heap(|heap| unsafe { heap.dlmalloc.c_free(block) });
         }
     }
 }
 
-fn from_dlmalloc(size: usize, allocate: impl Fn(&mut Dlmalloc<Region>) -> *mut u8) -> *mut u8 {
-    if size >= LARGE && SMALL_COUNT.get() > MOST_SMALL {
+/// A block for this alignment that is zero but for its first `kept` bytes, or null.
+///
+/// # Safety
+/// `allocate` returns null, or a block of its own that has at least `kept` bytes.
+unsafe fn from_dlmalloc(
+    size: usize,
+    (alignment, kept): (usize, usize),
+    allocate: impl Fn(&mut Heap) -> *mut u8,
+) -> *mut u8 {
+    if size >= LARGE && small().count.get() > MOST_SMALL {
         give_back_small();
     }
+    let attempt = |heap: &mut Heap| {
+        let block = NonNull::new(allocate(heap))?.as_ptr();
+        // SAFETY: the block is live.
+        let size = unsafe { usable_size(block) };
+        let used = size.min(heap.untouched.saturating_sub(block.addr()));
+        // To align a block, dlmalloc takes that much more and gives back the excess.
+        heap.untouched = (heap.untouched).max(block.addr() + size + alignment + BOOKKEEPING);
+        Some((block, used))
+    };
     loop {
-        let block = with_heap(&allocate);
-        if !block.is_null() || SMALL_COUNT.get() == 0 {
+        let found = with_heap(attempt);
+        HAS_RUN_OUT.store(found.is_none(), Relaxed);
+        if let Some((block, used)) = found {
+            // SAFETY: only bytes within the block are written.
+            unsafe { block.add(kept).write_bytes(0, used.saturating_sub(kept)) };
             return block;
+        }
+        if small().count.get() == 0 {
+            errno().set(ENOMEM);
+            return null_mut();
         }
         give_back_small();
     }
@@ -127,41 +177,21 @@ fn from_dlmalloc(size: usize, allocate: impl Fn(&mut Dlmalloc<Region>) -> *mut u
 /// # Safety
 /// `block` is a live allocation. The word before it holds its chunk's size and three flags.
 unsafe fn usable_size(block: *mut u8) -> usize {
-    // SAFETY: the caller's promise.
-    (unsafe { block.cast::<usize>().sub(1).read() } & !7) - WORD
-}
-
-/// Finishes an allocation, of which the first `kept` bytes hold data.
-///
-/// # Safety
-/// `block` is null, or has just been allocated for this alignment.
-unsafe fn zero_from(block: *mut u8, kept: usize, alignment: usize) -> *mut u8 {
-    if block.is_null() {
-        errno().set(ENOMEM);
-        return block;
-    }
-    // SAFETY: the block is live, and only bytes within it are written.
-    unsafe {
-        let size = usable_size(block);
-        let used = size.min(UNTOUCHED.get().saturating_sub(block.addr()));
-        block.add(kept).write_bytes(0, used.saturating_sub(kept));
-        // To align a block, dlmalloc takes that much more and gives back the excess.
-        UNTOUCHED.set(
-            UNTOUCHED
-                .get()
-                .max(block.addr() + size + alignment + BOOKKEEPING),
-        );
-    }
-    block
+    // SAFETY: the caller's promise. Another executor may be changing a flag.
+    (unsafe { AtomicUsize::from_ptr(block.cast::<usize>().sub(1)) }.load(Relaxed) & !7) - WORD
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn malloc(size: usize) -> *mut u8 {
     // SAFETY: any size may be asked for, and the result is fresh.
     unsafe {
-        let reused = small_list(size).and_then(take_small);
-        let block = reused.unwrap_or_else(|| from_dlmalloc(size, |heap| heap.c_malloc(size)));
-        zero_from(block, 0, MALLOC_ALIGNMENT)
+        let Some(block) = small_list(size).and_then(take_small) else {
+            return from_dlmalloc(size, (MALLOC_ALIGNMENT, 0), |heap| {
+                heap.dlmalloc.c_malloc(size)
+            });
+        };
+        block.write_bytes(0, usable_size(block));
+        block
     }
 }
 
@@ -178,10 +208,14 @@ pub unsafe extern "C" fn free(block: *mut u8) {
     // SAFETY: C requires a live allocation, which has room for a word.
     unsafe {
         let Some(list) = small_list(usable_size(block)) else {
-            return with_heap(|heap| heap.c_free(block));
+            return with_heap(|heap| heap.dlmalloc.c_free(block));
         };
         block.cast::<*mut u8>().write(list.replace(block));
-        SMALL_COUNT.set(SMALL_COUNT.get() + 1);
+        small().count.set(small().count.get() + 1);
+    }
+    // Another executor may be the one that needs them.
+    if is_parallel() && small().count.get() > MOST_SMALL {
+        give_back_small();
     }
 }
 
@@ -199,11 +233,9 @@ pub unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
             return malloc(0);
         }
         let kept = usable_size(block).min(size);
-        zero_from(
-            from_dlmalloc(size, |heap| heap.c_realloc(block, size)),
-            kept,
-            MALLOC_ALIGNMENT,
-        )
+        from_dlmalloc(size, (MALLOC_ALIGNMENT, kept), |heap| {
+            heap.dlmalloc.c_realloc(block, size)
+        })
     }
 }
 
@@ -229,16 +261,15 @@ pub extern "C" fn memalign(alignment: usize, size: usize) -> *mut u8 {
         return null_mut();
     };
     if alignment.max(size) > start::config().heap.size {
+        HAS_RUN_OUT.store(true, Relaxed);
         errno().set(ENOMEM);
         return null_mut();
     }
     // SAFETY: the alignment is a power of two, and the result is fresh.
     unsafe {
-        zero_from(
-            from_dlmalloc(size, |heap| heap.c_memalign(alignment, size)),
-            0,
-            alignment,
-        )
+        from_dlmalloc(size, (alignment, 0), |heap| {
+            heap.dlmalloc.c_memalign(alignment, size)
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The runtime inside every enclave image.
 //!
-//! One thread runs here, and switches between fibers only when they ask. There are no signals. So
-//! state lives in plain cells, and no borrow is held across a switch.
+//! Each executor is one thread, which switches between its fibers only when they ask. There are no
+//! signals. So state lives in plain cells, and no borrow is held across a switch. What executors
+//! share is behind a [`lock`].
 #![cfg(not(test))]
 #![no_std]
 
@@ -9,23 +10,30 @@ mod abi;
 mod context;
 mod cpuid;
 mod executor;
+mod fault;
 mod fiber;
 mod heap;
 mod jump;
+mod keys;
 mod libc;
 mod link;
+mod lock;
+mod mail;
 mod revocation;
 mod start;
+mod station;
 mod system;
 mod twins;
 
 use cleave_boundary::platform::Stop;
 
-/// A static that only the enclave's one thread can reach.
+use crate::fault::stop;
+
+/// A static that is used under a lock, or not changed once the first executor has started.
 #[repr(transparent)]
 struct Local<T>(T);
 
-// SAFETY: an enclave has one thread.
+// SAFETY: see above.
 unsafe impl<T> Sync for Local<T> {}
 
 impl<T> core::ops::Deref for Local<T> {
@@ -34,11 +42,6 @@ impl<T> core::ops::Deref for Local<T> {
     fn deref(&self) -> &T {
         &self.0
     }
-}
-
-#[cold]
-fn stop(reason: Stop) -> ! {
-    (start::platform().stop)(reason)
 }
 
 /// Stops the enclave if the host has broken the protocol.

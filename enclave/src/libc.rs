@@ -9,9 +9,10 @@ use crate::{Local, start, stop};
 pub const ENOMEM: i32 = 12;
 pub const EINVAL: i32 = 22;
 
-/// musl's `struct pthread`, with the fields that its pure functions read.
+/// musl's `struct pthread`, with the fields that its pure functions read. An executor's fibers share
+/// one, unless the image has threads; each keeps its own `errno` either way.
 #[repr(C)]
-struct ThreadBlock {
+pub struct ThreadBlock {
     this: Cell<*const ThreadBlock>,
     _before_canary: [usize; 4],
     canary: Cell<usize>,
@@ -30,11 +31,7 @@ type Locale = [usize; 6];
 
 static C_LOCALE: Locale = [0; 6];
 
-/// The back end points FS here. Fibers share it, unless the image has threads; each keeps its own
-/// `errno` either way.
-#[unsafe(export_name = "cleave_thread_block")]
-// SAFETY: zero is valid for integers and raw pointers.
-static THREAD: Local<ThreadBlock> = Local(unsafe { core::mem::zeroed() });
+static CANARY: Local<Cell<usize>> = Local(Cell::new(0));
 
 unsafe extern "C" {
     /// Chooses the C library's `mem*` and `str*` code.
@@ -42,15 +39,25 @@ unsafe extern "C" {
 }
 
 pub fn initialise() {
-    // SAFETY: there is one thread.
+    // SAFETY: the other executors have not started.
     unsafe { __cleave_has_avx2 = start::platform().has_avx2 };
+    if start::platform().has_avx2 {
+        // SAFETY: a wrong answer only ends the enclave.
+        unsafe { cleave_boundary::use_avx2() };
+    }
     let mut canary = [0; 8];
     // The first byte stays zero, so that a string can neither reveal nor rewrite the rest.
     start::fill_random(&mut canary[1..]);
-    THREAD.this.set(&*THREAD);
-    THREAD.canary.set(usize::from_le_bytes(canary));
-    THREAD.thread_id.set(1);
-    THREAD.locale.set(&C_LOCALE);
+    CANARY.set(usize::from_le_bytes(canary));
+}
+
+impl ThreadBlock {
+    pub fn initialise(&self) {
+        self.this.set(self);
+        self.canary.set(CANARY.get());
+        self.thread_id.set(1);
+        self.locale.set(&C_LOCALE);
+    }
 }
 
 fn thread() -> &'static ThreadBlock {

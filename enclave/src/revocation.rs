@@ -9,7 +9,7 @@ use core::ptr::null_mut;
 
 use cleave_boundary::platform::Stop;
 
-use crate::{Local, heap, start, stop, twins};
+use crate::{Local, heap, lock, start, stop, twins};
 
 /// Every block starts on such a boundary, so no two share a mark.
 const GRANULE: usize = 16;
@@ -101,8 +101,10 @@ impl Freed {
 pub unsafe fn revoke_if_freed(slot: *mut usize) {
     // SAFETY: the caller's promise. Fields of packed structs need not be aligned.
     unsafe {
-        if FREED.holds(slot.read_unaligned()) {
-            slot.write_unaligned(slot.read_unaligned() | REVOKED);
+        let pointer = slot.read_unaligned();
+        if FREED.holds(pointer) {
+            // Another executor may be storing a live pointer there.
+            core::arch::asm!("lock cmpxchg [{}], {}", in(reg) slot, in(reg) pointer | REVOKED, inout("rax") pointer => _, options(nostack));
         }
     }
 }
@@ -119,11 +121,13 @@ unsafe fn size_if_live(block: *mut u8) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_watched_calloc(count: usize, size: usize) -> *mut u8 {
-    FREED.make_marks();
-    match heap::calloc(count, size) {
-        block if block.is_null() && FREED.release() => heap::calloc(count, size),
-        block => block,
-    }
+    lock::holding(|| {
+        FREED.make_marks();
+        match heap::calloc(count, size) {
+            block if block.is_null() && FREED.release() => heap::calloc(count, size),
+            block => block,
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -133,43 +137,47 @@ extern "C" fn cleave_enclave_watched_malloc(size: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cleave_enclave_watched_free(block: *mut u8) {
-    if block.is_null() {
-        return;
-    }
-    FREED.make_marks();
-    // SAFETY: C requires an allocation, and the smallest has room for a pointer.
-    unsafe {
-        let size = size_if_live(block);
-        FREED.toggle_marks(block, size);
-        block.cast::<*mut u8>().write(FREED.last.replace(block));
-        FREED.bytes.set(FREED.bytes.get() + size);
-    }
-    if FREED.bytes.get() > FREED.limit.get() {
-        FREED.release();
-    }
+    lock::holding(|| {
+        if block.is_null() {
+            return;
+        }
+        FREED.make_marks();
+        // SAFETY: C requires an allocation, and the smallest has room for a pointer.
+        unsafe {
+            let size = size_if_live(block);
+            FREED.toggle_marks(block, size);
+            block.cast::<*mut u8>().write(FREED.last.replace(block));
+            FREED.bytes.set(FREED.bytes.get() + size);
+        }
+        if FREED.bytes.get() > FREED.limit.get() {
+            FREED.release();
+        }
+    })
 }
 
 /// A block that outgrows its place always moves, so it takes half as much again.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cleave_enclave_watched_realloc(block: *mut u8, size: usize) -> *mut u8 {
-    // SAFETY: C requires an allocation or null, and only bytes within both blocks are touched.
-    unsafe {
-        let old_size = size_if_live(block);
-        if !block.is_null() && (old_size / 2..=old_size).contains(&size) {
-            block.add(size).write_bytes(0, old_size - size);
-            return block;
+    lock::holding(|| {
+        // SAFETY: C requires an allocation or null, and only bytes within both blocks are touched.
+        unsafe {
+            let old_size = size_if_live(block);
+            if !block.is_null() && (old_size / 2..=old_size).contains(&size) {
+                block.add(size).write_bytes(0, old_size - size);
+                return block;
+            }
+            let roomy = if size > old_size { old_size / 2 * 3 } else { 0 };
+            let grown = match heap::malloc(size.max(roomy)) {
+                grown if grown.is_null() => cleave_enclave_watched_malloc(size),
+                grown => grown,
+            };
+            if !grown.is_null() && !block.is_null() {
+                grown.copy_from_nonoverlapping(block, old_size.min(size));
+                cleave_enclave_watched_free(block);
+            }
+            grown
         }
-        let roomy = if size > old_size { old_size / 2 * 3 } else { 0 };
-        let grown = match heap::malloc(size.max(roomy)) {
-            grown if grown.is_null() => cleave_enclave_watched_malloc(size),
-            grown => grown,
-        };
-        if !grown.is_null() && !block.is_null() {
-            grown.copy_from_nonoverlapping(block, old_size.min(size));
-            cleave_enclave_watched_free(block);
-        }
-        grown
-    }
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -2,12 +2,15 @@
 
 use core::cell::{Cell, UnsafeCell};
 use core::mem::MaybeUninit;
+use core::sync::atomic::{AtomicBool, Ordering::Release};
 
-use cleave_boundary::channel::{Hub, Lane};
+use cleave_boundary::channel::{Commons, Lane, Layout};
 use cleave_boundary::image::Config;
 use cleave_boundary::platform::{Platform, Stop, relocate_self};
 
-use crate::{Local, cpuid, executor, libc, stop};
+use crate::executor::{self, Executor};
+use crate::station::Station;
+use crate::{Local, cpuid, libc, stop};
 
 /// The image builder fills this in after linking. The cell keeps the compiler from assuming zeros.
 #[unsafe(export_name = "cleave_config")]
@@ -15,33 +18,78 @@ use crate::{Local, cpuid, executor, libc, stop};
 // SAFETY: a `Config` is plain data.
 static CONFIG: Local<UnsafeCell<Config>> = Local(UnsafeCell::new(unsafe { core::mem::zeroed() }));
 
-static PLATFORM: Local<Cell<MaybeUninit<&Platform>>> = Local(Cell::new(MaybeUninit::uninit()));
+static GIVEN: Local<Cell<MaybeUninit<(&Platform, Commons)>>> =
+    Local(Cell::new(MaybeUninit::uninit()));
+
+static IS_READY: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
     /// The linker's name for the first byte of the image.
     static __ehdr_start: u8;
 }
 
-/// See [`cleave_boundary::platform::Entry`].
+/// See [`cleave_boundary::platform::Entry`]. The first executor readies the image for the rest.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_enclave_start(platform: &'static Platform) -> ! {
-    core::arch::naked_asm!("call {}", "jmp {}", sym relocate_self, sym run)
+unsafe extern "C" fn cleave_enclave_start(platform: &'static Platform, executor: usize) -> ! {
+    core::arch::naked_asm!(
+        "test rsi, rsi",
+        "jnz 2f",
+        "call {relocate_self}",
+        "xor esi, esi",
+        "jmp {run}",
+        "2:",
+        "pause",
+        "cmp byte ptr [rip + {is_ready}], 0",
+        "je 2b",
+        "jmp {run}",
+        relocate_self = sym relocate_self,
+        run = sym run,
+        is_ready = sym IS_READY,
+    )
 }
 
-extern "C" fn run(platform: &'static Platform) -> ! {
-    PLATFORM.set(MaybeUninit::new(platform));
-    if !platform.layout.is_valid() || config().index >= platform.layout.enclaves {
-        stop(Stop::BrokenProtocol);
+extern "C" fn run(platform: &'static Platform, executor: usize) -> ! {
+    if executor == 0 {
+        if !fits(&platform.layout) {
+            (platform.stop)(Stop::BrokenProtocol);
+        }
+        // SAFETY: the platform keeps the whole channel mapped.
+        let commons = unsafe { platform.layout.commons(platform.channel) };
+        GIVEN.set(MaybeUninit::new((platform, commons)));
+        cpuid::initialise();
+        libc::initialise();
+        IS_READY.store(true, Release);
     }
-    cpuid::initialise();
-    libc::initialise();
+    let Some(hub) = commons().hubs(config().index).get(executor) else {
+        (platform.stop)(Stop::BrokenProtocol)
+    };
+    let state = address(config().executor_state(executor));
+    let station = core::ptr::with_exposed_provenance_mut::<Station>(state);
+    // SAFETY: the page is mapped and zeroed, and this executor is the only one to use it.
+    unsafe {
+        (&raw mut (*station).executor).write(Executor::new(executor, hub));
+        (*station).thread.initialise();
+    }
     executor::run()
+}
+
+fn fits(layout: &Layout) -> bool {
+    let Config { index, party, .. } = *config();
+    layout.is_valid()
+        && index < layout.enclaves
+        && usize::from(layout.executors[index]) <= config().executors
+        && (party == 0 || layout.parties == config().parties && layout.enclave_of(party) == index)
 }
 
 pub fn platform() -> &'static Platform {
     // SAFETY: `run` sets it before anything else.
-    unsafe { PLATFORM.get().assume_init() }
+    unsafe { GIVEN.get().assume_init().0 }
+}
+
+pub fn commons() -> Commons {
+    // SAFETY: likewise.
+    unsafe { GIVEN.get().assume_init().1 }
 }
 
 pub fn config() -> &'static Config {
@@ -54,16 +102,11 @@ pub fn address(offset: usize) -> usize {
     (&raw const __ehdr_start).addr() + offset
 }
 
-pub fn hubs() -> &'static [Hub] {
-    // SAFETY: the platform keeps the whole channel mapped.
-    unsafe { platform().layout.hubs(platform().channel) }
-}
-
 /// A lane that the host has named.
 pub fn lane(number: usize) -> Lane {
     let Platform {
         channel, layout, ..
-    } = *platform();
+    } = platform();
     if number >= layout.lanes {
         stop(Stop::BrokenProtocol);
     }

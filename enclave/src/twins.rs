@@ -15,7 +15,7 @@ use core::ptr::{NonNull, null_mut};
 use cleave_boundary::PAGE;
 use cleave_boundary::platform::Stop;
 
-use crate::{Local, heap, revocation, stop};
+use crate::{Local, heap, lock, revocation, stop};
 
 /// Twins within one such stretch of addresses share a bucket, so a range can be searched.
 const GRANULE: usize = 64;
@@ -292,11 +292,13 @@ fn twin_at(record: &'static Record, name: usize) -> Option<&'static Twin> {
 /// The fields of a struct, for a use of the one with the bit `field`.
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_twin(record: &'static Record, name: usize, field: u64) -> *mut u8 {
-    twin_at(record, name).map_or(null_mut(), |twin| {
-        if twin.torn.get() & field != 0 {
-            stop(Stop::PartOfField);
-        }
-        twin.fields()
+    lock::holding(|| {
+        twin_at(record, name).map_or(null_mut(), |twin| {
+            if twin.torn.get() & field != 0 {
+                stop(Stop::PartOfField);
+            }
+            twin.fields()
+        })
     })
 }
 
@@ -307,59 +309,69 @@ extern "C" fn cleave_enclave_twin_to_set(
     name: usize,
     field: u64,
 ) -> *mut u8 {
-    twin_at(record, name).map_or(null_mut(), |twin| {
-        twin.torn.set(twin.torn.get() & !field);
-        twin.fields()
+    lock::holding(|| {
+        twin_at(record, name).map_or(null_mut(), |twin| {
+            twin.torn.set(twin.torn.get() & !field);
+            twin.fields()
+        })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_initialize_twins(values: List<InitialValue>) {
-    if TABLE.initialized.replace(true) {
-        return;
-    }
-    for value in values.items() {
-        let (fields, bytes) = (
-            cleave_enclave_twin(value.record, value.name, 0),
-            &value.bytes,
-        );
-        // SAFETY: the compiler has placed the bytes within the twin.
-        unsafe {
-            fields
-                .add(value.offset)
-                .copy_from(bytes.0.as_ptr(), bytes.1)
+    lock::holding(|| {
+        if TABLE.initialized.replace(true) {
+            return;
         }
-    }
+        for value in values.items() {
+            let (fields, bytes) = (
+                cleave_enclave_twin(value.record, value.name, 0),
+                &value.bytes,
+            );
+            // SAFETY: the compiler has placed the bytes within the twin.
+            unsafe {
+                fields
+                    .add(value.offset)
+                    .copy_from(bytes.0.as_ptr(), bytes.1)
+            }
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_release_twins(block: usize, size: usize) {
-    drain(&TABLE.take(block, size), recycle);
+    lock::holding(|| {
+        drain(&TABLE.take(block, size), recycle);
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_move_twins(to: usize, from: usize, size: usize, old_size: usize) {
-    if to == from || to == 0 || to.saturating_add(size) > GLOBALS {
-        return;
-    }
-    let moved = TABLE.take(from, old_size);
-    cleave_enclave_release_twins(to, size);
-    drain(&moved, |twin| match twin.name.get() - from {
-        offset if offset < size => {
-            twin.name.set(to + offset);
-            TABLE.insert(twin);
+    lock::holding(|| {
+        if to == from || to == 0 || to.saturating_add(size) > GLOBALS {
+            return;
         }
-        _ => recycle(twin),
-    });
+        let moved = TABLE.take(from, old_size);
+        cleave_enclave_release_twins(to, size);
+        drain(&moved, |twin| match twin.name.get() - from {
+            offset if offset < size => {
+                twin.name.set(to + offset);
+                TABLE.insert(twin);
+            }
+            _ => recycle(twin),
+        });
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_zero_twins(records: List<&'static Record>, start: usize, size: usize) {
-    let range = start..start.saturating_add(size);
-    TABLE.each_within(records.items(), &range, |twin, torn| match torn {
-        Some(fields) => twin.tear(fields),
-        None => twin.clear(),
-    });
+    lock::holding(|| {
+        let range = start..start.saturating_add(size);
+        TABLE.each_within(records.items(), &range, |twin, torn| match torn {
+            Some(fields) => twin.tear(fields),
+            None => twin.clear(),
+        });
+    })
 }
 
 /// The ranges may overlap. Twins stay where they are, since the program may point into them.
@@ -370,35 +382,37 @@ extern "C" fn cleave_enclave_copy_twins(
     from: usize,
     size: usize,
 ) {
-    let (copies, scraps) = (Cell::new(None), Cell::new(None));
-    TABLE.each_within(
-        records.items(),
-        &(from..from.saturating_add(size)),
-        |twin, torn| {
-            let name = twin.name.get().wrapping_sub(from).wrapping_add(to);
-            let copy = Twin::new(twin.record, name);
-            match torn {
-                Some(fields) => copy.tear(fields),
-                None => copy.copy_from(twin),
+    lock::holding(|| {
+        let (copies, scraps) = (Cell::new(None), Cell::new(None));
+        TABLE.each_within(
+            records.items(),
+            &(from..from.saturating_add(size)),
+            |twin, torn| {
+                let name = twin.name.get().wrapping_sub(from).wrapping_add(to);
+                let copy = Twin::new(twin.record, name);
+                match torn {
+                    Some(fields) => copy.tear(fields),
+                    None => copy.copy_from(twin),
+                }
+                push(if torn.is_some() { &scraps } else { &copies }, copy);
+            },
+        );
+        cleave_enclave_zero_twins(records, to, size);
+        // A twin that is there has just been torn in the same way.
+        drain(&scraps, |scrap| {
+            match TABLE.find(scrap.record, scrap.name.get()) {
+                Some(_) => recycle(scrap),
+                None => TABLE.insert(scrap),
             }
-            push(if torn.is_some() { &scraps } else { &copies }, copy);
-        },
-    );
-    cleave_enclave_zero_twins(records, to, size);
-    // A twin that is there has just been torn in the same way.
-    drain(&scraps, |scrap| {
-        match TABLE.find(scrap.record, scrap.name.get()) {
-            Some(_) => recycle(scrap),
-            None => TABLE.insert(scrap),
-        }
-    });
-    drain(&copies, |copy| {
-        match TABLE.find(copy.record, copy.name.get()) {
-            Some(twin) => {
-                twin.copy_from(copy);
-                recycle(copy);
+        });
+        drain(&copies, |copy| {
+            match TABLE.find(copy.record, copy.name.get()) {
+                Some(twin) => {
+                    twin.copy_from(copy);
+                    recycle(copy);
+                }
+                None => TABLE.insert(copy),
             }
-            None => TABLE.insert(copy),
-        }
-    });
+        });
+    })
 }

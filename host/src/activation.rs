@@ -5,31 +5,45 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, compiler_fence};
 
 use cleave_boundary::Broken;
-use cleave_boundary::bell::{Bell, Patience};
+use cleave_boundary::bell::Sleep;
 use cleave_boundary::calls::entry;
+use cleave_boundary::channel::{Hub, Lane};
+use cleave_boundary::patience::Patience;
 use cleave_boundary::record::{Kind, Record};
 use cleave_loader::waiting::Futex;
+use cleave_mail::Outlet;
 
 use crate::backend::Tenure;
 use crate::connection::Connection;
-use crate::fatal::fail;
+use crate::deadline::{Deadline, SECOND};
+use crate::fatal::{fail, warn};
+use crate::mail::Outside;
 use crate::outbox::allocate;
-use crate::program::program;
+use crate::program::{is_finishing, program};
 use crate::stats::Stats;
 use crate::system::{Server, configs};
+use crate::{backtrace, pool, thread};
+
+/// How long `exit` waits for an executor that another thread keeps busy.
+const PATIENCE_AT_EXIT: i128 = 2 * SECOND;
 
 /// Other threads read only its atomic fields and its shared memory.
 pub struct Activation {
     pub number: usize,
+    pub column: usize,
+    pub lane: Lane,
+    pub outlet: Outlet<Outside>,
     /// The activation that this one has interrupted or been called back by.
     pub outer: Cell<Option<&'static Activation>>,
     pub stats: Stats,
     /// By enclave.
     connections: &'static [Connection],
-    bell: &'static Bell,
-    patience: Patience,
+    pub patience: Patience,
     serial: Cell<usize>,
-    serves_calls: bool,
+    /// While it waits, it looks out for system calls and backtraces.
+    is_watchful: bool,
+    /// The enclave and site of the last input, if the program is being profiled.
+    pub last_input: Cell<(u32, u32)>,
     /// The runtime is changing it. A signal handler that is no entry, and so has no activation of
     /// its own, must leave it alone.
     busy: AtomicBool,
@@ -49,20 +63,23 @@ impl Activation {
         unsafe {
             let lane = layout.lane(shared);
             let connections = this.add(1).cast::<Connection>();
-            for (index, (hub, config)) in program.hubs.iter().zip(configs()).enumerate() {
+            for config in configs() {
                 connections
-                    .add(index)
-                    .write(Connection::new(number, lane, hub, config));
+                    .add(config.index)
+                    .write(Connection::new(number, lane, config));
             }
             this.write(Self {
                 number,
+                column: number % layout.columns,
+                lane,
+                outlet: Outlet::default(),
                 outer: Cell::new(None),
                 stats: Stats::default(),
                 connections: core::slice::from_raw_parts(connections.as_ptr(), count),
-                bell: lane.bell,
-                patience: Patience::new(),
+                patience: layout.patience(layout.first_worker(count) + number),
                 serial: Cell::new(0),
-                serves_calls: configs().any(|config| config.system.makes_calls != 0),
+                is_watchful: configs().any(|it| it.system.makes_calls != 0 || it.is_debug != 0),
+                last_input: Cell::default(),
                 busy: AtomicBool::new(false),
                 needs_sync: Cell::new(false),
                 sent_since_receive: Cell::new(false),
@@ -102,6 +119,10 @@ impl Activation {
                 .store(connection.synced.load(Relaxed), Relaxed);
         }
         !self.is_in_mid_message()
+    }
+
+    pub fn serial(&self) -> usize {
+        self.serial.get()
     }
 
     pub fn is_in_mid_message(&self) -> bool {
@@ -169,48 +190,76 @@ impl Activation {
     }
 
     #[inline(always)]
+    pub fn needs_sync(&self) -> bool {
+        self.needs_sync.get() && !self.busy.load(Relaxed)
+    }
+
+    #[inline(always)]
     pub fn sync(&self) {
-        if self.needs_sync.get() && !self.busy.load(Relaxed) {
+        if self.needs_sync() {
             self.sync_now();
         }
     }
 
-    fn sync_now(&self) {
+    /// Returns whether it had to wait for a fiber.
+    pub fn sync_now(&self) -> bool {
         let _busy = self.work();
         self.needs_sync.set(false);
-        let will_wait = |it: &Connection| it.may_block.get() || it.server.is_some();
+        let will_wait = |it: &Connection| it.may_block.get() || it.is_lockstep;
         self.flush(self.connections.iter().any(will_wait));
+        let mut has_waited = false;
         for connection in self.connections {
-            connection.mark_synced();
+            let has_sent = connection.mark_synced();
             // What an enclave has the host do must come before the host's own next effect.
-            if connection.may_block.replace(false) || connection.server.is_some() {
-                let position = connection.synced.load(Relaxed);
-                self.wait_until(|| connection.port.requests.is_used_up_to(position));
+            if connection.may_block.replace(false) || connection.is_lockstep {
+                has_waited |= has_sent;
+                let is_done = || connection.is_used_up_to(&connection.synced);
+                if is_finishing() {
+                    wait_at_exit(connection, is_done, |limit, ready| {
+                        self.wait_by(limit, ready);
+                    });
+                } else {
+                    self.wait_until(is_done);
+                }
             }
         }
+        has_waited
     }
 
     /// Waits until the fibers have done the work of the activations that have ended and, if
     /// `including_this`, that of this one up to its last sync. Any thread may call it.
     pub fn await_settled(&self, including_this: bool) {
         // Each sync has waited for the others, unless it is serving their call of `exit`.
-        for connection in self.connections.iter().filter(|it| it.server.is_none()) {
+        for connection in self.connections.iter().filter(|it| !it.is_lockstep) {
             let position = if including_this {
-                &connection.synced
+                connection.synced.load(Relaxed)
             } else {
-                &connection.finished
+                connection.finished.load(Relaxed)
             };
-            let position = position.load(Relaxed);
-            if !connection.port.requests.is_used_up_to(position) {
-                // Linked enclaves may be dozing too.
-                self.connections
-                    .iter()
-                    .for_each(|it| it.hub.bell.ring(&Futex));
+            let is_done = || connection.port.requests.is_used_up_to(position);
+            if is_done() {
+                continue;
             }
-            self.bell.wait(&Patience::new(), &Futex, || {
-                connection.port.requests.is_used_up_to(position)
-            });
+            // Linked enclaves may be dozing too.
+            (self.connections.iter()).for_each(|it| it.hub.bell.ring(&Futex));
+            if is_finishing() {
+                wait_at_exit(connection, is_done, |limit, ready| {
+                    self.lane.bell.wait(&Patience::new(), limit, ready);
+                });
+            } else {
+                self.lane.bell.wait(&Patience::new(), &Futex, is_done);
+            }
         }
+    }
+
+    /// Whether it has not ended, and may be keeping this executor busy.
+    fn may_occupy(&self, hub: &Hub) -> bool {
+        let mut all = self.connections.iter();
+        all.any(|it| {
+            let has_sent = it.synced.load(Relaxed) != it.finished.load(Relaxed);
+            core::ptr::eq(it.hub, hub)
+                && (self.is_in_mid_message() || has_sent && !it.is_used_up_to(&it.synced))
+        })
     }
 
     #[inline(always)]
@@ -273,14 +322,19 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn wait_until(&self, mut ready: impl FnMut() -> bool) {
+    fn wait_until(&self, ready: impl FnMut() -> bool) {
+        self.wait_by(&Futex, ready);
+    }
+
+    #[inline(always)]
+    fn wait_by(&self, system: &impl Sleep, mut ready: impl FnMut() -> bool) {
         let mut is_ready = false;
         while !is_ready {
             let mut caller = None;
-            self.bell.wait(&self.patience, &Futex, || {
+            self.lane.bell.wait(&self.patience, system, || {
                 is_ready = ready();
                 is_ready
-                    || self.serves_calls && {
+                    || self.is_watchful && {
                         caller = self.caller();
                         caller.is_some()
                     }
@@ -293,6 +347,7 @@ impl Activation {
 
     #[inline(never)]
     fn caller(&self) -> Option<&Server> {
+        backtrace::check(self.lane.desk);
         let mut servers = self.connections.iter().flat_map(|it| &it.server);
         servers.find(|server| server.has_call())
     }
@@ -302,6 +357,32 @@ impl Activation {
         self.busy.store(true, Relaxed);
         compiler_fence(SeqCst);
         Busy(&self.busy)
+    }
+}
+
+/// Fibers are not preempted, and another thread's may never give way. That must not stop `exit`.
+#[cold]
+fn wait_at_exit(
+    connection: &Connection,
+    is_done: impl Fn() -> bool,
+    wait: impl Fn(&Deadline, &dyn Fn() -> bool),
+) {
+    static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
+    let is_in_the_way =
+        |other: &Activation| !thread::is_running(other) && other.may_occupy(connection.hub);
+    let served = || connection.server.as_ref().map(|it| it.served.get());
+    while !is_done() {
+        let (limit, before) = (Deadline::after(PATIENCE_AT_EXIT), served());
+        wait(&limit, &|| is_done() || limit.has_passed());
+        if !is_done() && served() == before && pool::all().any(is_in_the_way) {
+            if !HAS_GIVEN_UP.swap(true, Relaxed) {
+                warn(format_args!(
+                    "exiting while another thread keeps an enclave busy, so its last work may be \
+                     left undone; join that thread first"
+                ));
+            }
+            return;
+        }
     }
 }
 

@@ -4,14 +4,16 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use cleave_boundary::bell::{DOZING, Patience};
+use cleave_boundary::bell::DOZING;
 use cleave_boundary::channel::{Hub, Lane, Port};
 use cleave_boundary::image::Config;
 use cleave_boundary::order::Seat;
+use cleave_boundary::patience::Patience;
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_loader::waiting::Futex;
 
 use crate::outbox::Outbox;
+use crate::program::program;
 use crate::stats::Counter;
 use crate::system::Server;
 
@@ -28,6 +30,9 @@ pub struct Connection {
     pub has_threads: bool,
     /// Present if the enclave may make system calls.
     pub server: Option<Server>,
+    /// Every sync waits for the fiber: to serve its calls, because the order of turns binds only one
+    /// executor, or so that a backtrace shows the host where it was.
+    pub is_lockstep: bool,
     /// The outbox holds more than directions.
     pub has_work: Cell<bool>,
     /// The next sync waits for the fiber.
@@ -45,13 +50,16 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(lane: usize, shared: Lane, hub: &'static Hub, config: &'static Config) -> Self {
+    pub fn new(lane: usize, shared: Lane, config: &'static Config) -> Self {
+        let hubs = program().commons.hubs(config.index);
+        let hub = program().commons.hub(config.index, lane);
         let server = || Server::new(config, &shared.relays[config.index], shared.bell, &hub.bell);
         Self {
             hub,
             port: &shared.ports[config.index],
             has_threads: config.system.has_threads != 0,
             server: (config.system.makes_calls != 0).then(server),
+            is_lockstep: config.system.makes_calls != 0 || hubs.len() > 1 || config.is_debug != 0,
             outbox: Outbox::new(),
             replies: Reader::default(),
             has_work: Cell::new(false),
@@ -114,7 +122,14 @@ impl Connection {
         }
     }
 
-    pub fn mark_synced(&self) {
+    pub fn is_used_up_to(&self, position: &AtomicUsize) -> bool {
+        self.port.requests.is_used_up_to(position.load(Relaxed))
+    }
+
+    /// Returns whether anything has been written since the last time.
+    pub fn mark_synced(&self) -> bool {
+        let has_sent = self.synced.load(Relaxed) != self.requests.position();
         self.synced.store(self.requests.position(), Relaxed);
+        has_sent
     }
 }

@@ -34,6 +34,10 @@ pub fn fail(message: Arguments<'_>) -> ! {
 /// Ends the program by `signal`, whatever the program has asked to be done with it.
 pub fn die_by(signal: u32, message: Arguments<'_>) -> ! {
     warn(message);
+    raise_fatally(signal)
+}
+
+pub fn raise_fatally(signal: u32) -> ! {
     let default_action = [0_usize; 4];
     // SAFETY: all zeros is the kernel's `struct sigaction` for the default action.
     let _ = unsafe { syscall!(__NR_rt_sigaction, signal, &raw const default_action, 0, 8) };
@@ -52,3 +56,7 @@ fn panic(panic: &core::panic::PanicInfo<'_>) -> ! {
         panic.message()
     ))
 }
+
+// Only the unwinding tables of `alloc` refer to these, and nothing unwinds. They are local, so a
+// program that has Rust or C++ of its own keeps the real ones.
+core::arch::global_asm!(".text", "rust_eh_personality:", "_Unwind_Resume:", "ud2");

@@ -1,21 +1,29 @@
-//! All the lanes that have been needed so far. The one that was last given back is used next.
+//! All the lanes that have been needed so far. In each column, the one that was last given back is
+//! used next.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use cleave_boundary::channel::MAX_LANES;
+use cleave_boundary::channel::{MAX_EXECUTORS, MAX_LANES};
 
 use crate::activation::Activation;
 use crate::fatal::fail;
 use crate::program::program;
 
-/// `FREE` holds a lane's number plus one below this, and a count of changes above it, so that a
-/// stale compare-and-swap fails.
+/// [`Column::free`] holds a lane's number plus one below this, and a count of changes above it, so
+/// that a stale compare-and-swap fails.
 const CHANGE: usize = 2 * MAX_LANES;
 
 struct Slot {
     activation: AtomicPtr<Activation>,
     next_free: AtomicUsize,
+}
+
+#[repr(align(128))]
+struct Column {
+    free: AtomicUsize,
+    created: AtomicUsize,
+    threads: AtomicUsize,
 }
 
 static SLOTS: [Slot; MAX_LANES] = [const {
@@ -24,21 +32,44 @@ static SLOTS: [Slot; MAX_LANES] = [const {
         next_free: AtomicUsize::new(0),
     }
 }; MAX_LANES];
-static CREATED: AtomicUsize = AtomicUsize::new(0);
-static FREE: AtomicUsize = AtomicUsize::new(0);
 
-pub fn take() -> &'static Activation {
+static COLUMNS: [Column; MAX_EXECUTORS] = [const {
+    Column {
+        free: AtomicUsize::new(0),
+        created: AtomicUsize::new(0),
+        threads: AtomicUsize::new(0),
+    }
+}; MAX_EXECUTORS];
+
+/// No lane from this one on has been created.
+static END: AtomicUsize = AtomicUsize::new(0);
+
+/// The column with the fewest threads, for a thread to keep.
+pub fn join_column() -> usize {
+    let columns = 0..program().layout.columns;
+    let emptiest = columns.min_by_key(|&column| COLUMNS[column].threads.load(Relaxed));
+    let column = emptiest.unwrap_or(0);
+    COLUMNS[column].threads.fetch_add(1, Relaxed);
+    column
+}
+
+pub fn leave_column(column: usize) {
+    COLUMNS[column].threads.fetch_sub(1, Relaxed);
+}
+
+pub fn take(column: usize) -> &'static Activation {
     let first = |free: usize| SLOTS.get((free % CHANGE).checked_sub(1)?);
-    FREE.fetch_update(Acquire, Acquire, |free| {
-        Some(changed(free, first(free)?.next_free.load(Relaxed)))
-    })
-    .ok()
-    .and_then(|free| first(free)?.activation())
-    .unwrap_or_else(create)
+    (COLUMNS[column].free)
+        .fetch_update(Acquire, Acquire, |free| {
+            Some(changed(free, first(free)?.next_free.load(Relaxed)))
+        })
+        .ok()
+        .and_then(|free| first(free)?.activation())
+        .unwrap_or_else(|| create(column))
 }
 
 pub fn give_back(activation: &Activation) {
-    let _ = FREE.fetch_update(Release, Relaxed, |free| {
+    let _ = (COLUMNS[activation.column].free).fetch_update(Release, Relaxed, |free| {
         SLOTS[activation.number]
             .next_free
             .store(free % CHANGE, Relaxed);
@@ -46,11 +77,12 @@ pub fn give_back(activation: &Activation) {
     });
 }
 
+pub fn get(lane: usize) -> Option<&'static Activation> {
+    SLOTS.get(lane)?.activation()
+}
+
 pub fn all() -> impl Iterator<Item = &'static Activation> {
-    SLOTS
-        .iter()
-        .take(CREATED.load(Relaxed))
-        .filter_map(Slot::activation)
+    (0..END.load(Relaxed)).filter_map(get)
 }
 
 fn changed(free: usize, first: usize) -> usize {
@@ -58,8 +90,9 @@ fn changed(free: usize, first: usize) -> usize {
 }
 
 #[cold]
-fn create() -> &'static Activation {
-    let (number, most) = (CREATED.fetch_add(1, Relaxed), program().layout.lanes);
+fn create(column: usize) -> &'static Activation {
+    let (columns, most) = (program().layout.columns, program().layout.lanes);
+    let number = COLUMNS[column].created.fetch_add(1, Relaxed) * columns + column;
     if number >= most {
         fail(format_args!(
             "more than {most} threads and nested callbacks use enclaves at once; use fewer \
@@ -70,6 +103,7 @@ fn create() -> &'static Activation {
     SLOTS[number]
         .activation
         .store(core::ptr::from_ref(activation).cast_mut(), Release);
+    END.fetch_max(number + 1, Relaxed);
     activation
 }
 

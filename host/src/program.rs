@@ -5,20 +5,20 @@ use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use cleave_boundary::channel::{Hub, Layout, MAX_LANES};
+use cleave_boundary::channel::{Commons, Layout};
 use cleave_boundary::image::Bundle;
-use cleave_loader::linux::{__NR_getrlimit, RLIMIT_AS, RLIMIT_FSIZE};
-use cleave_loader::syscall;
+use cleave_loader::budget::Budget;
+use cleave_loader::waiting::Futex;
 
 use crate::backend::{self, Backend, Tenure};
 use crate::fatal::fail;
-use crate::{pool, stats, system, thread};
+use crate::{pool, profile, sizing, stats, system, thread};
 
 /// What is fixed once the enclaves have started.
 pub struct Program {
     pub backend: &'static dyn Backend,
-    pub layout: Layout,
-    pub hubs: &'static [Hub],
+    pub layout: &'static Layout,
+    pub commons: Commons,
 }
 
 /// A static that is set before any other code of the program or library runs.
@@ -34,9 +34,9 @@ impl<T> SetAtStart<T> {
 
     /// # Safety
     /// Call it once, from [`start`].
-    pub unsafe fn set(&self, value: T) {
+    pub unsafe fn set(&self, value: T) -> &T {
         // SAFETY: nothing else runs, and no reference has been handed out.
-        unsafe { *self.0.get() = Some(value) };
+        unsafe { (*self.0.get()).insert(value) }
     }
 
     pub fn get(&self) -> Option<&T> {
@@ -45,6 +45,8 @@ impl<T> SetAtStart<T> {
     }
 }
 
+static LAYOUT: SetAtStart<Layout> = SetAtStart::new();
+static IS_FINISHING: AtomicBool = AtomicBool::new(false);
 static PROGRAM: SetAtStart<Program> = SetAtStart::new();
 
 type Strings = *const *const c_char;
@@ -93,6 +95,10 @@ pub fn has_enclaves() -> bool {
         .is_some_and(|program| program.backend.tenure() == Tenure::Owned)
 }
 
+pub fn is_finishing() -> bool {
+    IS_FINISHING.load(Relaxed)
+}
+
 /// Waits until the enclaves have done what this thread and finished activations gave them.
 pub fn drain() {
     if let Some(activation) = thread::current() {
@@ -114,17 +120,22 @@ unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
     }
     // SAFETY: the caller's promise. Handlers run last to first, and this code has registered none.
     let registered = unsafe {
-        stats::note_file(variable(environment, "CLEAVE_STATS"));
-        let enclaves = Bundle::descriptors(bundle()).len();
-        if enclaves > 0 {
-            let layout = largest_layout(enclaves);
-            let backend = backend::start(variable(environment, "CLEAVE_BACKEND"), layout);
-            let hubs = layout.hubs(backend.channel(0, layout.lane_offset(0)));
+        let text = |name| variable(environment, name).map(CStr::to_bytes);
+        stats::note_file(text("CLEAVE_STATS"));
+        if !Bundle::descriptors(bundle()).is_empty() {
+            let budget = Budget::read();
+            let layout = LAYOUT.set(sizing::largest_layout(budget, text("CLEAVE_FIXED_WORKERS")));
+            Futex::prepare(layout, budget);
+            let backend = backend::start(text("CLEAVE_BACKEND"), layout, budget);
+            let commons = layout.commons(backend.channel(0, layout.lane_offset(0)));
             PROGRAM.set(Program {
                 backend,
                 layout,
-                hubs,
+                commons,
             });
+            if let Some(path) = variable(environment, "CLEAVE_PROFILE") {
+                profile::open_log(path);
+            }
         }
         thread::prepare()
             && libc::pthread_atfork(Some(before_fork), None, None) == 0
@@ -146,10 +157,10 @@ extern "C" fn before_fork() {
 
 /// It is both an exit handler and a destructor. Which comes last depends on how this was loaded.
 extern "C" fn finish() {
-    static HAS_RUN: AtomicBool = AtomicBool::new(false);
+    let is_last = IS_FINISHING.swap(true, Relaxed);
     drain();
     let has_lost = |program: &Program| program.backend.tenure() == Tenure::Lost;
-    let is_last = HAS_RUN.swap(true, Relaxed);
+
     if is_last && has_enclaves() {
         system::flush_streams();
     }
@@ -162,7 +173,7 @@ extern "C" fn finish() {
 ///
 /// # Safety
 /// `environment` is null, or a null-terminated list of C strings. `getenv` does not work this early.
-unsafe fn variable(environment: Strings, name: &str) -> Option<&'static [u8]> {
+unsafe fn variable(environment: Strings, name: &str) -> Option<&'static CStr> {
     // SAFETY: the caller's promise.
     unsafe {
         if environment.is_null() || libc::getauxval(libc::AT_SECURE) != 0 {
@@ -171,26 +182,9 @@ unsafe fn variable(environment: Strings, name: &str) -> Option<&'static [u8]> {
         (0..)
             .map(|index| *environment.add(index))
             .take_while(|entry| !entry.is_null())
-            .map(|entry| CStr::from_ptr(entry).to_bytes())
+            .map(|entry| CStr::from_ptr(entry).to_bytes_with_nul())
             .find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+            .and_then(|value| CStr::from_bytes_with_nul(value).ok())
             .filter(|value| !value.is_empty())
-    }
-}
-
-/// Unused lanes cost no memory, but they do count against the limits on address space and file size.
-fn largest_layout(enclaves: usize) -> Layout {
-    let limit = |resource| {
-        let mut limits = [usize::MAX; 2];
-        // SAFETY: two words are a `struct rlimit`.
-        let _ = unsafe { syscall!(__NR_getrlimit, resource, &raw mut limits) };
-        limits[0]
-    };
-    let empty = Layout { enclaves, lanes: 0 };
-    let room = (limit(RLIMIT_AS) / 8)
-        .min(limit(RLIMIT_FSIZE))
-        .saturating_sub(empty.size());
-    Layout {
-        enclaves,
-        lanes: (room / empty.lane_size()).clamp(1, MAX_LANES),
     }
 }

@@ -21,6 +21,10 @@ static FILE: SetAtStart<[u8; LONGEST_PATH]> = SetAtStart::new();
 pub struct Counter(AtomicUsize);
 
 impl Counter {
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
     pub fn raise(&self) {
         self.0.store(self.0.load(Relaxed) + 1, Relaxed);
     }
@@ -73,7 +77,7 @@ pub fn write_file() {
     };
     let total = |counter: fn(&Stats) -> &Counter| -> usize {
         pool::all()
-            .map(|activation| counter(&activation.stats).0.load(Relaxed))
+            .map(|activation| counter(&activation.stats).get())
             .sum()
     };
     let (messages, waits) = (total(|stats| &stats.messages), total(|stats| &stats.waits));

@@ -3,15 +3,18 @@
 use core::arch::{asm, global_asm};
 use core::ffi::c_void;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, AtomicUsize, compiler_fence};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence};
 
 use cleave_boundary::calls::entry;
 use cleave_boundary::record::{Kind, Record};
 
+use cleave_loader::linux::__NR_gettid;
+use cleave_loader::plain_syscall;
+
 use crate::activation::Activation;
 use crate::fatal::fail;
 use crate::pool;
-use crate::program::{self, SetAtStart};
+use crate::program::{self, SetAtStart, program};
 use crate::system::configs;
 
 // Stable Rust has no thread-local variables without `std`. This one is a `Thread`.
@@ -21,19 +24,56 @@ global_asm!(
     ".globl cleave_host_current",
     ".hidden cleave_host_current",
     ".type cleave_host_current, @tls_object",
-    "cleave_host_current: .zero 24",
-    ".text",
+    "cleave_host_current: .zero {size}",
+".text",
+size = const size_of::<Thread>(),
 );
 
 /// The C library calls destructors up to four times, and the program's own may use enclaves.
 const FAREWELL_ROUND: usize = 3;
 
 #[repr(C)]
-struct Thread {
+pub struct Thread {
     innermost: AtomicPtr<Activation>,
+    /// The lane of its explicit messages, or null.
+    for_mail: AtomicPtr<Activation>,
+    /// The column of all its lanes, from 1, or 0 if it has none yet.
+    column: AtomicUsize,
     /// How enclaves know it, or 0 if none does.
     name: AtomicUsize,
     destructor_rounds: AtomicUsize,
+    /// For profiles: the nanoseconds that it has spent in crossings, and the kernel's number for it.
+    pub recorded: AtomicU64,
+    id: AtomicU64,
+}
+
+impl Thread {
+    pub fn id(&self) -> u64 {
+        if self.id.load(Relaxed) == 0 {
+            self.id
+                .store(plain_syscall!(__NR_gettid).unwrap_or(0) as u64, Relaxed);
+        }
+        self.id.load(Relaxed)
+    }
+
+    #[inline]
+    fn column(&self) -> usize {
+        (self.column.load(Relaxed).checked_sub(1)).unwrap_or_else(|| self.join_column())
+    }
+
+    #[cold]
+    fn join_column(&self) -> usize {
+        let column = pool::join_column();
+        // A signal handler may have come between.
+        if self
+            .column
+            .compare_exchange(0, column + 1, Relaxed, Relaxed)
+            .is_err()
+        {
+            pool::leave_column(column);
+        }
+        self.column.load(Relaxed) - 1
+    }
 }
 
 /// Its destructor ends the activations of a thread that exits or is cancelled inside them.
@@ -54,7 +94,7 @@ pub unsafe fn prepare() -> bool {
 /// This thread's variable. In an executable the linker turns the call into a constant. A shared
 /// library that used a fixed offset could not be loaded with much thread-local data of its own.
 #[inline(always)]
-fn variable() -> &'static Thread {
+pub fn this() -> &'static Thread {
     let address: *const Thread;
     // SAFETY: this is the ABI's sequence for a TLS descriptor, whose function should preserve all
     // other registers but in older versions of glibc may not. No other thread gets the reference.
@@ -77,13 +117,13 @@ fn variable() -> &'static Thread {
 #[inline]
 pub fn current() -> Option<&'static Activation> {
     // SAFETY: the variable holds null or an activation, and those are never freed.
-    unsafe { variable().innermost.load(Relaxed).as_ref() }
+    unsafe { this().innermost.load(Relaxed).as_ref() }
 }
 
 fn set_current(activation: Option<&'static Activation>) {
     compiler_fence(SeqCst);
     let pointer = activation.map_or(core::ptr::null(), core::ptr::from_ref);
-    variable().innermost.store(pointer.cast_mut(), Relaxed);
+    this().innermost.store(pointer.cast_mut(), Relaxed);
     compiler_fence(SeqCst);
 }
 
@@ -94,13 +134,27 @@ pub fn is_running(activation: &Activation) -> bool {
 }
 
 pub fn enter(entry: u32) {
-    let activation = pool::take();
+    let activation = pool::take(this().column());
     activation.begin(entry, name);
     activation.outer.set(current());
     if current().is_none() {
         arm_destructor();
     }
     set_current(Some(activation));
+}
+
+/// A thread keeps one lane for these until it ends, so that its messages stay in order.
+#[inline]
+pub fn for_mail() -> &'static Activation {
+    // SAFETY: it holds null or an activation, and those are never freed.
+    unsafe { this().for_mail.load(Relaxed).as_ref() }.unwrap_or_else(|| {
+        let activation = pool::take(this().column());
+        this()
+            .for_mail
+            .store(core::ptr::from_ref(activation).cast_mut(), Relaxed);
+        arm_destructor();
+        activation
+    })
 }
 
 fn arm_destructor() {
@@ -113,18 +167,30 @@ fn arm_destructor() {
 
 fn name() -> usize {
     static LAST: AtomicUsize = AtomicUsize::new(0);
-    let name = &variable().name;
+    let name = &this().name;
     if name.load(Relaxed) == 0 {
+        let new = (LAST.fetch_add(1, Relaxed) + 1) * program().layout.columns + this().column();
         // A signal handler may have come between.
-        let _ = name.compare_exchange(0, LAST.fetch_add(1, Relaxed) + 1, Relaxed, Relaxed);
+        let _ = name.compare_exchange(0, new, Relaxed, Relaxed);
     }
     name.load(Relaxed)
 }
 
 /// Runs one of the runtime's own entries in an enclave that has threads.
 pub fn run_entry(entry: u32, enclave: usize, value: usize) {
+    run_entry_after(entry, enclave, value, |_| ());
+}
+
+/// The same, once `prelude` has seen its activation.
+pub fn run_entry_after(
+    entry: u32,
+    enclave: usize,
+    value: usize,
+    prelude: impl FnOnce(&Activation),
+) {
     enter(entry);
     if let Some(activation) = current() {
+        prelude(activation);
         let (kind, site) = (Kind::Value, entry::SITE);
         activation.send(enclave, Record { kind, site, value }, &[]);
         leave(activation);
@@ -155,19 +221,18 @@ pub fn unwind_to(mark: Option<&Activation>) {
 
 extern "C" fn abandon_all(_: *mut c_void) {
     unwind_to(None);
-    let Thread {
-        name,
-        destructor_rounds,
-        ..
-    } = variable();
-    if name.load(Relaxed) == 0 || !program::has_enclaves() {
-        return;
-    }
-    if destructor_rounds.fetch_add(1, Relaxed) + 1 < FAREWELL_ROUND {
+    let this = this();
+    if this.destructor_rounds.fetch_add(1, Relaxed) + 1 < FAREWELL_ROUND {
         return arm_destructor();
     }
-    for config in configs().filter(|config| config.system.has_threads != 0) {
-        run_entry(entry::END_THREAD, config.index, 0);
+    if this.name.load(Relaxed) != 0 && program::has_enclaves() {
+        for config in configs().filter(|config| config.system.has_threads != 0) {
+            run_entry(entry::END_THREAD, config.index, 0);
+        }
     }
-    name.store(0, Relaxed);
+    this.name.store(0, Relaxed);
+    // SAFETY: it holds null or an activation, and those are never freed.
+    let for_mail = unsafe { this.for_mail.swap(core::ptr::null_mut(), Relaxed).as_ref() };
+    for_mail.into_iter().for_each(pool::give_back);
+    (this.column.swap(0, Relaxed).checked_sub(1).into_iter()).for_each(pool::leave_column);
 }

@@ -1,5 +1,5 @@
-/* Gives each activation the thread-local state of the host thread that it runs for. Fibers are not
- * preempted, so the lists here need no lock. */
+/* Gives each activation the thread-local state of the host thread that it runs for. The lists here
+ * are under the runtime's lock. */
 #include "enclave_threads.h"
 #include "stdio_impl.h"
 #include <elf.h>
@@ -44,7 +44,7 @@ static void find_variables(void) {
     variables.align = _Alignof(struct pthread);
 }
 
-struct thread *__new_thread(void) {
+static struct thread *new_thread(void) {
   static int last_id = 1;
   size_t size = sizeof(struct thread) + variables.size + variables.align + sizeof(struct pthread);
   struct thread *thread = unused ? unused : malloc(size);
@@ -76,7 +76,7 @@ struct thread *__new_thread(void) {
   return thread;
 }
 
-void __release_thread(struct thread *thread) {
+static void release(struct thread *thread) {
   if (--thread->references > 0)
     return;
   pthread_t self = thread->pthread;
@@ -93,14 +93,42 @@ static struct thread **link_to(struct thread **link, const struct thread *thread
   return link;
 }
 
-void __queue_thread(struct thread *thread) { *link_to(&queued, NULL) = thread; }
-
-bool __unqueue_thread(struct thread *thread) {
+static bool unqueue(struct thread *thread) {
   struct thread **link = link_to(&queued, thread);
   if (!*link)
     return false;
   *link = thread->next;
   return true;
+}
+
+/* musl holds this while it goes through all threads. */
+void __tl_lock(void) { cleave_enclave_lock(); }
+void __tl_unlock(void) { cleave_enclave_unlock(); }
+
+struct thread *__new_thread(void) {
+  cleave_enclave_lock();
+  struct thread *thread = new_thread();
+  cleave_enclave_unlock();
+  return thread;
+}
+
+void __release_thread(struct thread *thread) {
+  cleave_enclave_lock();
+  release(thread);
+  cleave_enclave_unlock();
+}
+
+void __queue_thread(struct thread *thread) {
+  cleave_enclave_lock();
+  *link_to(&queued, NULL) = thread;
+  cleave_enclave_unlock();
+}
+
+bool __unqueue_thread(struct thread *thread) {
+  cleave_enclave_lock();
+  bool was_queued = unqueue(thread);
+  cleave_enclave_unlock();
+  return was_queued;
 }
 
 static struct thread **link_named(size_t name) {
@@ -110,36 +138,45 @@ static struct thread **link_named(size_t name) {
   return link;
 }
 
-/* A thread's destructors wait for its last fiber, so the host cannot run them under another. */
-static void let_go_of_thread(void) {
-  pthread_t self = cleave_enclave_thread();
-  if (!self)
-    return;
-  if (thread_of(self)->references == 1)
-    __pthread_tsd_run_dtors();
-  __release_thread(thread_of(self));
-}
-
 static struct thread *take_thread(unsigned entry, size_t name) {
   pthread_t last = cleave_enclave_thread();
-  if (last && name && thread_of(last)->name == name && entry != NEW_THREAD)
+  if (!cleave_enclave_may_serve(name))
+    cleave_enclave_stop(BROKEN_PROTOCOL);
+  if (last && thread_of(last)->name == name && entry != NEW_THREAD)
     return thread_of(last);
-  let_go_of_thread();
+  /* A thread's destructors wait for its last fiber, so the host cannot run them under another. */
+  if (last && thread_of(last)->references == 1)
+    __pthread_tsd_run_dtors();
+  cleave_enclave_lock();
+  if (last)
+    release(thread_of(last));
   struct thread **link = link_named(name);
-  if (!name || (entry == NEW_THREAD && (*link || !queued)))
+  if (entry == NEW_THREAD && (*link || !queued))
     cleave_enclave_stop(BROKEN_PROTOCOL);
   if (!*link) {
-    struct thread *thread = entry == NEW_THREAD ? queued : __new_thread();
+    struct thread *thread = entry == NEW_THREAD ? queued : new_thread();
     if (!thread)
       cleave_enclave_no_thread();
-    __unqueue_thread(thread);
+    unqueue(thread);
     thread->name = name;
     thread->next = NULL;
     *link = thread;
   }
-  (*link)->references++;
-  cleave_enclave_set_thread((*link)->pthread);
-  return *link;
+  struct thread *thread = *link;
+  thread->references++;
+  cleave_enclave_set_thread(thread->pthread);
+  cleave_enclave_unlock();
+  return thread;
+}
+
+static void end_thread(struct thread *thread) {
+  cleave_enclave_lock();
+  *link_named(thread->name) = thread->next;
+  thread->name = 0;
+  release(thread);
+  cleave_enclave_unlock();
+  if (thread->references == 1)
+    __pthread_tsd_run_dtors();
 }
 
 /* Other threads may come at any time, so streams are locked from the start. */
@@ -164,15 +201,17 @@ static void prepare_streams(void) {
 }
 
 void cleave_activation_with_threads(unsigned entry) {
-  static enum { FRESH, STARTING, STARTED } state;
+  static _Atomic enum { FRESH, STARTING, STARTED } state;
   size_t name = cleave_enclave_receive(RUNTIME_SITE);
-  size_t argument = entry >= MAIN ? cleave_enclave_receive(RUNTIME_SITE) : 0;
+  size_t argument = entry >= WORKER ? cleave_enclave_receive(RUNTIME_SITE) : 0;
+  cleave_enclave_lock();
   bool is_first = state == FRESH;
   if (is_first) {
     state = STARTING;
     prepare_library();
     prepare_streams();
   }
+  cleave_enclave_unlock();
   struct thread *thread = take_thread(entry, name);
   if (is_first) {
     __environ = cleave_enclave_environment();
@@ -186,12 +225,7 @@ void cleave_activation_with_threads(unsigned entry) {
   case NEW_THREAD:
     __cleave_run_thread(thread);
   case END_THREAD:
-    *link_named(name) = thread->next;
-    thread->name = 0;
-    __release_thread(thread);
-    if (thread->references == 1)
-      __pthread_tsd_run_dtors();
-    return;
+    return end_thread(thread);
   case SIGNAL:
     return cleave_enclave_deliver(argument);
   case FLUSH:
@@ -217,7 +251,7 @@ void __pthread_exit(void *result) {
     abort();
   __pthread_tsd_run_dtors();
   self->result = result;
-  self->detach_state = DT_EXITED;
+  a_store(&self->detach_state, DT_EXITED);
   __wake(&self->detach_state, -1, 1);
   cleave_enclave_abandon();
 }

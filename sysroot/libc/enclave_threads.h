@@ -6,7 +6,7 @@
 
 /* These are `entry` in boundary/src/calls/mod.rs. */
 enum { NEW_THREAD = 0xffffff, END_THREAD = 0xfffffe, SIGNAL = 0xfffffd, FLUSH = 0xfffffc };
-enum { MAIN = 0xfffffb, RUNTIME_SITE = 0xffffff, BROKEN_PROTOCOL = 3 };
+enum { MAIN = 0xfffffb, WORKER = 0xfffffa, RUNTIME_SITE = 0xffffff, BROKEN_PROTOCOL = 3 };
 
 /* Its thread-local variables and its `struct pthread` follow it. The memory is only ever reused
  * for another thread, so a host that ends a thread early cannot make a pointer into it dangle. */
@@ -16,7 +16,7 @@ struct thread {
   /* The next with a like name, the next that is yet to start, or the next that is free. */
   struct thread *next;
   /* Its name, each fiber that has it, and a handle that can be joined. */
-  unsigned references;
+  _Atomic unsigned references;
   void *(*start)(void *);
   void *argument;
   bool may_exit;
@@ -35,9 +35,15 @@ hidden bool __unqueue_thread(struct thread *);
 
 hidden _Noreturn void __cleave_run_thread(struct thread *);
 
+typedef void (*constructor)(int, char **, char **);
+extern weak hidden const constructor __init_array_start[], __init_array_end[];
+
 /* The enclave runtime, and the program's slice. */
 size_t cleave_enclave_receive(unsigned site);
 void cleave_enclave_entry(unsigned entry);
+void cleave_enclave_lock(void);
+void cleave_enclave_unlock(void);
+bool cleave_enclave_may_serve(size_t name);
 pthread_t cleave_enclave_thread(void);
 void cleave_enclave_set_thread(pthread_t);
 char *cleave_enclave_stack(size_t *size);

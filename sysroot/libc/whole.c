@@ -4,9 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef void (*constructor)(int, char **, char **);
-extern weak hidden const constructor __init_array_start[], __init_array_end[];
-
 int main(int, char **, char **);
 
 bool __cleave_is_library = false;
@@ -24,10 +21,9 @@ static void *run(void *unused) {
 
 /* The image builder makes this `cleave_enclave_entry`. */
 void cleave_whole_entry(unsigned entry) {
-  static bool has_started;
-  if (entry != MAIN || has_started)
+  static volatile int has_started;
+  if (entry != MAIN || a_swap(&has_started, 1))
     cleave_enclave_stop(BROKEN_PROTOCOL);
-  has_started = true;
   struct thread *thread = thread_of(__pthread_self());
   thread->start = run;
   thread->pthread->detach_state = DT_JOINABLE;

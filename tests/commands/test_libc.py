@@ -43,7 +43,7 @@ def test_it_needs_only_the_runtime_and_a_main():
     needed = {name for name in needed if not re.match("__cleave_syscall_|cleave_enclave_", name)}
     # These are left out, so that whatever relies on them does not link.
     needed -= {"pthread_cancel", "pthread_kill"}
-    assert needed - linker - complex_arithmetic - runtime == {"main"}
+    assert needed - linker - complex_arithmetic - runtime == {"main", "cleave_worker"}
 
 
 @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-D_GNU_SOURCE", "-D_FORTIFY_SOURCE=3"]])

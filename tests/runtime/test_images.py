@@ -87,7 +87,7 @@ def test_only_images_with_links_have_the_cipher(built, tmp_path, name, has_links
     succeed(run("objcopy", "--dump-section", section, program, "copy", cwd=tmp_path))
     symbols = succeed(run("nm", tmp_path / "image")).stdout
     assert "cleave_enclave_entry" in symbols
-    assert ("ascon" in symbols) == has_links
+    assert ("polyval" in symbols) == has_links
 
 
 def measurements(program):

@@ -7,8 +7,8 @@ from mock_host import Step, record, replay, session
 
 BLUE, RED = 0, 1
 
-# After its header, each frame of a link holds a word of ciphertext and two of tag.
-SEALED_WORDS = 3
+# After its header, each frame of a link holds two words of ciphertext and two of tag.
+SEALED_WORDS = 4
 FRAME_BYTES = 64
 
 # The links follow the bell and the four rings between the host and the enclaves.

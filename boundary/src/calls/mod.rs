@@ -33,8 +33,10 @@ pub mod entry {
     pub const SIGNAL: u32 = MAX_SITE - 2;
     /// Flushes the enclave's streams.
     pub const FLUSH: u32 = MAX_SITE - 3;
-    /// Runs a whole program.
+    /// Runs a whole program, or the constructors of an enclave that is written by hand.
     pub const MAIN: u32 = MAX_SITE - 4;
+    /// Runs a worker of an enclave that is written by hand.
+    pub const WORKER: u32 = MAX_SITE - 5;
     /// The site of the thread's number, which follows each start, and of these entries' argument.
     pub const SITE: u32 = MAX_SITE;
 }

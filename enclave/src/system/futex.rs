@@ -2,23 +2,27 @@
 
 use core::cell::Cell;
 use core::ptr::NonNull;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use cleave_boundary::bell::Bell;
 use cleave_boundary::calls::Numbers;
-use cleave_boundary::calls::table::NAP;
 use linux_raw_sys::errno::{EAGAIN, EINVAL, ENOSYS, ETIMEDOUT};
 use linux_raw_sys::general::*;
 
-use super::relay::Pending;
-use super::{Outcome, at, int};
+use super::{Outcome, Timer, at, int};
 use crate::Local;
 use crate::executor::{block_until, current};
+use crate::start::platform;
+use crate::station::station;
 
 type Link = Cell<Option<NonNull<Waiter>>>;
 
 /// It lies on the stack of a blocked fiber.
 struct Waiter {
     word: usize,
-    is_woken: Cell<bool>,
+    is_woken: AtomicBool,
+    /// That of the fiber's executor.
+    bell: &'static Bell,
     next: Link,
 }
 
@@ -35,17 +39,23 @@ pub unsafe fn futex([word, operation, value, time, ..]: Numbers) -> Outcome {
     match int(operation) & !(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME) {
         operation @ (FUTEX_WAIT | FUTEX_WAIT_BITSET) => {
             // SAFETY: the caller's promise.
-            let (now, time) = unsafe { (at::<u32>(word).read(), at::<[usize; 2]>(time).as_ref()) };
+            let (now, time) = unsafe {
+                (
+                    at::<u32>(word).read_volatile(),
+                    at::<[usize; 2]>(time).as_ref(),
+                )
+            };
             if time.is_some_and(|&[_, nanoseconds]| nanoseconds >= 1_000_000_000) {
                 return Err(EINVAL);
             }
             if now != int(value) {
                 return Err(EAGAIN);
             }
-            let is_absolute = usize::from(operation == FUTEX_WAIT_BITSET);
-            let nap =
-                |&[whole, part]: &[usize; 2]| [clock as usize, is_absolute, whole, part, 0, 0];
-            wait(word, time.map(nap))
+            let is_absolute = operation == FUTEX_WAIT_BITSET;
+            wait(
+                word,
+                time.map(|&time| move || Timer::start(clock, is_absolute, time)),
+            )
         }
         FUTEX_WAKE | FUTEX_WAKE_BITSET => Ok(wake(word, int(value))),
         // Waking is always allowed in place of moving, and costs no more here.
@@ -72,26 +82,32 @@ fn remove(wanted: impl Fn(&Waiter) -> bool) -> Option<&'static Waiter> {
     waiter
 }
 
-fn wait(word: usize, nap: Option<Numbers>) -> Outcome {
+fn wait(word: usize, start_timer: Option<impl FnOnce() -> Timer>) -> Outcome {
     let waiter = Waiter {
         word,
-        is_woken: Cell::new(false),
+        is_woken: AtomicBool::new(false),
+        bell: &station().executor.hub.bell,
         next: Cell::new(None),
     };
     find(|_| false).0.set(Some(NonNull::from(&waiter)));
-    // SAFETY: the call has no pointer.
-    match nap.map(|nap| unsafe { Pending::send(&NAP, nap) }) {
-        Some(Ok(nap)) => {
-            nap.interrupt(|| waiter.is_woken.get());
-            // SAFETY: likewise.
-            let _ = unsafe { nap.finish() };
+    let is_woken = || waiter.is_woken.load(Relaxed);
+    match start_timer.map(|start| start()) {
+        Some(timer) => {
+            timer.wait(is_woken);
+            timer.end();
         }
-        _ => block_until(current(), &|| waiter.is_woken.get()),
+        None => block_until(current(), &is_woken),
     }
     remove(|other| core::ptr::eq(other, &waiter)).map_or(Ok(0), |_| Err(ETIMEDOUT))
 }
 
 fn wake(word: usize, most: u32) -> usize {
     let woken = (0..most).map_while(|_| remove(|waiter| waiter.word == word));
-    woken.inspect(|waiter| waiter.is_woken.set(true)).count()
+    let rouse = |waiter: &&Waiter| {
+        waiter.is_woken.store(true, Relaxed);
+        if !core::ptr::eq(waiter.bell, &station().executor.hub.bell) {
+            waiter.bell.ring(platform());
+        }
+    };
+    woken.inspect(rouse).count()
 }

@@ -15,6 +15,7 @@ mod relay;
 mod signals;
 mod sockets;
 mod threads;
+mod timer;
 
 use cleave_boundary::calls::{Numbers, table::*};
 use linux_raw_sys::errno::ENOSYS;
@@ -22,6 +23,7 @@ use linux_raw_sys::general::*;
 
 pub use self::relay::Rings;
 use self::relay::relay;
+pub use self::timer::Timer;
 
 /// A result, or an `errno`.
 type Outcome<T = usize> = Result<T, u32>;
@@ -57,7 +59,7 @@ macro_rules! calls {
         unsafe extern "C" fn $number(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> usize {
             let $registers: Numbers = [a, b, c, d, e, f];
             // SAFETY: the caller's pointers are as the call's manual page requires.
-            to_register(unsafe { $body })
+            to_register(crate::lock::holding(|| unsafe { $body }))
         }
         core::arch::global_asm!(
             ".globl __cleave_syscall_{number}",

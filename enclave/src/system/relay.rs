@@ -11,8 +11,8 @@ use super::paths::{self, Path};
 use super::{CURRENT_FOLDER, Outcome, answers, at, int};
 use crate::executor::{block_until, current};
 use crate::fiber::Fiber;
-use crate::from_host;
 use crate::start::platform;
+use crate::{from_host, lock};
 
 /// A fiber's ends of the rings for calls. All zeros is their first state.
 pub struct Rings {
@@ -111,12 +111,17 @@ impl Pending {
         })
     }
 
-    /// Waits until the answer has come or `is_woken`, and then tells the host to stop waiting.
-    pub fn interrupt(&self, is_woken: impl Fn() -> bool) {
+    /// Returns whether the answer has come.
+    pub fn await_answer_or(&self, is_woken: impl Fn() -> bool) -> bool {
         let fiber = current();
         release(fiber);
         let has_answer = || fiber.system.answers.has_frame(&fiber.relay.answers);
         block_until(fiber, &|| is_woken() || has_answer());
+        has_answer()
+    }
+
+    /// Tells the host to stop waiting.
+    pub fn interrupt(&self) {
         write(&[0], &[]);
     }
 
@@ -132,7 +137,7 @@ impl Pending {
                 block_until(fiber, &|| reader.has_frame(ring));
             }
         };
-        let word = reader.word(ring, next_frame);
+        let word = lock::without(|| reader.word(ring, next_frame));
         let outcome = match word.wrapping_neg() {
             errno @ 1..4096 => Err(int(errno)),
             _ => Ok(word),
@@ -142,7 +147,9 @@ impl Pending {
             let size = argument.returned(self.room[position], outcome.ok());
             // SAFETY: the caller's promise; `size` is within the room.
             let bytes = unsafe { c_buffer_mut(at(self.registers[position]), size) };
-            reader.bytes(ring, bytes, next_frame);
+            if size > 0 {
+                lock::without(|| reader.bytes(ring, bytes, next_frame));
+            }
             returned[position] = bytes;
         }
         match outcome {
@@ -160,7 +167,7 @@ impl Pending {
 fn write(words: &[usize], bytes: &[u8]) {
     let fiber = current();
     let (writer, ring) = (&fiber.system.calls, &fiber.relay.calls);
-    fiber.write(writer, ring, fiber.lane.bell, Message { words, bytes });
+    lock::without(|| fiber.write(writer, ring, fiber.lane.bell, Message { words, bytes }));
 }
 
 fn release(fiber: &Fiber) {

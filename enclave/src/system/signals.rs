@@ -10,7 +10,7 @@ use linux_raw_sys::general::*;
 
 use super::relay::relay_unchecked_paths;
 use super::{Outcome, answers, at, int};
-use crate::Local;
+use crate::{Local, lock};
 
 /// `SIG_DFL` and `SIG_IGN` are below it, and handlers are not.
 const CATCH: usize = 2;
@@ -98,12 +98,15 @@ extern "C" fn cleave_enclave_deliver(signal: usize) {
     let Some(action) = ACTIONS.get(signal) else {
         return;
     };
-    let Action { handler, flags, .. } = action.get();
+    let handler = lock::holding(|| {
+        let Action { handler, flags, .. } = action.get();
+        if handler >= CATCH && int(flags) & SA_RESETHAND != 0 {
+            action.set(DEFAULT);
+        }
+        handler
+    });
     if handler < CATCH || FAULTS.contains(&int(signal)) {
         return;
-    }
-    if int(flags) & SA_RESETHAND != 0 {
-        action.set(DEFAULT);
     }
     // A zeroed `ucontext_t`: there is no interrupted code to describe.
     let mut context = [0_usize; 128];

@@ -1,15 +1,14 @@
 //! What sysroot/libc/activations.c needs of fibers. Each thread inside is served by one of the host's.
 
-use core::cell::Cell;
-
 use cleave_boundary::calls::table::SPAWN;
 use cleave_boundary::platform::Stop;
 
 use super::Outcome;
 use super::relay::relay_unchecked_paths;
 use crate::executor::{self, current};
-use crate::start::{self, config};
-use crate::{Local, stop};
+use crate::start::{self, config, platform};
+use crate::station::station;
+use crate::stop;
 
 /// Atomic and volatile accesses between two turns of the other fibers.
 const BETWEEN_YIELDS: u32 = 1024;
@@ -22,9 +21,7 @@ pub fn yield_now() -> Outcome {
 /// Precedes each access that a loop might be spinning on, in code that is not sliced.
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_maybe_yield() {
-    static COUNT: Local<Cell<u32>> = Local(Cell::new(0));
-    COUNT.set((COUNT.get() + 1) % BETWEEN_YIELDS);
-    if COUNT.get() == 0 {
+    if station().tick(BETWEEN_YIELDS) {
         executor::yield_now(current());
     }
 }
@@ -36,6 +33,14 @@ extern "C" fn cleave_enclave_spawn() -> u32 {
     unsafe { relay_unchecked_paths(&SPAWN, [0; 6]) }
         .err()
         .unwrap_or(0)
+}
+
+/// Whether a thread with this name belongs to the running fiber's executor. Two executors must never
+/// share a thread's variables, or its claim to a lock.
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclave_may_serve(name: usize) -> bool {
+    let columns = platform().layout.columns;
+    name != 0 && name % columns == current().number % columns
 }
 
 /// The running fiber's thread block, or 0 if it has none yet.

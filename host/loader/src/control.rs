@@ -2,10 +2,11 @@
 //! not map it.
 
 use core::sync::atomic::Ordering::SeqCst;
-use core::sync::atomic::{AtomicU32, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use cleave_boundary::channel::Layout;
+use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 
+use crate::budget::Budget;
 use crate::linux::{
     __NR_gettid, __NR_set_robust_list, __kernel_timespec, Errno, FUTEX_OWNER_DIED, FUTEX_WAITERS,
     Outcome, futex_wait, futex_wake,
@@ -27,8 +28,14 @@ pub const READY_PIPE: usize = 2;
 pub struct Control {
     /// Written before the loader starts.
     pub layout: Layout,
+    /// Likewise.
+    pub budget: Budget,
+    /// Likewise: whether debuggers may attach.
+    pub is_debug: bool,
     /// Bytes of the bundle that follow this page.
     pub bundle_size: usize,
+    /// The loader's finding, which saves the host from asking the processor too.
+    pub has_avx2: AtomicBool,
     /// The monitor's thread.
     pub monitor: Presence,
     /// The watcher thread of the host process whose token is in `watched`.
@@ -43,7 +50,11 @@ pub struct Control {
     failure: Report,
     /// The enclave that ended first, and its status as `wait` gave it.
     pub ending: Report,
+    /// The process of each enclave, for debuggers.
+    pub processes: [AtomicUsize; MAX_ENCLAVES],
 }
+
+const _: () = assert!(size_of::<Control>() <= cleave_boundary::PAGE);
 
 impl Control {
     /// Records why the enclaves could not be started.

@@ -158,6 +158,10 @@ pub fn map(address: Option<usize>, size: usize, file: Option<usize>) -> Outcome<
     mapping(unsafe { syscall!(__NR_mmap, address, size, READ_WRITE, flags, file) })
 }
 
+/// The flags of [`clone`] that make a thread.
+pub const THREAD: u32 =
+    CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
+
 /// The permissions that [`map`] asks for.
 pub const READ_WRITE: u32 = PROT_READ | PROT_WRITE;
 

@@ -1,7 +1,8 @@
 //! System-call allow-lists.
 
 use linux_raw_sys::ptrace::{
-    AUDIT_ARCH_X86_64, BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, SECCOMP_RET_ALLOW,
+    AUDIT_ARCH_X86_64, BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W,
+    SECCOMP_FILTER_FLAG_TSYNC, SECCOMP_FILTER_FLAG_TSYNC_ESRCH, SECCOMP_RET_ALLOW,
     SECCOMP_RET_KILL_PROCESS, SECCOMP_SET_MODE_FILTER, sock_filter, sock_fprog,
 };
 
@@ -17,8 +18,21 @@ const ARGUMENTS: u32 = 16;
 /// have that value.
 pub struct Allow<'a>(pub u32, pub &'a [(u32, u32)]);
 
-/// From now on, any other system call by this thread kills its process.
-pub fn allow_only(rules: &[Allow<'_>]) -> Outcome<()> {
+/// Whom a filter binds.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    /// The caller.
+    Thread,
+    /// All the threads of its process.
+    Process,
+}
+
+/// From now on, any other system call kills the process.
+pub fn allow_only(scope: Scope, rules: &[Allow<'_>]) -> Outcome<()> {
+    let flags = match scope {
+        Scope::Thread => 0,
+        Scope::Process => SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
+    };
     let mut program = Program {
         instructions: [sock_filter {
             code: 0,
@@ -48,7 +62,12 @@ pub fn allow_only(rules: &[Allow<'_>]) -> Outcome<()> {
     // SAFETY: the kernel only reads the program.
     unsafe {
         syscall!(__NR_prctl, prctl::PR_SET_NO_NEW_PRIVS, 1)?;
-        syscall!(__NR_seccomp, SECCOMP_SET_MODE_FILTER, 0, &raw const filter)?;
+        syscall!(
+            __NR_seccomp,
+            SECCOMP_SET_MODE_FILTER,
+            flags,
+            &raw const filter
+        )?;
     }
     Ok(())
 }

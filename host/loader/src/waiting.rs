@@ -1,9 +1,12 @@
-//! How hosts and enclaves wait for each other on Linux.
+//! How hosts and enclaves wait for each other on Linux, and what that costs here.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use cleave_boundary::bell::{ARMED, Bell, DOZING, Sleep, Waker};
+use cleave_boundary::bell::{ARMED, Bell, DOZING, Sleep};
+use cleave_boundary::channel::Layout;
+use cleave_boundary::patience::{Price, Slept};
 
+use crate::budget::Budget;
 use crate::linux::*;
 use crate::{plain_syscall, syscall};
 
@@ -22,34 +25,92 @@ const DOZE: __kernel_timespec = __kernel_timespec {
     tv_nsec: 4_000_000,
 };
 
+/// The cycles that the two calls of `futex` take, besides the delay between them.
+const CALLS: u64 = 1 << 13;
+
+/// A longer delay was spent waiting for a core, which spinning would only make worse.
+const LONGEST_DELAY: u64 = 1 << 16;
+
+/// A signature is the waker's clock, and its core in this many bits below.
+const CORE_BITS: u32 = 12;
+
 static RESTS_UNTIL: AtomicU64 = AtomicU64::new(u64::MAX);
+static CYCLES_PER_SPIN: AtomicU64 = AtomicU64::new(1);
+static IS_RATIONED: AtomicBool = AtomicBool::new(false);
+
+/// The usual cycles from a wake-up until the sleeper runs.
+static DELAY: AtomicU64 = AtomicU64::new(LONGEST_DELAY);
 
 /// Bells as futexes.
 pub struct Futex;
 
 impl Futex {
-    /// Lets waiters lend their cores if the enclaves cannot have one each. A chain of calls would
-    /// otherwise wake a core at every step, which takes ten times as long. One enclave and its
-    /// caller are better off sleeping, which shows that they share a core.
-    pub fn prepare(enclaves: usize) {
-        let count = |cores: Cores| cores.iter().map(|bits| bits.count_ones() as usize).sum();
-        if enclaves > 1 && allowed_cores().is_ok_and(|cores| enclaves >= count(cores)) {
+    /// Lets waiters lend their cores if the executors cannot have one each beside the host. A chain
+    /// of calls would otherwise wake a core at every step, which takes ten times as long. Where there
+    /// are enough, two sides are better off sleeping, which shows that they share a core.
+    pub fn prepare(layout: &Layout, budget: Budget) {
+        if layout.first_worker(layout.enclaves) >= budget.allowed_cores {
             RESTS_UNTIL.store(0, Relaxed);
+        }
+        IS_RATIONED.store(budget.is_rationed(), Relaxed);
+        // `pause` takes from 10 to 140 cycles, by processor.
+        let sample = |_| {
+            let start = cycles();
+            (0..16).for_each(|_| core::hint::spin_loop());
+            cycles().saturating_sub(start) / 16
+        };
+        let quickest = (0..3).map(sample).min().unwrap_or_default();
+        CYCLES_PER_SPIN.store(quickest.max(16), Relaxed);
+    }
+
+    /// Sleeps while the bell's first word holds `state`, up to a limit.
+    pub fn sleep_while(bell: &Bell, state: usize, limit: Option<&__kernel_timespec>) -> Slept {
+        let start = cycles() << CORE_BITS;
+        futex_wait(bell, state, limit);
+        let signature = bell.signature() as u64;
+        let since_start = |time: u64| time.wrapping_sub(start) >> CORE_BITS;
+        let (asleep, until_rung) = (since_start(cycles() << CORE_BITS), since_start(signature));
+        let shares_core = signature % (1 << CORE_BITS) == current_core() as u64;
+
+        let mut delay = DELAY.load(Relaxed);
+        if !shares_core && let Some(sample) = asleep.checked_sub(until_rung) {
+            // A core that has only just gone idle wakes quickly, which says little about the next sleep.
+            let memory = if sample > delay { 4 } else { 32 };
+            delay = ((memory - 1) * delay + sample.min(LONGEST_DELAY)) / memory;
+            DELAY.store(delay, Relaxed);
+        }
+        let spins =
+            |cycles| u32::try_from(cycles / CYCLES_PER_SPIN.load(Relaxed)).unwrap_or(u32::MAX);
+        // The waker usually needs an answer, so it sleeps or spins as long again. Under a quota only
+        // cycles count, and a sleeper does not use all of that time.
+        let cost = 2 * (CALLS + 2 * delay);
+        let saving = if IS_RATIONED.load(Relaxed) {
+            cost / 4
+        } else {
+            cost
+        };
+        Slept {
+            shares_core,
+            waited: spins(until_rung.min(asleep).saturating_sub(delay)),
+            price: Price {
+                longest_spin: spins(cost),
+                saving: spins(saving),
+            },
         }
     }
 }
 
 impl Sleep for Futex {
-    fn sleep(&self, bell: &Bell) -> Waker {
+    fn sleep(&self, bell: &Bell) -> Slept {
         match bell.state() {
-            DOZING => futex_wait(bell, DOZING, Some(&DOZE)),
-            _ => futex_wait(bell, ARMED, None),
+            DOZING => Self::sleep_while(bell, DOZING, Some(&DOZE)),
+            _ => Self::sleep_while(bell, ARMED, None),
         }
-        bell.waker(current_core())
     }
 
     fn wake(&self, bell: &Bell) {
-        bell.sign(current_core());
+        let core = current_core() % (1 << CORE_BITS);
+        bell.sign(usize::try_from(cycles() << CORE_BITS).unwrap_or_default() | core);
         // The last argument, zero, encodes the operation "set the second futex to 0".
         let (bell, all) = (&raw const *bell, i32::MAX);
         // SAFETY: the kernel writes only the bell's first word, which is atomic.

@@ -6,6 +6,7 @@ use core::ffi::CStr;
 use core::ptr::NonNull;
 
 use cleave_boundary::channel::Layout;
+use cleave_loader::budget::Budget;
 use cleave_loader::linux::{__NR_access, F_OK};
 use cleave_loader::syscall;
 
@@ -43,7 +44,7 @@ pub enum Tenure {
 ///
 /// # Safety
 /// As for [`crate::program::SetAtStart::set`].
-pub unsafe fn start(name: Option<&[u8]>, layout: Layout) -> &'static dyn Backend {
+pub unsafe fn start(name: Option<&[u8]>, layout: &Layout, budget: Budget) -> &'static dyn Backend {
     const REMEDY: &str = "set CLEAVE_BACKEND=process to run the enclaves as locked-down processes, \
                           which keeps secrets from this program but not from root or the kernel";
     match name {
@@ -68,5 +69,5 @@ pub unsafe fn start(name: Option<&[u8]>, layout: Layout) -> &'static dyn Backend
         }
     }
     // SAFETY: the caller's promise.
-    unsafe { process::start(layout) }
+    unsafe { process::start(layout, budget) }
 }

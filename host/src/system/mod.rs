@@ -1,17 +1,17 @@
 //! Performs the system calls that an enclave relays, on the thread whose fiber made them.
 
-mod nap;
 mod special;
 mod whole;
 
 use core::cell::Cell;
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{Bell, Patience};
+use cleave_boundary::bell::Bell;
 use cleave_boundary::calls::{Argument, Call, Numbers, table};
 use cleave_boundary::channel::Relay;
 use cleave_boundary::image::{Bundle, Config};
 use cleave_boundary::order::Turn;
+use cleave_boundary::patience::Patience;
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{PAGE, WORD, c_buffer_mut};
 use cleave_loader::linux::{__NR_munmap, Errno};
@@ -21,7 +21,9 @@ use cleave_loader::waiting::Futex;
 pub use self::special::flush_streams;
 use crate::fatal::fail;
 use crate::outbox::allocate;
+use crate::profile::{Facts, Kind, Stopwatch};
 use crate::program::bundle;
+use crate::stats::Counter;
 
 /// Buffers up to this size are kept for the next call.
 const KEPT_BYTES: usize = 4 << 20;
@@ -39,6 +41,7 @@ pub struct Server {
     calls: Reader,
     answers: Writer,
     buffers: Cell<(NonNull<u8>, usize)>,
+    pub served: Counter,
 }
 
 impl Server {
@@ -56,6 +59,7 @@ impl Server {
             calls: Reader::default(),
             answers: Writer::default(),
             buffers: Cell::new((NonNull::dangling(), 0)),
+            served: Counter::default(),
         }
     }
 
@@ -65,6 +69,8 @@ impl Server {
     }
 
     pub fn serve(&self) {
+        let (stopwatch, mut bytes) = (Stopwatch::start(), 0);
+        self.served.raise();
         let head = self.word();
         let numbers: Numbers = core::array::from_fn(|_| self.word());
         let (row, nulls) = (head % (1 << 16), head >> 16);
@@ -99,6 +105,7 @@ impl Server {
             if returned > 0 {
                 self.write(core::mem::take(&mut words), &buffer[..returned]);
             }
+            bytes += returned + if argument.is_sent() { room } else { 0 };
             // An over-read in the host must not find what has merely passed through.
             buffer[..if argument.is_sent() { room } else { returned }].fill(0);
         }
@@ -109,6 +116,16 @@ impl Server {
         }
         if self.buffers.get().1 > KEPT_BYTES {
             self.resize_buffers(0);
+        }
+        if let (Some(stopwatch), Ok(site)) = (stopwatch, row.try_into()) {
+            let (kind, enclave) = (Kind::Call, self.config.index);
+            stopwatch.stop(Facts {
+                kind,
+                enclave,
+                site,
+                bytes,
+                has_waited: true,
+            });
         }
     }
 

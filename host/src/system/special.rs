@@ -6,10 +6,12 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use cleave_boundary::calls::{Call, Numbers, Right, entry, table};
+use cleave_boundary::patience::Patience;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
 
-use super::{Server, configs, nap, whole};
+use super::{Server, configs, whole};
+use crate::deadline::{self, Deadline, SECOND};
 use crate::fatal::warn;
 use crate::thread;
 
@@ -43,7 +45,7 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
             let time = with_exposed_provenance_mut(second);
             from_libc(libc::clock_gettime(int(first), time))
         } else if is(&table::NAP) {
-            nap::take(server, registers);
+            nap(server, registers);
             Ok(0)
         } else if is(&table::SPAWN) {
             spawn(enclave)
@@ -121,6 +123,21 @@ unsafe fn copy_text(text: *const libc::c_char, to: usize, room: usize) -> Outcom
         to.ok_or(error(libc::EOVERFLOW))?.copy_from_slice(text);
         Ok(text.len())
     }
+}
+
+/// Returns at the deadline, or when the enclave says that the fiber has been woken.
+fn nap(server: &Server, [clock, is_absolute, seconds, fraction, ..]: Numbers) {
+    let clock = int(clock);
+    let from = if is_absolute == 0 {
+        deadline::now(clock)
+    } else {
+        0
+    };
+    let nanoseconds = from + seconds.cast_signed() as i128 * SECOND + fraction as i128;
+    let limit = Deadline { clock, nanoseconds };
+    (server.own_bell).wait(&Patience::new(), &limit, || {
+        server.has_call() || limit.has_passed()
+    });
 }
 
 fn spawn(enclave: usize) -> Outcome {

@@ -3,7 +3,9 @@
 mod cc;
 mod diagnostics;
 mod elf;
+mod gdb;
 mod plan;
+mod profile;
 mod report;
 mod sarif;
 mod settings;
@@ -31,6 +33,10 @@ enum Command {
     },
     /// Show what to audit in a program: its enclaves, entries, inputs and releases
     Report(report::Options),
+    /// Run a program, and show the lines that cross into its enclaves most
+    Profile(profile::Options),
+    /// Run a debug build under gdb, with its enclaves attached
+    Gdb(gdb::Options),
 }
 
 /// Under the name `cleave-cc` this is `cleave cc`, for builds whose compiler must be one path.
@@ -46,12 +52,16 @@ fn command_line() -> Vec<OsString> {
 }
 
 fn main() -> ExitCode {
+    let success = |()| ExitCode::SUCCESS;
     let outcome = match Command::parse_from(command_line()) {
-        Command::Cc { arguments } => cc::run(arguments),
-        Command::Report(options) => report::run(&options),
+        Command::Cc { arguments } => cc::run(arguments).map(success),
+        Command::Report(options) => report::run(&options).map(success),
+        Command::Profile(options) => profile::run(&options),
+        Command::Gdb(options) => gdb::run(&options).map(success),
     };
-    let Err(error) = outcome else {
-        return ExitCode::SUCCESS;
+    let error = match outcome {
+        Ok(status) => return status,
+        Err(error) => error,
     };
     if !error.is::<AlreadyReported>() {
         let text = format!("{error:#}");

@@ -84,7 +84,7 @@ pub struct Remark {
 #[serde(default)]
 pub struct Enclave {
     pub color: String,
-    pub links: Vec<u32>,
+    pub links: Vec<usize>,
     #[serde(flatten)]
     pub boundary: Boundary,
     pub sources: Vec<Source>,

@@ -31,6 +31,7 @@ struct File {
 struct Enclave {
     heap: Option<Spanned<Value>>,
     stack: Option<Spanned<Value>>,
+    executors: Option<Spanned<Value>>,
     #[serde(default)]
     allow: List,
     #[serde(default)]
@@ -82,6 +83,14 @@ pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
         if let Some(stack) = &enclave.stack {
             chosen.stack = source.size(stack)?;
             source.check(chosen, stack)?;
+        }
+        if let Some(executors) = &enclave.executors {
+            let count = executors
+                .get_ref()
+                .as_integer()
+                .and_then(|count| count.try_into().ok());
+            chosen.executors = count.unwrap_or(0);
+            source.check(chosen, executors)?;
         }
     }
     Ok(settings)

@@ -1,5 +1,6 @@
 //! The files and programs that `cleave` is installed with.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
@@ -31,6 +32,19 @@ pub fn library() -> Result<PathBuf> {
         library.display()
     );
     Ok(library)
+}
+
+/// A bare name is one in the current folder, or else in `PATH`, as debuggers have it.
+pub fn find_program(name: &OsStr) -> Result<PathBuf> {
+    if name.as_encoded_bytes().contains(&b'/') {
+        return Ok(name.into());
+    }
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [".".into()].into_iter().chain(std::env::split_paths(&path));
+    let found = folders
+        .map(|folder: PathBuf| folder.join(name))
+        .find(|path| path.is_file());
+    found.with_context(|| format!("there is no program {} here or in PATH", name.display()))
 }
 
 /// clang, quiet about options that only another of its steps uses.

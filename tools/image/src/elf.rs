@@ -6,14 +6,14 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol, RelocationFlags};
 
-use crate::{Error, Spec};
+use crate::{Error, Kind, Spec};
 
 pub type File<'a> = ElfFile64<'a, Le>;
 
 /// Where things are in a linked image.
 pub struct Linked {
     pub entry: usize,
-    pub thread_block: usize,
+    pub fault_entry: usize,
     /// The file offset of the runtime's `Config`.
     pub config: usize,
     pub segments: [Segment; MAX_SEGMENTS],
@@ -65,10 +65,10 @@ pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
             (within < segment.file.size).then_some(segment.file.start + within)
         })
         .ok_or_else(|| Error::Malformed("its settings are not in the file".to_owned()))?;
-    let thread_block = symbol("cleave_thread_block")?;
+    let fault_entry = symbol("cleave_enclave_fault")?;
     Ok(Linked {
         entry: word(file.entry()),
-        thread_block,
+        fault_entry,
         config,
         segments,
     })
@@ -96,7 +96,7 @@ fn unsupported_feature(file: &File<'_>, spec: &Spec<'_>) -> Option<(&'static str
         Some(("writable code", "put code and data in different sections"))
     } else if !spec.has_threads && headers.any(|header| header.p_type(Le) == elf::PT_TLS) {
         Some(("a thread-local variable in assembly", "declare it in C"))
-    } else if spec.whole.is_none()
+    } else if matches!(spec.kind, Kind::Sliced)
         && file
             .elf_section_table()
             .iter()

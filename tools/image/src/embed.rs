@@ -62,7 +62,7 @@ pub fn host_link_args(lib_dir: &Path) -> Vec<OsString> {
 }
 
 fn bundle(images: &[Image], loader: &[u8]) -> Vec<u8> {
-    let mut descriptors = Vec::new();
+    let (mut descriptors, mut parts) = (Vec::new(), Vec::new());
     let mut next = size_of::<Bundle>() + images.len() * size_of::<Descriptor>();
     for (index, image) in images.iter().enumerate() {
         let mut descriptor = image.descriptor;
@@ -73,8 +73,18 @@ fn bundle(images: &[Image], loader: &[u8]) -> Vec<u8> {
         for segment in &mut descriptor.segments {
             segment.file.start += next;
         }
-        descriptors.push(descriptor);
         next += image.elf.len();
+        parts.push(image.elf.clone());
+        if let Some(path) = &image.debug_file {
+            let path = [path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+            descriptor.debug_file = Span {
+                start: next,
+                size: path.len(),
+            };
+            next += path.len();
+            parts.push(path);
+        }
+        descriptors.push(descriptor);
     }
     let header = Bundle {
         enclaves: images.len(),
@@ -84,11 +94,11 @@ fn bundle(images: &[Image], loader: &[u8]) -> Vec<u8> {
         },
     };
 
-    let mut parts = vec![
+    [
         bytemuck::bytes_of(&header),
         bytemuck::cast_slice(&descriptors),
-    ];
-    parts.extend(images.iter().map(|image| image.elf.as_slice()));
-    parts.push(loader);
-    parts.concat()
+        &parts.concat(),
+        loader,
+    ]
+    .concat()
 }

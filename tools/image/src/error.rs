@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use cleave_boundary::channel::MAX_ENCLAVES;
+use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS, MAX_PARTIES};
 
 /// Why an image was not built.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +18,12 @@ pub enum Error {
 
     #[error("the program has more than {MAX_ENCLAVES} enclaves; use fewer colors")]
     TooManyEnclaves,
+
+    #[error("more than {} enclaves are written by hand; use fewer", MAX_PARTIES - 1)]
+    TooManyParties,
+
+    #[error("executors must be a whole number from 1 to {MAX_EXECUTORS}")]
+    Executors,
 
     #[error("{0}")]
     Calls(String),

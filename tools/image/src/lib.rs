@@ -13,24 +13,29 @@ mod scan;
 mod system;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::MAX_ENCLAVES;
-use cleave_boundary::image::{ColorName, Config, Descriptor, GUARD_GAP, Span};
+use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS, MAX_PARTIES};
+pub use cleave_boundary::image::DEBUG_BASE;
+use cleave_boundary::image::{
+    ColorName, Config, Descriptor, EXECUTOR_STATE, GUARD_GAP, PartyNames, Span,
+};
 
 pub use embed::{embed, host_link_args};
 pub use error::Error;
 pub use reach::Uses;
-pub use system::{Permissions, SystemCall, groups, names_calls};
+pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls};
 
-/// How much memory an enclave may use, in bytes. Both are rounded up to whole pages.
+/// How much an enclave may use. Sizes are in bytes, and are rounded up to whole pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The heap, which is committed as it is used.
     pub heap: u64,
     /// The stack of each fiber.
     pub stack: u64,
+    /// The most cores.
+    pub executors: usize,
 }
 
 impl Default for Limits {
@@ -38,6 +43,7 @@ impl Default for Limits {
         Self {
             heap: 256 << 20,
             stack: 8 << 20,
+            executors: 1,
         }
     }
 }
@@ -49,6 +55,9 @@ impl Limits {
     }
 
     fn in_pages(&self) -> Result<(usize, usize), Error> {
+        if !(1..=MAX_EXECUTORS).contains(&self.executors) {
+            return Err(Error::Executors);
+        }
         let within = |name, bytes: u64, most_gib: usize| {
             usize::try_from(bytes)
                 .ok()
@@ -73,9 +82,9 @@ pub struct Spec<'a> {
     /// The enclave's color.
     pub color: &'a str,
     /// Its position among the program's enclaves.
-    pub index: u32,
+    pub index: usize,
     /// The positions of the enclaves that it has links with.
-    pub links: &'a [u32],
+    pub links: &'a [usize],
     /// Its limits.
     pub limits: Limits,
     /// What it may have the host do.
@@ -84,8 +93,61 @@ pub struct Spec<'a> {
     pub uses: &'a Uses,
     /// Whether it has thread-local state.
     pub has_threads: bool,
-    /// If it is a whole program, the linker's arguments for the rest of that.
-    pub whole: Option<&'a [OsString]>,
+    /// Whether debuggers may look into it.
+    pub is_debug: bool,
+    /// Where its code comes from.
+    pub kind: Kind<'a>,
+}
+
+/// Where an enclave's code comes from. `rest` is the linker's arguments for its native part.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind<'a> {
+    /// The slice of a colored program.
+    Sliced,
+    /// A whole program.
+    Whole(&'a [OsString]),
+    /// Code for `<cleave/message.h>`.
+    ByHand {
+        /// See above.
+        rest: &'a [OsString],
+        /// The names of all such enclaves in the program.
+        parties: &'a [&'a str],
+        /// The position of the first of them.
+        first: usize,
+    },
+}
+
+impl Spec<'_> {
+    fn links(&self) -> Vec<usize> {
+        match self.kind {
+            Kind::ByHand { parties, first, .. } => (first..first + parties.len()).collect(),
+            _ => self
+                .links
+                .iter()
+                .copied()
+                .filter(|&peer| peer != self.index)
+                .collect(),
+        }
+    }
+
+    /// Its number among the parties, and how many there are.
+    fn party(&self) -> (usize, usize) {
+        match self.kind {
+            Kind::ByHand { parties, first, .. } => (self.index - first + 1, parties.len() + 1),
+            _ => (0, 0),
+        }
+    }
+}
+
+fn party_names(parties: &[&str]) -> Result<PartyNames, Error> {
+    let mut names = [[0; size_of::<ColorName>()]; MAX_PARTIES];
+    let slots = names
+        .get_mut(1..=parties.len())
+        .ok_or(Error::TooManyParties)?;
+    for (slot, party) in slots.iter_mut().zip(parties) {
+        *slot = color_name(party)?;
+    }
+    Ok(names)
 }
 
 /// An image that has passed every check.
@@ -97,6 +159,10 @@ pub struct Image {
     pub elf: Vec<u8>,
     /// The whole file, with its symbols. It is embedded too, unless it is taken away.
     pub for_debuggers: Option<Vec<u8>>,
+    /// Where that file has been put instead, in a debug build.
+    pub debug_file: Option<PathBuf>,
+    /// The positions of the other enclaves that it talks to.
+    pub links: Vec<usize>,
     /// Its SGX measurement, MRENCLAVE.
     pub measurement: [u8; 32],
     /// Bytes of code and initialised data.
@@ -115,46 +181,51 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
     let linked = elf::inspect(&elf, spec)?;
     scan::refuse_forbidden_instructions(&elf, spec.color)?;
 
-    let heap = Span {
-        start: linked.end().next_multiple_of(PAGE) + GUARD_GAP,
-        size: heap,
-    };
-    let config = Config {
+    let (party, parties) = spec.party();
+    let mut config = Config {
         color: color_name(spec.color)?,
         index: position(spec.index)?,
         peers: peers(spec)?,
-        heap,
-        first_stack: Span {
-            start: heap.start + heap.size + GUARD_GAP,
-            size: stack,
-        },
+        party,
+        parties,
+        is_debug: spec.is_debug.into(),
+        executors: spec.limits.executors,
+        first_executor: linked.end().next_multiple_of(PAGE) + GUARD_GAP,
+        heap: Span::default(),
+        first_stack: Span::default(),
         system,
+    };
+    config.heap = Span {
+        start: config.executor_state(config.executors - 1) + EXECUTOR_STATE + GUARD_GAP,
+        size: heap,
+    };
+    config.first_stack = Span {
+        start: config.heap.start + heap + GUARD_GAP,
+        size: stack,
     };
     elf[linked.config..][..size_of::<Config>()].copy_from_slice(bytemuck::bytes_of(&config));
     let for_debuggers = Some(elf.clone());
     linked.strip(&mut elf);
 
-    let elf::Linked {
-        entry,
-        thread_block,
-        segments,
-        ..
-    } = linked;
-    let descriptor = Descriptor {
+    let mut descriptor = Descriptor {
         config,
-        entry,
-        thread_block,
-        segments,
+        entry: linked.entry,
+        fault_entry: linked.fault_entry,
+        measurement: [0; 32],
+        debug_file: Span::default(),
+        segments: linked.segments,
     };
+    descriptor.measurement = measure::measure(&descriptor, &elf);
+    let mut links = spec.links();
+    links.retain(|&peer| peer != spec.index);
     Ok(Image {
         color: spec.color.to_owned(),
-        measurement: measure::measure(&descriptor, &elf),
-        code_bytes: segments
-            .iter()
-            .map(|segment| segment.file.size as u64)
-            .sum(),
+        measurement: descriptor.measurement,
+        code_bytes: linked.segments.iter().map(|it| it.file.size as u64).sum(),
         elf,
         for_debuggers,
+        debug_file: None,
+        links,
         calls,
         descriptor,
     })
@@ -171,15 +242,15 @@ fn color_name(color: &str) -> Result<ColorName, Error> {
     Ok(name)
 }
 
-fn position(index: u32) -> Result<usize, Error> {
-    Some(index as usize)
+fn position(index: usize) -> Result<usize, Error> {
+    Some(index)
         .filter(|&index| index < MAX_ENCLAVES)
         .ok_or(Error::TooManyEnclaves)
 }
 
 fn peers<const WORDS: usize>(spec: &Spec<'_>) -> Result<[usize; WORDS], Error> {
     let mut bits = [0; WORDS];
-    for &peer in spec.links.iter().filter(|&&peer| peer != spec.index) {
+    for peer in spec.links() {
         let peer = position(peer)?;
         bits[peer / 64] |= 1 << (peer % 64);
     }

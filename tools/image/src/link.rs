@@ -7,9 +7,12 @@ use syscalls::x86_64::Sysno;
 
 use crate::embed::object_with;
 use crate::system::PREFIX;
-use crate::{Error, Spec};
+use crate::{Error, Kind, Spec};
 
 const LINKER: &str = "ld.lld-22";
+
+/// What `<cleave/message.h>` has for enclaves.
+const MESSAGE_CALLS: [&str; 4] = ["load", "send", "send_bytes", "recv"];
 
 const OPTIONS: &[&str] = &[
     "--static",
@@ -27,6 +30,7 @@ const OPTIONS: &[&str] = &[
     "-znorelro",
     "--entry=cleave_enclave_start",
     "--undefined=cleave_enclave_start",
+    "--undefined=cleave_enclave_fault",
     // The builder refuses what is undefined itself, and follows the relocations to say why.
     "--emit-relocs",
     "--unresolved-symbols=ignore-all",
@@ -34,10 +38,14 @@ const OPTIONS: &[&str] = &[
 
 pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, Error> {
     let folder = tempfile::TempDir::new().map_err(Error::file(std::env::temp_dir()))?;
-    let (listed, output) = (folder.path().join("listed.o"), folder.path().join("image"));
-    let bytes = spec.permissions.listed();
-    let contents = object_with(".rodata.cleave_listed", "cleave_listed", &bytes).write();
-    std::fs::write(&listed, contents?).map_err(Error::file(&listed))?;
+    let output = folder.path().join("image");
+    let constant = |name: &str, bytes: &[u8]| {
+        let path = folder.path().join(name).with_extension("o");
+        let contents = object_with(&format!(".rodata.{name}"), name, bytes).write()?;
+        std::fs::write(&path, contents).map_err(Error::file(&path))?;
+        Ok::<_, Error>(path)
+    };
+    let listed = constant("cleave_listed", &spec.permissions.listed())?;
 
     let mut linker = Command::new(LINKER);
     linker.args(OPTIONS);
@@ -51,10 +59,24 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
             Sysno::futex.id()
         ));
     }
-    linker.args(
-        spec.whole
-            .map(|_| "--defsym=cleave_enclave_entry=cleave_whole_entry"),
-    );
+    let rest = match spec.kind {
+        Kind::Sliced => &[],
+        Kind::Whole(rest) => {
+            linker.arg("--defsym=cleave_enclave_entry=cleave_whole_entry");
+            rest
+        }
+        Kind::ByHand { rest, parties, .. } => {
+            linker.arg("--defsym=cleave_enclave_entry=cleave_by_hand_entry");
+            linker.args(
+                MESSAGE_CALLS.map(|name| format!("--defsym=cleave_{name}=cleave_inside_{name}")),
+            );
+            linker.arg(constant(
+                "cleave_parties",
+                crate::party_names(parties)?.as_flattened(),
+            )?);
+            rest
+        }
+    };
     // What the optimiser has found dead stays, so that the verdict does not depend on it.
     linker.args(spec.uses.keys().map(|name| format!("--undefined={name}")));
     let failing = spec.permissions.failing_symbols().into_iter();
@@ -63,7 +85,7 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
     // first for the rest: the runtime's archive also has compiler builtins, some of which use cpuid.
     let (libc, runtime) = (lib_dir.join("libc.a"), lib_dir.join("libcleave_enclave.a"));
     linker.args([&libc, &runtime, &listed, object].map(|input| Path::new(".").join(input)));
-    linker.args(spec.whole.unwrap_or_default());
+    linker.args(rest);
 
     let linked = linker.arg("-o").arg(&output).output();
     let linked = linked.map_err(|source| Error::Linker {

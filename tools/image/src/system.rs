@@ -8,7 +8,7 @@ use cleave_boundary::image::System;
 use syscalls::x86_64::Sysno;
 
 use crate::reach::{self, Reached};
-use crate::{Error, Spec};
+use crate::{Error, Kind, Spec};
 
 pub const PREFIX: &str = "__cleave_syscall_";
 
@@ -54,6 +54,18 @@ pub fn names_calls(name: &str) -> bool {
     !symbols_of(name).is_empty()
 }
 
+/// What the host does for a row of the table of calls.
+pub fn name_of_row(row: u32) -> String {
+    let row = table::ALL.get(row as usize);
+    match row.and_then(|row| row.numbers.first()) {
+        Some(&number) => format!("system call `{}`", name_of("unknown", Some(number))),
+        None if row.is_some_and(|row| row.row == table::NAP.row) => {
+            "a wait with a time limit".into()
+        }
+        None => "the runtime's own calls".into(),
+    }
+}
+
 fn group_of(row: &Call) -> Option<String> {
     (row.group != Group::Runtime).then(|| format!("{:?}", row.group).to_lowercase())
 }
@@ -97,7 +109,7 @@ impl Permissions {
 
 /// Refuses an image that uses what it does not have or may not use.
 pub fn check(image: &[u8], spec: &Spec<'_>) -> Result<(System, Vec<SystemCall>), Error> {
-    let is_whole = spec.whole.is_some();
+    let is_whole = matches!(spec.kind, Kind::Whole(_));
     let is_call = |symbol: &str| symbol.starts_with(PREFIX) || symbol == "atexit" && !is_whole;
     let allowed = all_symbols(&spec.permissions.allow);
     let failing = spec.permissions.failing_symbols();
@@ -106,7 +118,7 @@ pub fn check(image: &[u8], spec: &Spec<'_>) -> Result<(System, Vec<SystemCall>),
     let (mut missing, mut unsupported, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
     let mut system = System {
         has_threads: spec.has_threads.into(),
-        makes_calls: (is_whole || !spec.uses.is_empty()).into(),
+        makes_calls: (!matches!(spec.kind, Kind::Sliced) || !spec.uses.is_empty()).into(),
         rows: [0; 2],
     };
     let mut permit = |row: &Call| system.rows[row.row / 64] |= 1 << (row.row % 64);

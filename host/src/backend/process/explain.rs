@@ -6,6 +6,7 @@ use cleave_loader::control::{Control, Failure, Step};
 use cleave_loader::linux::*;
 
 use crate::fatal::{die_by, fail};
+use crate::faults::Explanation;
 use crate::program::bundle;
 use crate::text::Reason;
 
@@ -58,13 +59,13 @@ pub fn ending(control: &Control) -> ! {
     match u32::try_from(status & 0x7f) {
         Ok(signal @ 1..) => die_by(
             signal,
-            format_args!("enclave \"{color}\" {} (signal {signal})", killed(signal)),
+            format_args!("enclave \"{color}\" {}", killed(signal)),
         ),
         _ => match Stop::from_code(status >> 8) {
-            Some(reason) => die_by(
-                SIGABRT,
-                format_args!("enclave \"{color}\" {}", stopped(reason)),
-            ),
+            Some(reason) => {
+                let explanation = Explanation(&descriptor.config, reason);
+                die_by(explanation.signal(), format_args!("{explanation}"))
+            }
             None => fail(format_args!(
                 "enclave \"{color}\" could not be locked down; {LOCK_DOWN_REMEDY}"
             )),
@@ -74,43 +75,8 @@ pub fn ending(control: &Control) -> ! {
 
 fn killed(signal: u32) -> &'static str {
     match signal {
-        SIGSEGV | SIGBUS => "made an invalid memory access or overflowed its stack",
-        SIGFPE => "divided by zero or overflowed a division",
-        SIGILL | SIGTRAP => "reached a trap or an instruction that this processor lacks",
-        SIGSYS => "made a forbidden system call",
-        _ => "was killed",
-    }
-}
-
-fn stopped(reason: Stop) -> &'static str {
-    match reason {
-        Stop::Abort => "called abort",
-        Stop::Assertion => "failed an assertion",
-        Stop::OverCapacity => {
-            "was sent more bytes than the capacity given to cleave_classify_bytes"
-        }
-        Stop::BrokenProtocol => "stopped because the host broke the protocol",
-        Stop::BrokenLink => {
-            "stopped because a message from another enclave was tampered with, \
-             or the host told the two different things"
-        }
-        Stop::NoTwin => {
-            "is out of heap for the colored fields of structs; raise its heap in cleave.toml"
-        }
-        Stop::StalePointer => "used a pointer in a colored field after it was freed",
-        Stop::PartOfField => {
-            "used a colored field after a copy or fill had covered only some of its struct's colored bytes"
-        }
-        Stop::SmashedStack => "overran a buffer on its stack",
-        Stop::IllegalAnswer => "stopped because the host's answer to a system call was not legal",
-        Stop::NoThread => "is out of heap for another thread; raise its heap in cleave.toml",
-        Stop::WildJump => {
-            "called longjmp out of a signal handler or into another thread; set a flag instead"
-        }
-        Stop::NoStack => {
-            "has no memory for another stack; lower the stack in cleave.toml, or raise `ulimit -v`"
-        }
-        Stop::NoRandomness => "could not get random bytes from the kernel",
-        Stop::Internal => "met an internal error in its runtime",
+        SIGSYS => "made a forbidden system call; look for memory corruption in it, or an attack",
+        SIGSEGV | SIGBUS => "damaged its own runtime; look for a wild pointer in it",
+        _ => "was killed; if no other process did it, see whether the machine ran out of memory",
     }
 }

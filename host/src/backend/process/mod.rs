@@ -16,16 +16,17 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::Layout;
+use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
+use cleave_boundary::image::Bundle;
+use cleave_loader::budget::Budget;
 use cleave_loader::control::{Control, During, Failure, Step};
 use cleave_loader::linux::*;
 use cleave_loader::syscall;
-use cleave_loader::waiting::Futex;
 
 use super::{Backend, Tenure};
 use crate::fatal::fail;
 use crate::outbox::{allocate, memory};
-use crate::program::SetAtStart;
+use crate::program::{SetAtStart, bundle};
 
 static PROCESS: SetAtStart<Process> = SetAtStart::new();
 
@@ -42,18 +43,33 @@ struct Process {
 
 /// # Safety
 /// As for [`SetAtStart::set`].
-pub unsafe fn start(layout: Layout) -> &'static dyn Backend {
-    let process = launch(layout).unwrap_or_else(|failure| explain::failure_to_start(failure));
+pub unsafe fn start(layout: &Layout, budget: Budget) -> &'static dyn Backend {
+    let process =
+        launch(layout, budget).unwrap_or_else(|failure| explain::failure_to_start(failure));
     // SAFETY: the caller's promise.
-    unsafe { PROCESS.set(process) };
-    let process = PROCESS.get().expect("it has just been set");
+    let process = unsafe { PROCESS.set(process) };
     process.claim();
+    if Bundle::is_debug(bundle()) {
+        cleave_enclaves_started(&process.control.processes);
+    }
     process
 }
 
-fn launch(layout: Layout) -> Result<Process, Failure> {
-    Futex::prepare(layout.enclaves);
-    let (control, channel) = spawn::enclaves(layout)?;
+core::arch::global_asm!(".hidden cleave_enclaves_started");
+
+/// `cleave gdb` stops here, and attaches to them.
+#[inline(never)]
+#[unsafe(no_mangle)]
+extern "C" fn cleave_enclaves_started(processes: &[AtomicUsize; MAX_ENCLAVES]) {
+    core::hint::black_box(processes);
+}
+
+fn launch(layout: &Layout, budget: Budget) -> Result<Process, Failure> {
+    let (control, channel) = spawn::enclaves(layout, budget)?;
+    if control.has_avx2.load(SeqCst) {
+        // SAFETY: the loader has asked the processor.
+        unsafe { cleave_boundary::use_avx2() };
+    }
     let page = allocate::<AtomicUsize>(PAGE);
     // SAFETY: the page is new and stays mapped, and zero is a valid token.
     let token = unsafe {

@@ -6,6 +6,7 @@ use core::ptr::null;
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::Layout;
 use cleave_boundary::image::Bundle;
+use cleave_loader::budget::Budget;
 use cleave_loader::control::{
     CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Step,
 };
@@ -58,9 +59,9 @@ struct Plan<'a> {
 }
 
 /// Returns the control page and the address of the channel, once every enclave is loaded.
-pub fn enclaves(layout: Layout) -> Result<(&'static Control, usize), Failure> {
+pub fn enclaves(layout: &Layout, budget: Budget) -> Result<(&'static Control, usize), Failure> {
     let blocked = block_signals(!0);
-    let (control, control_file) = control_file(layout)?;
+    let (control, control_file) = control_file(layout, budget)?;
     let (channel, channel_file) = channel_file(layout).during(Step::Share)?;
     let [ready, ready_writer] = pipe().during(Step::Share)?;
     let host = plain_syscall!(__NR_getpid).during(Step::Fork)?;
@@ -99,7 +100,7 @@ pub fn enclaves(layout: Layout) -> Result<(&'static Control, usize), Failure> {
 }
 
 /// The file that is returned is a second opening, which does not share the host's lock.
-fn control_file(layout: Layout) -> Result<(&'static Control, File), Failure> {
+fn control_file(layout: &Layout, budget: Budget) -> Result<(&'static Control, File), Failure> {
     let contents = &bundle()[..header().loader.start];
     let create = || {
         let file = File::in_memory(c"cleave-control")?;
@@ -111,7 +112,8 @@ fn control_file(layout: Layout) -> Result<(&'static Control, File), Failure> {
     let (page, file) = create().during(Step::Share)?;
     // SAFETY: the page stays mapped, nobody else has it yet, and zeros are a valid `Control`.
     let control: &mut Control = unsafe { page.cast().as_mut() };
-    control.layout = layout;
+    (control.layout, control.budget) = (*layout, budget);
+    control.is_debug = Bundle::is_debug(bundle());
     control.bundle_size = contents.len();
     let path = Text::<32>::of(format_args!("/proc/self/fd/{}", file.0));
     Ok((
@@ -120,7 +122,7 @@ fn control_file(layout: Layout) -> Result<(&'static Control, File), Failure> {
     ))
 }
 
-fn channel_file(layout: Layout) -> Outcome<(usize, File)> {
+fn channel_file(layout: &Layout) -> Outcome<(usize, File)> {
     let file = File::in_memory(c"cleave-channel")?;
     plain_syscall!(__NR_ftruncate, file.0, layout.size())?;
     Ok((
@@ -133,7 +135,12 @@ fn channel_file(layout: Layout) -> Outcome<(usize, File)> {
 fn loader_file() -> Outcome<File> {
     let file = File::in_memory(c"cleave-loader")?;
     write_all(file.0, &bundle()[header().loader.start..])?;
-    plain_syscall!(__NR_fchmod, file.0, S_IXUSR)?;
+    let readable = if Bundle::is_debug(bundle()) {
+        S_IRUSR
+    } else {
+        0
+    };
+    plain_syscall!(__NR_fchmod, file.0, S_IXUSR | readable)?;
     Ok(file)
 }
 

@@ -10,7 +10,7 @@ use cleave_boundary::PAGE;
 use cleave_loader::control::{During, Failure, Step};
 use cleave_loader::linux::*;
 use cleave_loader::plain_syscall;
-use cleave_loader::seccomp::{Allow, allow_only};
+use cleave_loader::seccomp::{Allow, Scope, allow_only};
 
 use super::{PROCESS, Process, explain};
 use crate::backend::{Backend, Tenure};
@@ -25,13 +25,13 @@ static WATCHING: AtomicUsize = AtomicUsize::new(0);
 /// and the program could give up privileges that the watcher would keep.
 pub fn start() -> Result<(), Failure> {
     let process = PROCESS.get().expect("the back end has started");
-    let thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
+
     let stack = map(None, STACK, None).during(Step::Fork)?;
     WATCHING.store(0, SeqCst);
     // It inherits the mask, and so never runs one of the program's handlers.
     let blocked = block_signals(!0);
     // SAFETY: the stack is new, and `watch` uses nothing thread-local.
-    let started = unsafe { clone(thread, stack.as_ptr().add(STACK), watch, process) };
+    let started = unsafe { clone(THREAD, stack.as_ptr().add(STACK), watch, process) };
     while started.is_ok() && WATCHING.load(SeqCst) == 0 {
         futex_wait(&WATCHING, 0, None);
     }
@@ -66,17 +66,20 @@ extern "C" fn watch(process: &Process) -> ! {
 /// this one makes its own useless: it can report, and end this process, and nothing else.
 fn confine() -> Outcome<()> {
     let process = u32::try_from(plain_syscall!(__NR_getpid)?).expect("process ids have 22 bits");
-    allow_only(&[
-        Allow(__NR_futex, &[]),
-        Allow(__NR_poll, &[]),
-        Allow(__NR_restart_syscall, &[]),
-        Allow(__NR_write, &[(0, STANDARD_ERROR)]),
-        Allow(__NR_rt_sigaction, &[]),
-        Allow(__NR_rt_sigprocmask, &[]),
-        Allow(__NR_getpid, &[]),
-        Allow(__NR_gettid, &[]),
-        Allow(__NR_tgkill, &[(0, process)]),
-        Allow(__NR_exit, &[]),
-        Allow(__NR_exit_group, &[]),
-    ])
+    allow_only(
+        Scope::Thread,
+        &[
+            Allow(__NR_futex, &[]),
+            Allow(__NR_poll, &[]),
+            Allow(__NR_restart_syscall, &[]),
+            Allow(__NR_write, &[(0, STANDARD_ERROR)]),
+            Allow(__NR_rt_sigaction, &[]),
+            Allow(__NR_rt_sigprocmask, &[]),
+            Allow(__NR_getpid, &[]),
+            Allow(__NR_gettid, &[]),
+            Allow(__NR_tgkill, &[(0, process)]),
+            Allow(__NR_exit, &[]),
+            Allow(__NR_exit_group, &[]),
+        ],
+    )
 }

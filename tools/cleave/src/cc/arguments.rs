@@ -99,6 +99,10 @@ pub struct Invocation {
     pub settings: Option<PathBuf>,
     /// The color of every C source.
     pub color: Option<String>,
+    /// The enclave, written by hand, that all the inputs are gathered into.
+    pub enclave: Option<String>,
+    /// Debuggers may enter the enclaves.
+    pub debug: bool,
     pub sarif: Option<Sarif>,
     language: Option<&'static str>,
 }
@@ -126,6 +130,13 @@ impl Invocation {
         ensure!(
             !invocation.codegen.whole || invocation.color.is_none(),
             "--whole puts everything in one enclave, so --color has no place beside it; remove one"
+        );
+        ensure!(
+            invocation.enclave.is_none()
+                || !invocation.codegen.whole
+                    && invocation.color.is_none()
+                    && invocation.stage != Stage::Assembly,
+            "--enclave makes an object that is all one enclave; remove --whole, --color or -S"
         );
         Ok(invocation)
     }
@@ -182,7 +193,12 @@ impl Invocation {
 
             "--color" => self.choose_color(&next()?)?,
             _ if begins("--color=") => self.choose_color(&argument["--color=".len()..])?,
+            "--enclave" => self.enclave = Some(enclave_name(&next()?, "--enclave")?),
+            _ if begins("--enclave=") => {
+                self.enclave = Some(enclave_name(&argument["--enclave=".len()..], "--enclave")?);
+            }
             "--whole" => self.codegen.whole = true,
+            "--debug" => self.debug = true,
             "--sarif" => self.sarif = Some(Sarif::BesideOutput),
             _ if begins("--sarif=") => {
                 self.sarif = Some(Sarif::At(argument["--sarif=".len()..].into()));
@@ -254,13 +270,7 @@ impl Invocation {
     }
 
     fn choose_color(&mut self, name: &str) -> Result<()> {
-        let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        ensure!(
-            is_identifier && name.len() <= MAX_COLOR_LENGTH && name != "host",
-            "\"{name}\" cannot name a color; give --color an ASCII identifier of up to \
-             {MAX_COLOR_LENGTH} characters, other than `host`"
-        );
+        let name = &enclave_name(name, "--color")?;
         let first = self.color.get_or_insert_with(|| name.to_owned());
         ensure!(
             first == name,
@@ -303,6 +313,17 @@ impl Input {
     pub fn is_one_of(&self, linker_options: &[&str]) -> bool {
         matches!(self, Self::LinkerOption(option) if linker_options.contains(&option.as_str()))
     }
+}
+
+fn enclave_name(name: &str, option: &str) -> Result<String> {
+    let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    ensure!(
+        is_identifier && name.len() <= MAX_COLOR_LENGTH && name != "host",
+        "\"{name}\" cannot name an enclave; give {option} an ASCII identifier of up to \
+         {MAX_COLOR_LENGTH} characters, other than `host`"
+    );
+    Ok(name.to_owned())
 }
 
 const COMPILE_ELSEWHERE: &str =

@@ -8,7 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::Build;
 use super::arguments::{Codegen, Input};
+use super::by_hand::ENCLAVES;
 use super::object_file::{PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS};
+use super::parts::Part;
 use super::survey::Survey;
 use crate::plan::{Diagnostic, Plan, Severity};
 use crate::report::{Report, sources};
@@ -26,7 +28,7 @@ impl Build {
         }
 
         let survey = self.survey(inputs)?;
-        let codegen = combined_codegen(&survey);
+        let codegen = self.codegen_of(&survey);
         let is_whole = self.invocation.codegen.whole || codegen.is_some_and(|it| it.whole);
         ensure!(
             !is_whole || codegen.is_some() && !self.is_shared(),
@@ -42,14 +44,32 @@ impl Build {
             .into(),
             ..Report::default()
         };
-        let mut objects = Vec::new();
+        ensure!(
+            !is_whole || survey.by_hand.is_empty(),
+            "--whole leaves no host code to load other enclaves; remove it, or their objects"
+        );
+        let mut parts = Vec::new();
         if let Some(mut codegen) = codegen {
             codegen.whole = is_whole;
-            let mut plan = self.split(&survey, codegen)?;
+            let mut plan = self.split(&survey, codegen, self.scratch.path(), None)?;
             report.sources = sources::list(&mut plan);
             report.warnings = plan.diagnostics;
-            (objects, report.enclaves) = self.compile_parts(plan.enclaves, codegen, inputs)?;
+            for (index, plan) in plan.enclaves.into_iter().enumerate() {
+                parts.push(Part {
+                    plan,
+                    bitcode: self.scratch.path().join(format!("enclave-{index}.bc")),
+                    codegen,
+                    rest: is_whole.then(|| self.inputs_of_image(inputs)).transpose()?,
+                    is_by_hand: false,
+                });
+            }
         }
+        for (index, enclave) in survey.by_hand.iter().enumerate() {
+            parts.push(self.prepare_by_hand(index, enclave)?);
+        }
+        let mut objects;
+        (objects, report.enclaves) =
+            self.compile_parts(codegen.filter(|_| !is_whole), parts, program)?;
         objects.push(self.scratch_file("report.o", &report.to_object()?)?);
 
         let mut linker = self.linker(&objects, if is_whole { &[] } else { inputs });
@@ -70,7 +90,7 @@ impl Build {
     /// survey has refused true duplicates; and a use of a discarded placeholder is an error.
     pub(super) fn placeholder_options(&self) -> Result<Vec<OsString>> {
         let script = format!(
-            "SECTIONS {{ /DISCARD/ : {{ *({PLACEHOLDER_CODE} {PLACEHOLDER_DATA} {UNITS}) }} }} \
+            "SECTIONS {{ /DISCARD/ : {{ *({PLACEHOLDER_CODE} {PLACEHOLDER_DATA} {UNITS} {ENCLAVES}) }} }} \
              INSERT AFTER .text;"
         );
         let script = self.scratch_file("placeholders.ld", script.as_bytes())?;
@@ -109,10 +129,28 @@ impl Build {
         self.invocation.tells_linker(&options) || options.iter().any(|o| self.invocation.has(o))
     }
 
-    /// Leaves the bitcode of each part in the scratch folder, if the program is accepted.
-    fn split(&self, survey: &Survey, codegen: Codegen) -> Result<Plan> {
+    /// The parts mix code from all files, so they get the most that any file asked for.
+    pub(super) fn codegen_of(&self, survey: &Survey) -> Option<Codegen> {
+        let each = survey.units.iter().map(|unit| unit.codegen);
+        let mut all = each.reduce(|one, other| Codegen {
+            level: one.level.max(other.level),
+            debug_info: one.debug_info || other.debug_info,
+            whole: one.whole || other.whole,
+        })?;
+        all.debug_info |= self.invocation.debug;
+        Some(all)
+    }
+
+    /// Leaves the bitcode of each part in `folder`, if the program is accepted.
+    pub(super) fn split(
+        &self,
+        survey: &Survey,
+        codegen: Codegen,
+        folder: &Path,
+        by_hand: Option<&str>,
+    ) -> Result<Plan> {
         let mut split = Command::new(self.library.join("cleave-split"));
-        split.arg(joined("--out=", self.scratch.path()));
+        split.arg(joined("--out=", folder));
         for (name, symbols) in [
             ("exports", &survey.exports),
             ("offered", &survey.offered),
@@ -126,9 +164,9 @@ impl Build {
         if codegen.debug_info {
             split.arg("--keep-debug-info");
         }
-        if codegen.whole {
-            split.arg("--whole");
-        }
+        split.args(self.invocation.debug.then_some("--keep-frames"));
+        split.args(codegen.whole.then_some("--whole"));
+        split.args(by_hand.map(|name| format!("--by-hand={name}")));
 
         for (index, unit) in survey.units.iter().enumerate() {
             split.arg(self.scratch_file(&format!("unit-{index}.bc"), &unit.bitcode)?);
@@ -136,7 +174,7 @@ impl Build {
 
         let output = toolchain::capture(&mut split)?;
         terminal::show(&output.stderr);
-        let json = std::fs::read(self.scratch.path().join("plan.json"));
+        let json = std::fs::read(folder.join("plan.json"));
         let plan: Plan = serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
             .context("cleave-split is from another version of Cleave; run `make`")?;
         self.show_diagnostics(plan.diagnostics.clone())?;
@@ -161,16 +199,6 @@ impl Build {
         ensure!(!is_refused, AlreadyReported);
         Ok(())
     }
-}
-
-/// The parts mix code from all files, so they get the most that any file asked for.
-fn combined_codegen(survey: &Survey) -> Option<Codegen> {
-    let each = survey.units.iter().map(|unit| unit.codegen);
-    each.reduce(|one, other| Codegen {
-        level: one.level.max(other.level),
-        debug_info: one.debug_info || other.debug_info,
-        whole: one.whole || other.whole,
-    })
 }
 
 fn joined(option: &str, path: &Path) -> OsString {

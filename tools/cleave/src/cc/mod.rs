@@ -1,6 +1,7 @@
 //! `cleave cc`, the compiler driver.
 
 mod arguments;
+mod by_hand;
 mod compile;
 mod findings;
 mod link;
@@ -29,6 +30,8 @@ Usage: cleave cc [OPTIONS] FILE...
 Options, besides those of clang:
       --color=NAME     Put all the code and data of these C files in the enclave NAME
       --whole          Put the whole program in one enclave
+      --enclave=NAME   Gather these files into an object that is an enclave, for <cleave/message.h>
+      --debug          Let debuggers into the enclaves, and show a backtrace at a fault
       --mode=hardened  Refuse host values in enclaves until they are classified [default]
       --mode=relaxed   Classify host values implicitly
       --sarif[=FILE]   Also write the diagnostics as SARIF [default: OUTPUT.sarif]
@@ -83,8 +86,8 @@ fn answer_query(invocation: &Invocation) -> Result<()> {
 impl Build {
     fn run(&self) -> Result<()> {
         let outcome = match self.invocation.stage {
-            Stage::Object => self.make_objects(),
-            Stage::Link => self.make_program(),
+            Stage::Object if self.invocation.enclave.is_none() => self.make_objects(),
+            Stage::Object | Stage::Link => self.make_program(),
             _ => self.run_clang_alone(),
         };
         let written = self.write_sarif(&outcome);
@@ -110,8 +113,13 @@ impl Build {
     }
 
     fn make_program(&self) -> Result<()> {
-        let chosen = self.invocation.output.as_deref();
-        let program = chosen.unwrap_or(Path::new("a.out"));
+        let enclave = self.invocation.enclave.as_deref();
+        let usual = enclave.map_or("a.out".into(), |name| format!("{name}.o"));
+        let program = self
+            .invocation
+            .output
+            .as_deref()
+            .unwrap_or(Path::new(&usual));
         output::make(program, &self.invocation, || {
             let inputs = in_parallel(&self.invocation.inputs, |index, input| {
                 let Input::Source(source) = input else {
@@ -123,7 +131,10 @@ impl Build {
                 self.compile(source, &object)?;
                 Ok(Input::File(object))
             })?;
-            self.link(&inputs, program)
+            match enclave {
+                Some(name) => self.gather(name, &inputs, program),
+                None => self.link(&inputs, program),
+            }
         })
     }
 

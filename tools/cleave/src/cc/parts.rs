@@ -1,111 +1,148 @@
 //! Compiles the parts of a split program: the host's code, and an image for each enclave.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use cleave_image::{Image, Spec};
+use anyhow::{Context, Result, ensure};
+use cleave_image::{Image, Kind, Spec};
 
-use super::arguments::{Codegen, Input};
-use super::{Build, in_parallel};
+use super::arguments::Codegen;
+use super::{Build, in_parallel, output};
 use crate::report::{self, sizes};
 use crate::settings::{self, Settings};
 use crate::{plan, toolchain};
 
+/// An enclave that is yet to be compiled.
+pub struct Part {
+    pub plan: plan::Enclave,
+    pub bitcode: PathBuf,
+    pub codegen: Codegen,
+    /// If it is not sliced, the linker's arguments for its native code.
+    pub rest: Option<Vec<OsString>>,
+    pub is_by_hand: bool,
+}
+
 impl Build {
-    /// The objects to link, and what they hold.
+    /// The objects to link, and what they hold. Parts that are written by hand come last.
     pub(super) fn compile_parts(
         &self,
-        enclaves: Vec<plan::Enclave>,
-        codegen: Codegen,
-        inputs: &[Input],
+        host: Option<Codegen>,
+        parts: Vec<Part>,
+        program: &Path,
     ) -> Result<(Vec<PathBuf>, Vec<report::Enclave>)> {
         let model = if self.is_shared() { "-fPIC" } else { "-fPIE" };
-        let compile_host = || {
-            (!codegen.whole)
-                .then(|| self.compile_part("host", codegen, model))
-                .transpose()
-        };
+        let bitcode = self.scratch.path().join("host.bc");
+        let compile_host = || (host.map(|it| self.compile_part(&bitcode, it, model))).transpose();
         // Settings are not read, so that a build system's probes pass beside any cleave.toml.
-        if enclaves.is_empty() {
+        if parts.is_empty() {
             return Ok((Vec::from_iter(compile_host()?), Vec::new()));
         }
 
-        let colors: Vec<_> = enclaves.iter().map(|enclave| &*enclave.color).collect();
+        let colors: Vec<_> = parts.iter().map(|part| &*part.plan.color).collect();
+        for (index, color) in colors.iter().enumerate() {
+            ensure!(
+                !colors[..index].contains(color),
+                "two enclaves are called \"{color}\"; give --enclave all the files of one in one \
+                 command, and a name that is not also a color"
+            );
+        }
+        let by_hand = parts.iter().filter(|part| part.is_by_hand);
+        let parties: Vec<_> = by_hand.map(|part| &*part.plan.color).collect();
         let settings = settings::read(self.invocation.settings.as_deref(), &colors)?;
-        let whole = codegen
-            .whole
-            .then(|| self.inputs_of_image(inputs))
-            .transpose()?;
         let (host, images) = rayon::join(compile_host, || {
-            in_parallel(&enclaves, |index, enclave| {
-                self.build_image(index, enclave, &settings[index], codegen, whole.as_deref())
+            in_parallel(&parts, |index, part| {
+                let kind = match &part.rest {
+                    None => Kind::Sliced,
+                    Some(rest) if !part.is_by_hand => Kind::Whole(rest),
+                    Some(rest) => Kind::ByHand {
+                        rest,
+                        parties: &parties,
+                        first: parts.len() - parties.len(),
+                    },
+                };
+                self.build_image(index, part, kind, &settings[index])
             })
         });
         let mut objects = Vec::from_iter(host?);
-        let (images, functions): (Vec<_>, Vec<_>) = images?.into_iter().unzip();
+        let (mut images, functions): (Vec<_>, Vec<_>) = images?.into_iter().unzip();
+        for image in images.iter_mut().filter(|_| self.invocation.debug) {
+            write_debug_file(image, program)?;
+        }
         let embedded = cleave_image::embed(&images, &self.library)?;
         objects.push(self.scratch_file("images.o", &embedded)?);
 
-        let summaries = enclaves
-            .into_iter()
-            .zip(&images)
-            .zip(settings)
-            .zip(functions);
-        let summaries =
-            summaries.map(
-                |(((enclave, image), settings), functions)| report::Enclave {
-                    color: enclave.color,
-                    measurement: image.measurement.map(|byte| format!("{byte:02x}")).concat(),
-                    code_bytes: image.code_bytes,
-                    heap_bytes: settings.limits.heap,
-                    stack_bytes: settings.limits.stack,
-                    links: (enclave.links.iter())
-                        .map(|&peer| images[peer as usize].color.clone())
-                        .collect(),
-                    boundary: enclave.boundary,
-                    io: report::Io::new(&image.calls, settings.permissions),
-                    functions,
-                },
-            );
+        let summaries = parts.into_iter().zip(&images).zip(settings).zip(functions);
+        let summaries = summaries.map(|(((part, image), settings), functions)| report::Enclave {
+            color: part.plan.color,
+            measurement: hex::encode(image.measurement),
+            code_bytes: image.code_bytes,
+            heap_bytes: settings.limits.heap,
+            stack_bytes: settings.limits.stack,
+            executors: settings.limits.executors,
+            by_hand: part.is_by_hand,
+            debug_file: image.debug_file.clone(),
+            links: (image.links.iter())
+                .map(|&peer| images[peer].color.clone())
+                .collect(),
+            boundary: part.plan.boundary,
+            io: report::Io::new(&image.calls, settings.permissions),
+            functions,
+        });
         Ok((objects, summaries.collect()))
     }
 
     fn build_image(
         &self,
         index: usize,
-        enclave: &plan::Enclave,
+        part: &Part,
+        kind: Kind<'_>,
         settings: &Settings,
-        codegen: Codegen,
-        whole: Option<&[OsString]>,
     ) -> Result<(Image, Vec<sizes::Function>)> {
-        let object = self.compile_part(&format!("enclave-{index}"), codegen, "-fPIE")?;
+        let object = self.compile_part(&part.bitcode, part.codegen, "-fPIE")?;
         let spec = Spec {
-            color: &enclave.color,
-            index: index.try_into()?,
-            links: &enclave.links,
+            color: &part.plan.color,
+            index,
+            links: &part.plan.links,
             limits: settings.limits,
             permissions: &settings.permissions,
-            uses: &enclave.uses,
-            has_threads: enclave.has_threads,
-            whole,
+            uses: &part.plan.uses,
+            has_threads: part.plan.has_threads,
+            is_debug: self.invocation.debug,
+            kind,
         };
         let mut image = cleave_image::build(&object, &spec, &self.library)?;
         let symbols = image.for_debuggers.as_deref().unwrap_or_default();
 
         let functions = sizes::measure(symbols, &image.color, &object, &self.library)?;
-        image.for_debuggers.take_if(|_| !codegen.debug_info);
+        image.for_debuggers.take_if(|_| !part.codegen.debug_info);
         Ok((image, functions))
     }
 
     /// Options such as `-march` need not be repeated: each function's attributes hold them.
-    fn compile_part(&self, name: &str, codegen: Codegen, model: &str) -> Result<PathBuf> {
-        let object = self.scratch.path().join(name).with_extension("o");
+    fn compile_part(&self, bitcode: &Path, codegen: Codegen, model: &str) -> Result<PathBuf> {
+        let object = bitcode.with_extension("o");
         let mut clang = toolchain::clang();
         clang.args(["-c", "-ffunction-sections", "-fdata-sections"]);
         clang.args([codegen.level_option(), model]);
-        clang.arg(object.with_extension("bc"));
-        toolchain::run(clang.arg("-o").arg(&object))?;
+        if self.invocation.debug {
+            // A function must have made its frame before it can fault.
+            clang.args(["-mllvm", "-enable-shrink-wrap=false"]);
+        }
+        toolchain::run(clang.arg(bitcode).arg("-o").arg(&object))?;
         Ok(object)
     }
+}
+
+/// Debuggers and profilers need the symbols in a file of their own.
+fn write_debug_file(image: &mut Image, program: &Path) -> Result<()> {
+    let mut path = std::path::absolute(program)
+        .context("cannot find the current folder")?
+        .into_os_string();
+    path.push(format!(".{}.debug", image.color));
+    output::write(
+        path.as_ref(),
+        &image.for_debuggers.take().unwrap_or_default(),
+    )?;
+    image.debug_file = Some(path.into());
+    Ok(())
 }

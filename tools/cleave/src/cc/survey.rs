@@ -10,6 +10,7 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget
 
 use super::Build;
 use super::arguments::Input;
+use super::by_hand::{self, ENCLAVES, Gathered};
 use super::object_file::{self, GUARD, PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS, Unit};
 use crate::toolchain;
 
@@ -20,6 +21,7 @@ const EXPORT_ALL: [&str; 3] = ["-E", "-export-dynamic", "--export-dynamic"];
 
 pub struct Survey {
     pub units: Vec<Unit>,
+    pub by_hand: Vec<Gathered>,
     /// The symbols of `units` that native code can reach.
     pub exports: BTreeSet<String>,
     /// Those that anyone may look up, unless they prove to be hidden or colored.
@@ -30,7 +32,7 @@ pub struct Survey {
 
 impl Build {
     pub(super) fn survey(&self, inputs: &[Input]) -> Result<Survey> {
-        let path = self.scratch.path().join("survey");
+        let path = tempfile::NamedTempFile::new_in(&self.scratch)?.into_temp_path();
         let mut linker = self.linker(&[], inputs.iter().filter(|i| !i.is_one_of(&STRIPPING)));
         linker.arg(format!("-Wl,--defsym={GUARD}=__ehdr_start"));
         // What is missing now may be missing from the real link too, which will say so.
@@ -38,9 +40,13 @@ impl Build {
         linker.arg("-Wl,--emit-relocs,--no-gc-sections,--icf=none,--strip-debug");
         toolchain::run_quietly(linker.arg("-o").arg(&path))?;
 
-        let bytes = std::fs::read(path).context("the linker wrote no program")?;
+        let bytes = std::fs::read(&path).context("the linker wrote no program")?;
         let program = ElfFile64::parse(&*bytes).context("the linker must write x86-64 ELF")?;
-        let units = program.section_by_name(UNITS).map(|units| units.data());
+        let contents = |name| {
+            program
+                .section_by_name(name)
+                .map_or(Ok(&[][..]), |it| it.data())
+        };
         // Otherwise the dynamic symbols are only those that shared libraries need.
         let offers_all = self.is_shared() || self.invocation.tells_linker(&EXPORT_ALL);
         let mut exports = placeholders_among(&program, relocated(&program))?;
@@ -49,7 +55,8 @@ impl Build {
             exports.append(&mut offered);
         }
         Ok(Survey {
-            units: object_file::units(units.transpose()?.unwrap_or_default())?,
+            units: object_file::units(contents(UNITS)?)?,
+            by_hand: by_hand::gathered(contents(ENCLAVES)?)?,
             exports,
             offered,
             natives: natives(&program)?,

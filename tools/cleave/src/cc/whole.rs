@@ -10,7 +10,7 @@ use super::arguments::Input;
 use crate::toolchain;
 
 /// The enclave's C library has what these have.
-const PARTS_OF_LIBC: [&str; 9] = [
+pub const PARTS_OF_LIBC: [&str; 9] = [
     "c", "m", "pthread", "dl", "rt", "util", "resolv", "anl", "gcc_s",
 ];
 

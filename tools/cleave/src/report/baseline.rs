@@ -37,6 +37,12 @@ pub fn compare(baseline: &Report, now: &Report) -> Vec<String> {
             changes.push(format!("enclave \"{color}\" is new"));
             continue;
         };
+        for caution in enclave
+            .cautions()
+            .filter(|now| before.cautions().all(|it| it != *now))
+        {
+            changes.push(format!("enclave \"{color}\" has changed: {caution}"));
+        }
         compare_entries(before, enclave, &mut changes);
         compare_releases(before, enclave, &mut changes);
         for new in permissions(&enclave.io).difference(&permissions(&before.io)) {

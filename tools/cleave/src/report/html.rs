@@ -171,6 +171,7 @@ impl<'a> Listing<'a> {
             code_bytes => enclave.code_bytes,
             heap_bytes => enclave.heap_bytes,
             stack_bytes => enclave.stack_bytes,
+            cautions => Vec::from_iter(enclave.cautions()),
             links => enclave.links.join(", "),
         }
     }

@@ -36,6 +36,11 @@ pub struct Enclave {
     pub code_bytes: u64,
     pub heap_bytes: u64,
     pub stack_bytes: u64,
+    pub executors: usize,
+    /// Nothing in it has been checked, and it sends what it likes.
+    pub by_hand: bool,
+    /// In a debug build, which keeps no secret, the file with its symbols.
+    pub debug_file: Option<PathBuf>,
     pub links: Vec<String>,
     #[serde(flatten)]
     pub boundary: Boundary,
@@ -44,6 +49,28 @@ pub struct Enclave {
     /// Largest first.
     #[serde(default)]
     pub functions: Vec<sizes::Function>,
+}
+
+impl Enclave {
+    /// What its lists of entries and releases do not tell.
+    pub fn cautions(&self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            (
+                self.debug_file.is_some(),
+                "it is a debug build, and keeps no secret",
+            ),
+            (
+                self.by_hand,
+                "it is written by hand, so what it sends is not checked or listed",
+            ),
+            (
+                self.executors > 1,
+                "it has several executors, so a hostile host can race its entries",
+            ),
+        ];
+        all.into_iter()
+            .filter_map(|(holds, text)| holds.then_some(text))
+    }
 }
 
 /// What an enclave has the host do for it, besides taking its releases.

@@ -34,7 +34,7 @@ impl Report {
         Ok(object.write()?)
     }
 
-    pub(super) fn read(program: &Path) -> Result<Self> {
+    pub fn read(program: &Path) -> Result<Self> {
         let name = program.display();
         let unreadable = || format!("cannot read {name}");
         let is_file = program.metadata().with_context(unreadable)?.is_file();

@@ -153,5 +153,5 @@ fn index(wanted: &[Source], folders: &[PathBuf]) -> HashMap<OsString, Vec<PathBu
 
 fn hash(bytes: &[u8]) -> String {
     let digest = Sha256::digest(bytes);
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(digest)
 }

@@ -44,6 +44,12 @@ impl Page<'_> {
             format!("  heap         {}", size(enclave.heap_bytes)),
             format!("  stack        {}", size(enclave.stack_bytes)),
         ]);
+        if enclave.executors > 1 {
+            self.lines
+                .push(format!("  executors    {}", enclave.executors));
+        }
+        self.lines
+            .extend(enclave.cautions().map(|it| format!("  caution      {it}")));
         if !enclave.links.is_empty() {
             self.lines
                 .push(format!("  links        {}", enclave.links.join(", ")));

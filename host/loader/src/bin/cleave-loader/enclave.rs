@@ -2,17 +2,19 @@
 
 use core::convert::Infallible;
 use core::ffi::CStr;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::Layout;
-use cleave_boundary::image::{Config, Descriptor, Segment, Span};
-use cleave_boundary::platform::{Entry, Platform};
+use cleave_boundary::channel::MAX_EXECUTORS;
+use cleave_boundary::image::{Config, Descriptor};
+use cleave_boundary::platform::{Entry, FaultEntry, Features, Platform};
 use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Step};
 use cleave_loader::linux::*;
-use cleave_loader::seccomp::{Allow, allow_only};
+use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use cleave_loader::{plain_syscall, syscall};
 
-use crate::{NOT_STARTED, services};
+use crate::{NOT_STARTED, faults, image, services};
 
 /// All that an enclave's process may ask of the kernel. It has no file descriptors, cannot make
 /// memory executable, and cannot name another process.
@@ -40,17 +42,13 @@ const ALLOWED: &[Allow<'_>] = &[
     Allow(__NR_exit_group, &[]),
 ];
 
-/// Images go at a random address in this range. The kernel puts nothing there or for terabytes
-/// above, so stacks can be mapped as they are needed, and the gaps between them stay unmapped.
-const BASES: Span = Span {
-    start: 1 << 40,
-    size: 1 << 42,
-};
-
-const HUGE_PAGE: usize = 2 << 20;
+/// The executors that need no more of the calls that the filter forbids.
+static PREPARED: AtomicUsize = AtomicUsize::new(0);
 
 /// An enclave that is in memory and has not run.
 pub struct Loaded {
+    base: usize,
+    config: Config,
     entry: Entry,
     platform: Platform,
 }
@@ -59,40 +57,108 @@ pub fn load(
     monitor: usize,
     descriptor: &Descriptor,
     bundle: &[u8],
-    layout: Layout,
+    control: &Control,
+    features: Features,
 ) -> Result<Loaded, Failure> {
     // SAFETY: it takes no pointer.
     unsafe { syscall!(__NR_prctl, prctl::PR_SET_PDEATHSIG, SIGKILL) }.during(Step::LockDown)?;
     if plain_syscall!(__NR_getppid) != Ok(monitor) {
         exit(NOT_STARTED);
     }
-    name_process(&descriptor.config);
+    let (config, layout) = (descriptor.config, control.layout);
+    name_process(&config);
+    if config.is_debug != 0 {
+        // Where Yama rules, only an ancestor could attach otherwise. Elsewhere this fails.
+        // SAFETY: it takes no pointer.
+        let _ = unsafe { syscall!(__NR_prctl, prctl::PR_SET_PTRACER, usize::MAX) };
+    }
     let channel = map(None, layout.size(), Some(CHANNEL_FILE)).during(Step::Share)?;
-    let entry = map_image(descriptor, bundle).during(Step::Load)?;
+    let base = image::load(descriptor, bundle).during(Step::Load)?;
+    // SAFETY: the builder has found these entry points, and the process has one thread.
+    let entry = unsafe {
+        let on_fault = core::mem::transmute::<usize, FaultEntry>(base + descriptor.fault_entry);
+        faults::send_to(on_fault).during(Step::Load)?;
+        core::mem::transmute::<usize, Entry>(base + descriptor.entry)
+    };
     Ok(Loaded {
+        base,
+        config,
         entry,
-        platform: services::platform(channel, layout),
+        platform: services::platform(channel, layout, control.budget, features),
     })
 }
 
 impl Loaded {
     /// Gives up all that the enclave does not need, and runs it.
     pub fn enter(self, control: &Control) -> Result<Infallible, Failure> {
-        let faults = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP];
-        block_signals(
-            faults
-                .into_iter()
-                .fold(!0, |mask, signal| mask & !signal_bit(signal)),
-        );
+        let ending = faults::SIGNALS.into_iter().chain([SIGABRT, SIGSYS]);
+        block_signals(ending.fold(!0, |mask, signal| mask & !signal_bit(signal)));
+        // The others wait in the image until the first has come, which is after the lock-down.
+        let count = self.platform.layout.executors[self.config.index].into();
+        let executors: [_; MAX_EXECUTORS] = core::array::from_fn(|number| (&self, number));
+        for executor in &executors[1..count] {
+            let top = core::ptr::with_exposed_provenance_mut(self.state_of(executor.1));
+            // SAFETY: the stack is that executor's, and this frame lasts for good.
+            unsafe { clone(THREAD, top, run_another, executor) }.during(Step::Fork)?;
+        }
+        self.prepare(0);
+        while let prepared = PREPARED.load(SeqCst)
+            && prepared < count
+        {
+            futex_wait(&PREPARED, prepared, None);
+        }
+
         plain_syscall!(__NR_close_range, 0, READY_PIPE).during(Step::LockDown)?;
         // SAFETY: this function does not return from here on, so nothing uses the page again.
         let unmapped = unsafe { syscall!(__NR_munmap, &raw const *control, PAGE) };
-        if unmapped.is_err() || allow_only(ALLOWED).is_err() {
+        if unmapped.is_err() || allow_only(Scope::Process, ALLOWED).is_err() {
             exit(NOT_STARTED);
         }
-        // SAFETY: the image is loaded as `Entry` requires, and this frame lasts for good.
-        unsafe { (self.entry)(&*core::ptr::from_ref(&self.platform)) }
+        self.run(0)
     }
+
+    fn state_of(&self, executor: usize) -> usize {
+        self.base + self.config.executor_state(executor)
+    }
+
+    fn prepare(&self, executor: usize) {
+        let state = self.state_of(executor);
+        // SAFETY: the loader has no thread-local storage, and the image leaves that stack for good.
+        let prepared = unsafe {
+            syscall!(__NR_arch_prctl, ARCH_SET_FS, state)
+                .and(syscall!(__NR_arch_prctl, ARCH_SET_GS, state))
+                .and(faults::use_stack(state))
+        };
+        if prepared.is_err() {
+            exit(NOT_STARTED);
+        }
+        PREPARED.fetch_add(1, SeqCst);
+    }
+
+    fn run(&self, executor: usize) -> ! {
+        // SAFETY: the image is loaded as `Entry` requires, and `self` lasts for good.
+        unsafe { (self.entry)(&*core::ptr::from_ref(&self.platform), executor) }
+    }
+}
+
+extern "C" fn run_another(&(loaded, executor): &(&Loaded, usize)) -> ! {
+    loaded.prepare(executor);
+    // The filter may be in place by now, and it allows no other way to wake. This one also clears
+    // a word.
+    let (prepared, mut cleared) = (&raw const PREPARED, 0_u32);
+    // SAFETY: the kernel writes only that word.
+    let _ = unsafe {
+        syscall!(
+            __NR_futex,
+            prepared,
+            FUTEX_WAKE_OP,
+            1,
+            0,
+            &raw mut cleared,
+            0
+        )
+    };
+    loaded.run(executor)
 }
 
 fn name_process(config: &Config) {
@@ -101,52 +167,5 @@ fn name_process(config: &Config) {
     set_name(CStr::from_bytes_until_nul(&name).unwrap_or_default());
 }
 
-fn map_image(descriptor: &Descriptor, bundle: &[u8]) -> Outcome<Entry> {
-    let mut random = [0; 8];
-    services::fill_random(&mut random)?;
-    let base = (BASES.start + usize::from_le_bytes(random) % BASES.size) / PAGE * PAGE;
-    for segment in descriptor
-        .segments
-        .iter()
-        .filter(|segment| segment.memory.size > 0)
-    {
-        map_segment(base, segment, bundle)?;
-    }
-    map_heap(
-        base + descriptor.config.heap.start,
-        descriptor.config.heap.size,
-    )?;
-    // SAFETY: the loader has no thread-local storage, and the builder has found this entry point.
-    unsafe {
-        syscall!(__NR_arch_prctl, ARCH_SET_FS, base + descriptor.thread_block)?;
-        Ok(core::mem::transmute::<usize, Entry>(
-            base + descriptor.entry,
-        ))
-    }
-}
-
-/// The builder has checked that no two segments share a page.
-fn map_segment(base: usize, segment: &Segment, bundle: &[u8]) -> Outcome {
-    let contents = &bundle[segment.file.start..][..segment.file.size];
-    let skipped = segment.memory.start % PAGE;
-    let size = skipped + segment.memory.size.max(contents.len());
-    let pages = map(Some(base + segment.memory.start - skipped), size, None)?.as_ptr();
-    // SAFETY: the pages have just been mapped, with room for the contents.
-    unsafe {
-        pages
-            .add(skipped)
-            .copy_from_nonoverlapping(contents.as_ptr(), contents.len());
-        syscall!(__NR_mprotect, pages, size, segment.permissions)
-    }
-}
-
-/// A heap that has outgrown its first pages is filled far faster in huge ones.
-fn map_heap(start: usize, size: usize) -> Outcome<()> {
-    map(Some(start), size, None)?;
-    let huge = (start + HUGE_PAGE).next_multiple_of(HUGE_PAGE);
-    if let Some(rest) = (start + size).checked_sub(huge) {
-        // SAFETY: this advice changes no contents. A kernel without huge pages refuses it.
-        let _ = unsafe { syscall!(__NR_madvise, huge, rest, MADV_HUGEPAGE) };
-    }
-    Ok(())
-}
+/// From the kernel's `asm/prctl.h`.
+const ARCH_SET_GS: u32 = 0x1001;

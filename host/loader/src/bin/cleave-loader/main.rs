@@ -4,10 +4,14 @@
 #![cfg(not(test))]
 
 mod enclave;
+mod faults;
 mod freestanding;
+mod image;
 mod monitor;
 mod placement;
 mod services;
+
+use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_ENCLAVES;
@@ -15,7 +19,7 @@ use cleave_boundary::image::Bundle;
 use cleave_boundary::platform::LinkKey;
 use cleave_loader::control::{CONTROL_FILE, Control, During, Failure, READY_PIPE, Step};
 use cleave_loader::linux::{self, *};
-use cleave_loader::{plain_syscall, syscall};
+use cleave_loader::{features, plain_syscall, syscall};
 
 /// The exit status of a process that could not start. The control page has the reason.
 const NOT_STARTED: usize = 125;
@@ -32,13 +36,18 @@ extern "C" fn main() -> ! {
 }
 
 fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure> {
-    isolate()?;
+    isolate(control.is_debug)?;
     let layout = control.layout;
     let file_size = PAGE + control.bundle_size;
     let file = map(None, file_size, Some(CONTROL_FILE)).during(Step::Share)?;
     // SAFETY: it has just been mapped, and the host does not change it while it waits for us.
     let bundle = unsafe { core::slice::from_raw_parts(file.add(PAGE).as_ptr(), file_size - PAGE) };
+
     let keys = KeyTable::generate(layout.enclaves)?;
+    let features = features::read();
+    control
+        .has_avx2
+        .store(features::has_avx2(&features), SeqCst);
     let monitor = plain_syscall!(__NR_getpid).during(Step::Fork)?;
     monitor::notice_children().during(Step::Fork)?;
 
@@ -46,13 +55,14 @@ fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure
     for (index, descriptor) in Bundle::descriptors(bundle).iter().enumerate() {
         children[index] = plain_syscall!(__NR_fork).during(Step::Fork)?;
         if children[index] == 0 {
-            let loaded = enclave::load(monitor, descriptor, bundle, layout)?;
+            let loaded = enclave::load(monitor, descriptor, bundle, control, features)?;
             services::keep_keys(|peer| keys.shared_by(index, peer), &descriptor.config);
             keys.forget()?;
             // SAFETY: neither `bundle` nor `descriptor` is used again.
             unsafe { syscall!(__NR_munmap, file.as_ptr(), file_size) }.during(Step::LockDown)?;
             return loaded.enter(control);
         }
+        control.processes[index].store(children[index], SeqCst);
     }
     keys.forget()?;
     control.monitor.hold().during(Step::Fork)?;
@@ -61,11 +71,13 @@ fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure
 }
 
 /// Cuts what ties this process still has to the host's, before any secret exists.
-fn isolate() -> Result<(), Failure> {
-    // The file that was executed is unreadable, so for an ordinary user this is so already.
-    // SAFETY: it takes no pointer.
-    unsafe { syscall!(__NR_prctl, prctl::PR_SET_DUMPABLE, 0) }.during(Step::LockDown)?;
-    refuse_tracer()?;
+fn isolate(is_debug: bool) -> Result<(), Failure> {
+    if !is_debug {
+        // The file that was executed is unreadable, so for an ordinary user this is so already.
+        // SAFETY: it takes no pointer.
+        unsafe { syscall!(__NR_prctl, prctl::PR_SET_DUMPABLE, 0) }.during(Step::LockDown)?;
+        refuse_tracer()?;
+    }
     plain_syscall!(__NR_close_range, READY_PIPE + 1, u32::MAX).during(Step::LockDown)?;
     plain_syscall!(__NR_setsid).during(Step::LockDown)?;
     // SAFETY: the path is a C string.

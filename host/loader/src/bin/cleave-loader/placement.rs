@@ -7,7 +7,6 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use cleave_boundary::bell::Waker;
 use cleave_loader::linux::*;
 use cleave_loader::syscall;
 
@@ -20,9 +19,9 @@ const REST: u64 = 1 << 24;
 static SHARED_WAKE_UPS: AtomicU32 = AtomicU32::new(0);
 static LAST_MOVE: AtomicU64 = AtomicU64::new(0);
 
-/// Follows each sleep, and returns where the waker is by then.
-pub fn reconsider(waker: Waker) -> Waker {
-    if waker == Waker::OnAnotherCore {
+/// Follows each sleep, and returns whether the waker still shares this core.
+pub fn reconsider(shares_core: bool) -> bool {
+    if !shares_core {
         SHARED_WAKE_UPS.store(0, Relaxed);
     } else if SHARED_WAKE_UPS.fetch_add(1, Relaxed) >= STREAK {
         SHARED_WAKE_UPS.store(0, Relaxed);
@@ -30,11 +29,11 @@ pub fn reconsider(waker: Waker) -> Waker {
         if now.wrapping_sub(LAST_MOVE.load(Relaxed)) >= REST {
             LAST_MOVE.store(now, Relaxed);
             if leave_this_core().is_ok() {
-                return Waker::OnAnotherCore;
+                return false;
             }
         }
     }
-    waker
+    shares_core
 }
 
 /// It fails if no other core is allowed. The set of allowed cores ends as it began.

@@ -3,10 +3,13 @@
 
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{Bell, Sleep, Waker};
+use cleave_boundary::bell::{Bell, Sleep};
 use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 use cleave_boundary::image::Config;
+use cleave_boundary::patience::Slept;
 use cleave_boundary::platform::{Features, LinkKey, Platform, Stop};
+use cleave_loader::budget::Budget;
+use cleave_loader::features::has_avx2;
 use cleave_loader::linux::*;
 use cleave_loader::waiting::Futex;
 use cleave_loader::{plain_syscall, syscall};
@@ -14,9 +17,13 @@ use cleave_loader::{plain_syscall, syscall};
 /// This enclave's keys, by peer.
 static mut KEYS: [LinkKey; MAX_ENCLAVES] = [[0; 16]; MAX_ENCLAVES];
 
-pub fn platform(channel: NonNull<u8>, layout: Layout) -> Platform {
-    Futex::prepare(layout.enclaves);
-    let features = features();
+pub fn platform(
+    channel: NonNull<u8>,
+    layout: Layout,
+    budget: Budget,
+    features: Features,
+) -> Platform {
+    Futex::prepare(&layout, budget);
     Platform {
         channel,
         layout,
@@ -50,38 +57,10 @@ pub fn fill_random(mut bytes: &mut [u8]) -> Outcome<()> {
     Ok(())
 }
 
-/// `cpuid` traps to the hypervisor, so an enclave gets only the leaves that list instructions.
-fn features() -> Features {
-    const EXTENDED: u32 = 1 << 31;
-    // SAFETY: every x86-64 processor has the instruction.
-    #[allow(unused_unsafe, reason = "older versions of Rust have cpuid as unsafe")]
-    let ask = |leaf| unsafe { core::arch::x86_64::__cpuid_count(leaf, 0) };
-    let mut all = [0, 1, 7, EXTENDED, EXTENDED + 1].map(|leaf| {
-        let answer = ask(leaf);
-        [leaf, answer.eax, answer.ebx, answer.ecx, answer.edx]
-    });
-    if all[0][1] < 7 {
-        all[2] = [7, 0, 0, 0, 0];
-    }
-    // These give the highest leaf of each range, and the highest subleaf.
-    (all[0][1], all[2][1], all[3][1]) = (all[0][1].min(7), 0, EXTENDED + 1);
-    all
-}
-
-fn has_avx2(features: &Features) -> bool {
-    use core::arch::x86_64::_xgetbv;
-    const OSXSAVE: u32 = 1 << 27;
-    const SSE_AND_AVX_STATE: u64 = 0b110;
-    const AVX2: u32 = 1 << 5;
-    let [_, [.., basic, _], [_, _, later, ..], ..] = *features;
-    // SAFETY: `xgetbv` runs only if OSXSAVE says that it can.
-    basic & OSXSAVE != 0
-        && unsafe { _xgetbv(0) } & SSE_AND_AVX_STATE == SSE_AND_AVX_STATE
-        && later & AVX2 != 0
-}
-
-extern "C" fn sleep(bell: &Bell) -> Waker {
-    crate::placement::reconsider(Futex.sleep(bell))
+extern "C" fn sleep(bell: &Bell) -> Slept {
+    let mut slept = Futex.sleep(bell);
+    slept.shares_core = crate::placement::reconsider(slept.shares_core);
+    slept
 }
 
 extern "C" fn wake(bell: &Bell) {
@@ -106,7 +85,7 @@ unsafe extern "C" fn random(start: *mut u8, size: usize) -> bool {
 }
 
 extern "C" fn link_key(peer: usize, key: &mut LinkKey) {
-    // SAFETY: the process has one thread.
+    // SAFETY: nothing changes them any more.
     *key = unsafe { KEYS[peer] };
 }
 
