@@ -13,9 +13,9 @@ PARTS := sysroot plugin splitter runtime command packaging
 PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium git pkgconf python3-venv shellcheck
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf pkgconf python3-venv shellcheck
 
-.PHONY: all $(PARTS) install demo bench test test-full lint build-packages test-tools clean
+.PHONY: all $(PARTS) install demo bench test test-full model lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -97,8 +97,14 @@ test-tools: build-packages
 lint: test-tools build/compiler/build.ninja
 	PATH="$$PWD/$(VENV)/bin:$$PATH" scripts/lint
 
+# loom has a folder of its own, since its flag changes every crate.
+model:
+	echo "Model-checking the channel"
+	RUSTFLAGS="--cfg loom" cargo test --release --locked --quiet --target-dir target/loom \
+	  -p cleave-boundary --test model
+
 test: SELECTION := not full
-test test-full: all lint
+test test-full: all lint model
 	echo "Running the Rust tests"
 	cargo test --workspace --locked --quiet
 	echo "Running the integration tests"

@@ -29,12 +29,22 @@ struct Options {
                                 clEnumValN(Mode::Relaxed, "relaxed", "Freely"))};
   cl::opt<bool> whole{"whole", cl::desc("Put all of the program in one enclave")};
   cl::opt<std::string> byHand{"by-hand", cl::desc("With --whole: it is the enclave of this name")};
-  cl::opt<bool> keepFrames{"keep-frames", cl::desc("Give every function a frame pointer")};
+  cl::opt<bool> keepFrames{"keep-frames",
+                           cl::desc("Give every call a frame, with a frame pointer")};
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
   cl::opt<std::string> offered{"offered", cl::desc("A file of the symbols that it may look up")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
   cl::opt<std::string> natives{"natives", cl::desc("A file of the symbols that it defines")};
 };
+
+void keepFrames(Function &function) {
+  function.addFnAttr("frame-pointer", "all");
+  function.addFnAttr("disable-tail-calls", "true");
+  // What is inlined into generated code loses its source lines.
+  for (Instruction &instruction : instructions(function))
+    if (auto *call = dyn_cast<CallBase>(&instruction); call && !function.getSubprogram())
+      call->setIsNoInline();
+}
 
 class Splitter {
 public:
@@ -198,7 +208,7 @@ private:
   void writeModule(const Twine &name, Module &part) {
     for (Function &function : part)
       if (options.keepFrames && !function.isDeclaration())
-        function.addFnAttr("frame-pointer", "all");
+        keepFrames(function);
     write(name + ".bc", [&](raw_ostream &out) { WriteBitcodeToFile(part, out); });
   }
 

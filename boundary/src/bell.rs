@@ -3,12 +3,28 @@
 use crate::patience::{Patience, Slept};
 use crate::shared::{Ordering, Word, fence};
 
-/// The first word of a bell on which somebody may be asleep. It is otherwise 0.
-pub const ARMED: usize = 1;
+/// What the first word of a bell holds while somebody may be asleep on it. It is otherwise 0.
+///
+/// Each arming has a new number. Otherwise a second waiter could arm the bell again just after a
+/// wake-up, and the first, which was about to sleep, would not know that it had missed one.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ticket(pub usize);
 
-/// The same, if the sleeper will soon look again by itself. Work that nobody waits for can then do
-/// without a wake-up, which costs more than most calls.
-pub const DOZING: usize = 2;
+impl Ticket {
+    const ARMED: usize = 1;
+    const DOZING: usize = 2;
+    const NEXT: usize = 4;
+    /// A futex has 32 bits.
+    const RANGE: usize = 1 << 32;
+
+    /// Whether the sleeper will soon look again by itself. Work that is not urgent can then do
+    /// without a wake-up, which costs more than most calls.
+    #[inline]
+    pub fn is_dozing(self) -> bool {
+        self.0 & Self::DOZING != 0
+    }
+}
 
 /// What any number of waiters sleep on.
 #[repr(C, align(128))]
@@ -16,13 +32,14 @@ pub const DOZING: usize = 2;
 pub struct Bell {
     state: Word,
     signature: Word,
+    last_ticket: Word,
 }
 
 /// How a side sleeps and wakes others: a futex, or a way out of the enclave to one.
 pub trait Sleep {
-    /// Sleeps if the bell is [`ARMED`], until it is woken; if it is [`DOZING`], for a few milliseconds
-    /// at most. It may return early.
-    fn sleep(&self, bell: &Bell) -> Slept;
+    /// Sleeps if the bell still holds `ticket`: until it is woken, or if the ticket is a doze's, for
+    /// a few milliseconds at most. It may return early.
+    fn sleep(&self, bell: &Bell, ticket: Ticket) -> Slept;
     /// Disarms the bell and wakes all who sleep on it, in one step. A signal handler that came
     /// between the two would find nobody to wake, and wait for ever on a sleeping enclave.
     fn wake(&self, bell: &Bell);
@@ -48,8 +65,27 @@ impl Bell {
 
     /// What a sleeper has left in the first word.
     #[inline]
-    pub fn state(&self) -> usize {
-        self.state.load(Ordering::Relaxed)
+    pub fn ticket(&self) -> Ticket {
+        Ticket(self.state.load(Ordering::Relaxed))
+    }
+
+    /// Joins the sleepers that are there, unless they only doze and this one will not.
+    #[cold]
+    fn arm(&self, dozes: bool) -> Ticket {
+        use Ordering::Relaxed;
+        let mut ticket = self.ticket();
+        while ticket.0 == 0 || ticket.is_dozing() && !dozes {
+            let number = self.last_ticket.fetch_add(Ticket::NEXT, Relaxed) % Ticket::RANGE;
+            let new = number | if dozes { Ticket::DOZING } else { Ticket::ARMED };
+            ticket = Ticket(
+                match self.state.compare_exchange(ticket.0, new, Relaxed, Relaxed) {
+                    Ok(_) => new,
+                    Err(other) => other,
+                },
+            );
+        }
+        fence(Ordering::SeqCst);
+        ticket
     }
 
     /// What the kernel does to the first word in [`Sleep::wake`].
@@ -68,28 +104,30 @@ impl Bell {
         self.signature.load(Ordering::Relaxed)
     }
 
+    /// Sleeps for a few milliseconds at most. It must be the only waiter on its bell.
+    pub fn doze(&self, system: &impl Sleep) {
+        self.state.store(Ticket::DOZING, Ordering::Relaxed);
+        system.sleep(self, Ticket(Ticket::DOZING));
+    }
+
     /// Returns once `ready` has returned true. Whoever makes it true rings afterwards.
     #[inline(always)]
     pub fn wait(&self, patience: &Patience, system: &impl Sleep, mut ready: impl FnMut() -> bool) {
         let allowed = patience.allowed();
         let mut spins = 0;
-        let mut armed = false;
+        let mut ticket = None;
         let mut slept: Option<Slept> = None;
         while !ready() {
             if spins < allowed {
                 spins += patience.spin(spins, system);
-            } else if armed {
-                let (before, mut last) = (slept.map_or(0, |it| it.waited), system.sleep(self));
+            } else if let Some(ticket) = ticket.take() {
+                let (before, mut last) =
+                    (slept.map_or(0, |it| it.waited), system.sleep(self, ticket));
                 last.waited = last.waited.saturating_add(before);
                 slept = Some(last);
-                armed = false;
             } else {
                 // The loop looks once more before it sleeps, or it could miss a ring.
-                let dozes = patience.dozes && slept.is_none();
-                self.state
-                    .store(if dozes { DOZING } else { ARMED }, Ordering::Relaxed);
-                fence(Ordering::SeqCst);
-                armed = true;
+                ticket = Some(self.arm(patience.dozes.get() && slept.is_none()));
             }
         }
         match slept {

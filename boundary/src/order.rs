@@ -12,7 +12,8 @@
 
 use core::cell::Cell;
 
-use crate::bell::Bell;
+use crate::bell::{Bell, Sleep};
+use crate::patience::Patience;
 use crate::shared::{Alone, Ordering, Word, fence};
 
 /// Few for the model checker, so that it sees the ring fill and come round.
@@ -34,7 +35,7 @@ pub struct Order {
     /// Turns begun, rounded down to half a lap.
     begun: Alone,
     /// Host threads sleep here while the ring is full.
-    pub room: Bell,
+    room: Bell,
     slots: [Word; SLOTS],
 }
 
@@ -56,8 +57,7 @@ impl Order {
         Turn(self.taken.load(Ordering::Acquire))
     }
 
-    /// Whether another turn fits.
-    pub fn has_room(&self) -> bool {
+    fn has_room(&self) -> bool {
         self.fits(self.taken.load(Ordering::Acquire) + 1)
     }
 
@@ -79,17 +79,22 @@ pub struct Seat {
 impl Seat {
     /// Whether this lane took the last turn. It is only a hint unless a fence precedes it.
     #[inline]
-    pub fn is_last(&self, order: &Order) -> bool {
+    fn is_last(&self, order: &Order) -> bool {
         let mine = self.last_turn.get();
         mine != 0 && order.slot(mine + 1).load(Ordering::Acquire) >> LANE_BITS <= mine
     }
 
     /// Makes sure that the enclave comes to the frames written so far, and ends with a fence.
-    /// Returns false if the ring is full.
+    /// While the ring is full, it wakes the executor at `bell` and waits.
     #[inline]
-    pub fn announce(&self, order: &Order, lane: usize) -> bool {
+    pub fn announce(&self, order: &Order, lane: usize, bell: &Bell, system: &impl Sleep) {
         fence(Ordering::SeqCst);
-        self.is_last(order) || self.take_turn(order, lane)
+        while !(self.is_last(order) || self.take_turn(order, lane)) {
+            bell.ring(system);
+            order
+                .room
+                .wait(&Patience::fixed(false), system, || order.has_room());
+        }
     }
 
     fn take_turn(&self, order: &Order, lane: usize) -> bool {
@@ -130,27 +135,40 @@ impl Cursor {
         }
     }
 
-    /// The lane of the next turn, unchecked. After this returns one, the current turn's lane must
-    /// be looked at once more before [`Self::begin_next`].
+    /// Goes through the turns until `open` finds a frame in the lane that has the current one. `begin`
+    /// is told the lane of each new turn, unchecked.
     #[inline]
-    pub fn next_lane(&self, order: &Order) -> Option<usize> {
+    pub fn find_frame<T>(
+        &self,
+        order: &Order,
+        system: &impl Sleep,
+        open: impl Fn() -> Option<T>,
+        begin: impl Fn(usize),
+    ) -> Option<T> {
+        loop {
+            // A frame that was written before the next turn was taken shows only after this.
+            let next_lane = self.next_lane(order);
+            if let Some(found) = open() {
+                return Some(found);
+            }
+            begin(next_lane?);
+            let turn = self.begun.get() + 1;
+            self.begun.set(turn);
+            if turn.is_multiple_of(SLOTS / 2) {
+                order.begun.store(turn, Ordering::Release);
+                order.room.ring(system);
+            }
+        }
+    }
+
+    #[inline]
+    fn next_lane(&self, order: &Order) -> Option<usize> {
         let turn = self.begun.get() + 1;
         let entry = order.slot(turn).load(Ordering::Acquire);
         (entry >> LANE_BITS == turn).then(|| {
             fence(Ordering::SeqCst);
             entry % (1 << LANE_BITS)
         })
-    }
-
-    /// Ends the current turn. Returns whether to ring [`Order::room`].
-    pub fn begin_next(&self, order: &Order) -> bool {
-        let turn = self.begun.get() + 1;
-        self.begun.set(turn);
-        let report = turn.is_multiple_of(SLOTS / 2);
-        if report {
-            order.begun.store(turn, Ordering::Release);
-        }
-        report
     }
 
     /// Whether a frame with this stamp may start. Only the current turn's lane may count that

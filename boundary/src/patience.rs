@@ -36,7 +36,7 @@ pub struct Patience {
     shares_core: Cell<bool>,
     is_lending: Cell<bool>,
     is_fixed: bool,
-    pub(crate) dozes: bool,
+    pub(crate) dozes: Cell<bool>,
 }
 
 impl Default for Patience {
@@ -70,7 +70,7 @@ impl Patience {
             shares_core: Cell::new(false),
             is_lending: Cell::new(false),
             is_fixed: false,
-            dozes: false,
+            dozes: Cell::new(false),
         }
     }
 
@@ -83,12 +83,10 @@ impl Patience {
         }
     }
 
-    /// Makes the first sleep of each wait a doze. It must be the only waiter on its bell.
-    pub const fn dozing(self) -> Self {
-        Self {
-            dozes: true,
-            ..self
-        }
+    /// Whether the first sleep of each wait is a doze, from which it need not be woken at once.
+    #[inline]
+    pub fn set_dozing(&self, dozes: bool) {
+        self.dozes.set(dozes);
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use core::ptr::NonNull;
 
-use crate::bell::{Bell, Sleep};
+use crate::bell::{Bell, Sleep, Ticket};
 use crate::channel::Layout;
 use crate::patience::Slept;
 
@@ -48,7 +48,7 @@ pub struct Platform {
     /// The leaves that say which instructions the processor has.
     pub features: Features,
     /// See [`Sleep::sleep`].
-    pub sleep: extern "C" fn(bell: &Bell) -> Slept,
+    pub sleep: extern "C" fn(bell: &Bell, ticket: Ticket) -> Slept,
     /// See [`Sleep::wake`].
     pub wake: extern "C" fn(bell: &Bell),
     /// See [`Sleep::lend_core`].
@@ -66,8 +66,8 @@ pub struct Platform {
 }
 
 impl Sleep for Platform {
-    fn sleep(&self, bell: &Bell) -> Slept {
-        (self.sleep)(bell)
+    fn sleep(&self, bell: &Bell, ticket: Ticket) -> Slept {
+        (self.sleep)(bell, ticket)
     }
 
     fn wake(&self, bell: &Bell) {

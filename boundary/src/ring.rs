@@ -104,6 +104,24 @@ impl Writer {
         room > 0
     }
 
+    /// Writes a whole message that needs no turn. `wait` returns once its argument is true.
+    #[inline(always)]
+    pub fn write<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        mut message: Message<'_>,
+        ring_reader: impl Fn(),
+        wait: impl Fn(&dyn Fn() -> bool),
+    ) {
+        while !message.is_empty() {
+            if self.write_frame(ring, Turn::default(), &mut message) {
+                ring_reader();
+            } else {
+                wait(&|| self.has_room(ring));
+            }
+        }
+    }
+
     /// Moves as much of `message` as fits into one frame. Returns false if the ring is full.
     #[inline(always)]
     pub fn write_frame<const WORDS: usize>(

@@ -1,8 +1,11 @@
 //! Seeded properties of the rings, the records and the order of turns.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
+use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::order::{Cursor, Order, Seat, Turn};
+use cleave_boundary::patience::Slept;
 use cleave_boundary::record::{Kind, MAX_SITE, Record};
 use cleave_boundary::ring::{Message, Reader, Ring, Writer};
 use fastrand::Rng;
@@ -83,25 +86,38 @@ struct Lane {
     seat: Seat,
 }
 
-/// The executor's way to find the next frame, which holds one word.
-fn serve(lanes: &[Lane], order: &Order, cursor: &Cursor, turn: &mut usize) -> Option<usize> {
-    loop {
-        let next = cursor.next_lane(order);
-        let Lane { ring, reader, .. } = &lanes[*turn];
-        if reader.open(ring, |stamp| cursor.is_due(stamp, true)) == Ok(true) {
+/// With one thread, nobody may have to wait.
+struct Awake;
+
+impl Sleep for Awake {
+    fn sleep(&self, _: &Bell, _: Ticket) -> Slept {
+        panic!()
+    }
+    fn wake(&self, _: &Bell) {
+        panic!()
+    }
+    fn lend_core(&self) -> bool {
+        false
+    }
+}
+
+/// Each frame holds one word.
+fn serve(lanes: &[Lane], order: &Order, cursor: &Cursor, turn: &Cell<usize>) -> Option<usize> {
+    let open = || {
+        let Lane { ring, reader, .. } = &lanes[turn.get()];
+        (reader.open(ring, |stamp| cursor.is_due(stamp, true)) == Ok(true)).then(|| {
             let word = reader.word(ring, || panic!());
             reader.release(ring);
-            return Some(word);
-        }
-        *turn = next?;
-        cursor.begin_next(order);
-    }
+            word
+        })
+    };
+    cursor.find_frame(order, &Awake, open, |lane| turn.set(lane))
 }
 
 #[test]
 fn frames_of_different_lanes_start_in_the_order_of_their_announcements() {
     let mut rng = Rng::with_seed(3);
-    let (order, cursor, mut turn) = (Order::default(), Cursor::new(), 0);
+    let (order, cursor, turn) = (Order::default(), Cursor::new(), Cell::new(0));
     let lanes: [Lane; 5] = Default::default();
     let mut announced = VecDeque::new();
     for serial in 0..100_000 {
@@ -115,15 +131,12 @@ fn frames_of_different_lanes_start_in_the_order_of_their_announcements() {
             .writer
             .write_frame(&lane.ring, order.stamp(), &mut message)
         {
-            assert!(lane.seat.announce(&order, number));
+            lane.seat.announce(&order, number, &Bell::default(), &Awake);
             announced.push_back(serial);
         }
         // By turns the enclave keeps up, and falls behind until the rings are full.
         for _ in 0..rng.usize(..=serial / 500 % 4) {
-            assert_eq!(
-                serve(&lanes, &order, &cursor, &mut turn),
-                announced.pop_front()
-            );
+            assert_eq!(serve(&lanes, &order, &cursor, &turn), announced.pop_front());
         }
     }
 }

@@ -41,15 +41,19 @@ pub unsafe extern "C" fn switch(top: usize, first: extern "C" fn() -> !, from: &
 #[unsafe(naked)]
 pub unsafe extern "C" fn restart(top: usize, first: extern "C" fn() -> !) -> ! {
     naked_asm!(
-        "mov rsp, rdi",
-        "mov rax, {modes}",
-        "push rax",
-        "ldmxcsr [rsp]",
-        "fldcw [rsp + 4]",
-        "pop rax",
-        "xor ebp, ebp",
-        "call rsi",
-        "ud2",
-        modes = const DEFAULT_FLOAT_MODES,
-    )
+    // A debugger's backtrace ends here.
+    ".cfi_startproc",
+    ".cfi_undefined rip",
+    "mov rsp, rdi",
+            "mov rax, {modes}",
+            "push rax",
+            "ldmxcsr [rsp]",
+            "fldcw [rsp + 4]",
+            "pop rax",
+            "xor ebp, ebp",
+            "call rsi",
+            "ud2",
+    ".cfi_endproc",
+            modes = const DEFAULT_FLOAT_MODES,
+        )
 }

@@ -6,6 +6,7 @@
 
 use core::cell::Cell;
 use core::ptr::NonNull;
+use core::sync::atomic::{Ordering::SeqCst, fence};
 
 use cleave_boundary::channel::Hub;
 use cleave_boundary::order::Cursor;
@@ -13,6 +14,7 @@ use cleave_boundary::patience::Patience;
 use cleave_boundary::platform::Stop;
 
 use crate::fiber::Fiber;
+use crate::queue::{Queue, Slot, is};
 use crate::start::{config, platform};
 use crate::station::station;
 use crate::{from_host, lock, stop};
@@ -20,12 +22,13 @@ use crate::{from_host, lock, stop};
 /// Fibers that only yield are probably waiting for a lock, whose holder needs the host to run.
 const YIELDS_BEFORE_RELAXING: u32 = 256;
 
-type Slot = Cell<Option<&'static Fiber>>;
+/// Looks that find no work before a dozing host thread is woken: longer than an awake one is away.
+const LOOKS_BEFORE_WAKING: u32 = 24;
 
 /// The executor's part of a fiber. All zeros is a fiber that waits for a frame.
 pub struct FiberState {
     has_frame: Cell<bool>,
-    next_in_queue: Slot,
+    is_unwoken: Cell<bool>,
     /// What a blocked fiber waits for. It lies on that fiber's stack.
     condition: Cell<Option<NonNull<&'static dyn Fn() -> bool>>>,
 }
@@ -37,8 +40,10 @@ pub struct Executor {
     /// The fiber whose lane has the current turn.
     turn: Slot,
     cursor: Cursor,
-    blocked: Queue,
-    yielded: Queue,
+    blocked: Queue<0>,
+    yielded: Queue<0>,
+    /// Those whose host threads have been left to doze, though they could go on.
+    unwoken: Queue<1>,
     /// Yields since a frame was last started. After a frame one comes first, so neither starves.
     yields: Cell<u32>,
     patience: Patience,
@@ -57,17 +62,9 @@ pub fn current() -> &'static Fiber {
 
 /// Sleeps for some milliseconds, that many times, and runs nothing.
 pub fn doze(times: usize) {
-    let (bell, patience) = (
-        &station().executor.hub.bell,
-        Patience::fixed(false).dozing(),
-    );
+    let bell = &station().executor.hub.bell;
     for _ in 0..times {
-        // It looks once before it arms the bell, and once after.
-        let mut looks = 0;
-        bell.wait(&patience, platform(), || {
-            looks += 1;
-            looks > 2
-        });
+        bell.doze(platform());
     }
 }
 
@@ -82,9 +79,21 @@ pub fn next_frame(fiber: &'static Fiber) {
     let goes_first = !this.has_turn(fiber) || this.blocked.is_empty() && this.yielded.is_empty();
     if !(goes_first && this.open_frame(fiber)) {
         // The host may be waiting for all that it sent to be used.
-        fiber.lane.bell.ring(platform());
+        tell_host(fiber);
         fiber.scheduling.has_frame.set(false);
         this.give_way();
+    }
+}
+
+/// Lets a fiber's host thread see what has been written. A thread dozes when there are more of them
+/// than cores. Waking it while the executor has work would only take a core from one that is awake.
+#[inline]
+pub fn tell_host(fiber: &'static Fiber) {
+    fence(SeqCst);
+    if !fiber.lane.bell.ticket().is_dozing() {
+        fiber.lane.bell.ring_after_fence(platform());
+    } else if !fiber.scheduling.is_unwoken.replace(true) {
+        station().executor.unwoken.push(fiber);
     }
 }
 
@@ -110,6 +119,8 @@ pub fn yield_now(fiber: &'static Fiber) {
 impl Executor {
     pub fn new(number: usize, hub: &'static Hub) -> Self {
         let layout = &platform().layout;
+        let patience = layout.patience(layout.first_worker(config().index) + number);
+        patience.set_dozing(true);
         Self {
             number,
             hub,
@@ -118,10 +129,9 @@ impl Executor {
             cursor: Cursor::new(),
             blocked: Queue::new(),
             yielded: Queue::new(),
+            unwoken: Queue::new(),
             yields: Cell::new(0),
-            patience: layout
-                .patience(layout.first_worker(config().index) + number)
-                .dozing(),
+            patience,
         }
     }
 
@@ -138,14 +148,36 @@ impl Executor {
     fn give_way(&self) {
         let hub = self.hub;
         let mut chosen = None;
-        hub.bell.wait(&self.patience, platform(), || {
-            chosen = self.choose(hub);
-            chosen.is_some()
-        });
+        while !self.unwoken.is_empty() && chosen.is_none() {
+            chosen = self.wake_one_if_idle();
+        }
+        if chosen.is_none() {
+            hub.bell.wait(&self.patience, platform(), || {
+                chosen = self.choose(hub);
+                chosen.is_some()
+            });
+        }
         let previous = self.current.replace(chosen);
         if let Some(next) = chosen.filter(|next| !is(previous, next)) {
             next.resume(previous);
         }
+    }
+
+    #[cold]
+    fn wake_one_if_idle(&self) -> Option<&'static Fiber> {
+        let look = |_| {
+            core::hint::spin_loop();
+            self.choose(self.hub)
+        };
+        let chosen = (0..LOOKS_BEFORE_WAKING).find_map(look);
+        // Fibers that only yield may be waiting for that very thread.
+        if (chosen.is_none() || self.yields.get() > 0)
+            && let Some(fiber) = self.unwoken.take_first(|_| true)
+        {
+            fiber.scheduling.is_unwoken.set(false);
+            fiber.lane.bell.ring(platform());
+        }
+        chosen
     }
 
     fn choose(&self, hub: &Hub) -> Option<&'static Fiber> {
@@ -169,20 +201,15 @@ impl Executor {
 
     /// Opens the next frame in the host's order. Lanes whose fibers are busy are passed over.
     fn start_frame(&self, hub: &Hub) -> Option<&'static Fiber> {
-        loop {
-            let next_lane = self.cursor.next_lane(&hub.order);
-            if let Some(fiber) = self.turn.get()
-                && !fiber.scheduling.has_frame.get()
-                && self.open_frame(fiber)
-            {
-                fiber.scheduling.has_frame.set(true);
-                return Some(fiber);
-            }
-            self.turn.set(Some(Fiber::of_lane(next_lane?)));
-            if self.cursor.begin_next(&hub.order) {
-                hub.order.room.ring(platform());
-            }
-        }
+        let open = || {
+            let fiber = self.turn.get()?;
+            let has_opened = !fiber.scheduling.has_frame.get() && self.open_frame(fiber);
+            has_opened.then_some(fiber)
+        };
+        let begin = |lane| self.turn.set(Some(Fiber::of_lane(lane)));
+        let fiber = (self.cursor).find_frame(&hub.order, platform(), open, begin)?;
+        fiber.scheduling.has_frame.set(true);
+        Some(fiber)
     }
 
     fn open_frame(&self, fiber: &Fiber) -> bool {
@@ -195,10 +222,6 @@ impl Executor {
     }
 }
 
-fn is(candidate: Option<&Fiber>, fiber: &Fiber) -> bool {
-    candidate.is_some_and(|candidate| core::ptr::eq(candidate, fiber))
-}
-
 fn is_ready(fiber: &Fiber) -> bool {
     // SAFETY: the fiber is suspended in `block_until`, whose argument this points to.
     fiber
@@ -206,47 +229,4 @@ fn is_ready(fiber: &Fiber) -> bool {
         .condition
         .get()
         .is_some_and(|ready| unsafe { ready.as_ref()() })
-}
-
-/// Fibers in order of arrival. A fiber is in at most one queue.
-struct Queue {
-    first: Slot,
-    last: Slot,
-}
-
-impl Queue {
-    const fn new() -> Self {
-        Self {
-            first: Cell::new(None),
-            last: Cell::new(None),
-        }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.first.get().is_none()
-    }
-
-    fn after(&self, fiber: Option<&'static Fiber>) -> &Slot {
-        fiber.map_or(&self.first, |fiber| &fiber.scheduling.next_in_queue)
-    }
-
-    fn push(&self, fiber: &'static Fiber) {
-        self.after(self.last.replace(Some(fiber))).set(Some(fiber));
-    }
-
-    fn take_first(&self, wanted: impl Fn(&Fiber) -> bool) -> Option<&'static Fiber> {
-        let mut previous = None;
-        loop {
-            let fiber = self.after(previous).get()?;
-            if wanted(fiber) {
-                self.after(previous)
-                    .set(fiber.scheduling.next_in_queue.take());
-                if is(self.last.get(), fiber) {
-                    self.last.set(previous);
-                }
-                return Some(fiber);
-            }
-            previous = Some(fiber);
-        }
-    }
 }

@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use cleave_boundary::channel::{Lane, MAX_ENCLAVES, MAX_LANES, Port, Relay};
 use cleave_boundary::image::FIBER_STATE;
-use cleave_boundary::order::Turn;
+
 use cleave_boundary::platform::Stop;
 use cleave_boundary::record::{Kind, Record};
 use cleave_boundary::ring::{Message, Reader, Ring, Writer};
@@ -16,7 +16,7 @@ use crate::link::Link;
 use crate::mail::Inside;
 use crate::start::{self, config, platform};
 use crate::station::station;
-use crate::{context, executor, jump, libc, stop, system};
+use crate::{context, executor, jump, libc, queue, stop, system};
 
 unsafe extern "C" {
     /// The program's slice, which refuses entries that are not open. In an image with threads, the
@@ -41,6 +41,7 @@ pub struct Fiber {
     /// Rises with each activation, so that links can tell them apart.
     pub serial: Cell<usize>,
     pub scheduling: executor::FiberState,
+    pub queued: queue::Successors,
     pub jump_points: jump::Chain,
     context: context::Saved,
     errno: Cell<i32>,
@@ -144,7 +145,13 @@ impl Fiber {
             words: &words[..count],
             bytes,
         };
-        self.write(&self.replies, &self.port.replies, self.lane.bell, message);
+        let wait = |ready: &dyn Fn() -> bool| executor::block_until(self, ready);
+        (self.replies).write(
+            &self.port.replies,
+            message,
+            || executor::tell_host(self),
+            wait,
+        );
     }
 
     /// Writes a whole message. Other fibers run while the ring is full.
@@ -154,15 +161,14 @@ impl Fiber {
         writer: &Writer,
         ring: &Ring<WORDS>,
         reader_bell: &cleave_boundary::bell::Bell,
-        mut message: Message<'_>,
+        message: Message<'_>,
     ) {
-        while !message.is_empty() {
-            if writer.write_frame(ring, Turn::default(), &mut message) {
-                reader_bell.ring(platform());
-            } else {
-                executor::block_until(self, &|| writer.has_room(ring));
-            }
-        }
+        writer.write(
+            ring,
+            message,
+            || reader_bell.ring(platform()),
+            |ready| executor::block_until(self, ready),
+        );
     }
 
     /// Discards what this fiber was doing. That gives the host no new power: it can always leave a

@@ -19,6 +19,7 @@ mod libc;
 mod link;
 mod lock;
 mod mail;
+mod queue;
 mod revocation;
 mod start;
 mod station;

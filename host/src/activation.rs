@@ -328,6 +328,7 @@ impl Activation {
 
     #[inline(always)]
     fn wait_by(&self, system: &impl Sleep, mut ready: impl FnMut() -> bool) {
+        self.patience.set_dozing(pool::outnumbers_cores());
         let mut is_ready = false;
         while !is_ready {
             let mut caller = None;

@@ -98,6 +98,7 @@ fn describe(frames: Vec<Frame>) -> String {
     };
     // For each frame, and each call inlined in it, there is a function's name and then a place.
     let mut lines = answer.lines().filter(|line| !line.is_empty());
+    let mut inner = "";
     while let (Some(function), Some(place)) = (lines.next(), lines.next()) {
         let is_runtimes =
             ["cleave_", "cleave.", "__cleave_", "core::"].map(|it| function.contains(it));
@@ -105,9 +106,11 @@ fn describe(frames: Vec<Frame>) -> String {
         let function = function.split('.').next().unwrap_or_default();
         let _ = match place.ends_with(":0:0") {
             false => writeln!(text, "    {function} at {place}"),
-            true if function == "??" || is_runtimes.contains(&true) => Ok(()),
+            // An entry is wrapped in a function of the same name.
+            true if ["??", inner].contains(&function) || is_runtimes.contains(&true) => Ok(()),
             true => writeln!(text, "    {function}"),
         };
+        inner = function;
     }
     text
 }

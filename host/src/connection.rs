@@ -4,11 +4,10 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use cleave_boundary::bell::DOZING;
 use cleave_boundary::channel::{Hub, Lane, Port};
 use cleave_boundary::image::Config;
 use cleave_boundary::order::Seat;
-use cleave_boundary::patience::Patience;
+
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_loader::waiting::Futex;
 
@@ -103,13 +102,10 @@ impl Connection {
     pub fn announce(&self, is_awaited: bool) {
         let (written, Hub { order, bell }) = (self.requests.position(), self.hub);
         if self.announced.replace(written) != written {
-            while !self.seat.announce(order, self.lane) {
-                bell.ring(&Futex);
-                (order.room).wait(&Patience::new(), &Futex, || order.has_room());
-            }
+            self.seat.announce(order, self.lane, bell, &Futex);
         }
         let unrung = written - self.rung.get();
-        if unrung > 0 && (is_awaited || unrung >= LONGEST_SILENCE || bell.state() != DOZING) {
+        if unrung > 0 && (is_awaited || unrung >= LONGEST_SILENCE || !bell.ticket().is_dozing()) {
             self.rung.set(written);
             bell.ring_after_fence(&Futex);
         }

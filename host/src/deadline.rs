@@ -1,9 +1,9 @@
 //! Waiting with a time limit.
 
-use cleave_boundary::bell::{ARMED, Bell, Sleep};
+use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::patience::Slept;
 use cleave_loader::linux::__kernel_timespec;
-use cleave_loader::waiting::Futex;
+use cleave_loader::waiting::{DOZE, Futex};
 
 pub const SECOND: i128 = 1_000_000_000;
 
@@ -42,13 +42,18 @@ impl Deadline {
 
 impl Sleep for Deadline {
     /// For a second at most, since the real-time clock may be set meanwhile.
-    fn sleep(&self, bell: &Bell) -> Slept {
-        let left = (self.nanoseconds - now(self.clock)).clamp(0, SECOND - 1);
+    fn sleep(&self, bell: &Bell, ticket: Ticket) -> Slept {
+        let most = if ticket.is_dozing() {
+            DOZE.tv_nsec.into()
+        } else {
+            SECOND - 1
+        };
+        let left = (self.nanoseconds - now(self.clock)).clamp(0, most);
         let time = __kernel_timespec {
             tv_sec: 0,
             tv_nsec: left.try_into().unwrap_or_default(),
         };
-        Futex::sleep_while(bell, ARMED, Some(&time))
+        Futex::sleep_while(bell, ticket, Some(&time))
     }
 
     fn wake(&self, bell: &Bell) {

@@ -2,7 +2,7 @@
 //! used next.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use cleave_boundary::channel::{MAX_EXECUTORS, MAX_LANES};
 
@@ -41,6 +41,8 @@ static COLUMNS: [Column; MAX_EXECUTORS] = [const {
     }
 }; MAX_EXECUTORS];
 
+static IS_CROWDED: AtomicBool = AtomicBool::new(false);
+
 /// No lane from this one on has been created.
 static END: AtomicUsize = AtomicUsize::new(0);
 
@@ -50,11 +52,13 @@ pub fn join_column() -> usize {
     let emptiest = columns.min_by_key(|&column| COLUMNS[column].threads.load(Relaxed));
     let column = emptiest.unwrap_or(0);
     COLUMNS[column].threads.fetch_add(1, Relaxed);
+    count_threads();
     column
 }
 
 pub fn leave_column(column: usize) {
     COLUMNS[column].threads.fetch_sub(1, Relaxed);
+    count_threads();
 }
 
 pub fn take(column: usize) -> &'static Activation {
@@ -79,6 +83,20 @@ pub fn give_back(activation: &Activation) {
 
 pub fn get(lane: usize) -> Option<&'static Activation> {
     SLOTS.get(lane)?.activation()
+}
+
+/// Whether more host threads use enclaves than there are cores.
+#[inline]
+pub fn outnumbers_cores() -> bool {
+    IS_CROWDED.load(Relaxed)
+}
+
+fn count_threads() {
+    let threads: usize = COLUMNS[..program().layout.columns]
+        .iter()
+        .map(|it| it.threads.load(Relaxed))
+        .sum();
+    IS_CROWDED.store(threads > program().cores, Relaxed);
 }
 
 pub fn all() -> impl Iterator<Item = &'static Activation> {

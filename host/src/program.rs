@@ -19,6 +19,7 @@ pub struct Program {
     pub backend: &'static dyn Backend,
     pub layout: &'static Layout,
     pub commons: Commons,
+    pub cores: usize,
 }
 
 /// A static that is set before any other code of the program or library runs.
@@ -132,6 +133,7 @@ unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
                 backend,
                 layout,
                 commons,
+                cores: budget.cores(),
             });
             if let Some(path) = variable(environment, "CLEAVE_PROFILE") {
                 profile::open_log(path);

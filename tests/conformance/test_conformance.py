@@ -93,6 +93,25 @@ def test_accepted(case, level, build, tmp_path):
         assert function not in entries
 
 
+@pytest.mark.full
+@cases("run")
+def test_with_several_executors(case, build, tmp_path):
+    expected = expected_outcome(case, build.plain(case.path))
+    flags = ("-O2", *case.words("flags"))
+    colors = [it["color"] for it in report(build.partitioned(case.path, *flags))["enclaves"]]
+    settings = tmp_path / "cleave.toml"
+    settings.write_text("".join(f"[enclave.{color}]\nexecutors = 2\n" for color in colors))
+    result = case.run(build.partitioned(case.path, *flags, f"--settings={settings}"))
+    assert outcome(result) == expected, result.stderr
+
+
+@pytest.mark.full
+@cases("run")
+def test_as_a_debug_build(case, build):
+    result = case.run(build.partitioned(case.path, "-O2", "--debug", *case.words("flags")))
+    assert outcome(result) == expected_outcome(case, build.plain(case.path)), result.stderr
+
+
 @levels
 @cases("reject")
 def test_refused(case, level, build):

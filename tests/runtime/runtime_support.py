@@ -14,6 +14,7 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 FLAGS = ("-O2", "-std=gnu2x", "-w")
 NOBODY = 65534
 CANNOT_RUN = 125
+ONE_CORE = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
 
 
 def compile_natively(source: Path, output: Path, *flags: Word) -> Path:

@@ -1,23 +1,32 @@
 """The channel, the fibers and the allocator under load. The programs hold the assertions."""
 
-import os
 import signal
 
 import pytest
-from runtime_support import CANNOT_RUN, FLAGS, PROGRAMS
+from runtime_support import (
+    CANNOT_RUN,
+    FLAGS,
+    ONE_CORE,
+    PROGRAMS,
+    helpers_of,
+    next_answer,
+    started,
+    status_of,
+)
 
 from support import outcome, run, succeed
 
 SCENARIOS = {
     "buffers": 16 << 20,
-    "host_lock": 8,
-    "enclave_lock": 32,
+    "buffers_from_a_small_stack": 0,
+    "host_lock": 64,
+    "enclave_lock": 64,
     "all_at_once": 500,
     "callbacks": 30_000,
     "streams_of_releases": 4,
     "signals": 3000,
 }
-ONE_CORE = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
+
 on_any_cores = pytest.mark.parametrize("cores", [(), ONE_CORE], ids=["all cores", "one core"])
 
 # The channel counts as a file, so this leaves room for about a dozen lanes.
@@ -32,6 +41,22 @@ def test_traffic(built, scenario, cores):
 
 def test_threads_that_come_and_go_use_up_no_lanes(built):
     succeed(run(*FEW_LANES, built("traffic"), "threads_that_exit", "2000"))
+
+
+@pytest.mark.parametrize("flags", [(), ("-DOWN_STATE",)])
+def test_memory_stays_flat_through_50_000_threads(built, flags):
+    with started(built("passers_by", *flags), "short_lived_threads", "50000") as host:
+        assert host.stdout.readline() == "5000\n"
+        processes = (host.pid, helpers_of(host.pid)["cleave:vault"])
+
+        def kibibytes():
+            return sum(int(status_of(process)["VmRSS"].split()[0]) for process in processes)
+
+        before = kibibytes()
+        assert [next_answer(host) for _ in range(9)][-1] == "50000\n"
+        # The rings of four lanes may not all have been touched at first. A leak of 64 bytes a
+        # thread would be more than that.
+        assert kibibytes() - before < 2500
 
 
 def test_more_activations_than_lanes_is_an_error(built):

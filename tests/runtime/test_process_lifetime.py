@@ -11,7 +11,6 @@ import time
 import pytest
 from runtime_support import (
     CANNOT_RUN,
-    FLAGS,
     NOBODY,
     helpers_of,
     next_answer,
@@ -22,15 +21,6 @@ from runtime_support import (
 
 from support import outcome, run, succeed
 
-FAULTS = [
-    (signal.SIGABRT, "called abort"),
-    (signal.SIGABRT, "failed an assertion"),
-    (signal.SIGSEGV, "made an invalid memory access"),
-    (signal.SIGFPE, "divided by zero"),
-    (signal.SIGSEGV, "overflowed its stack"),
-    (signal.SIGILL, "reached a trap"),
-    (signal.SIGABRT, "more bytes than the capacity"),
-]
 UNDISTURBED = "constructor 1 signals 0 files 0 single-threaded 1 children 0\n"
 
 
@@ -78,31 +68,24 @@ def test_exit_does_not_wait_for_another_threads_loop(lifetime):
         assert within(1, lambda: not helpers_of(host.pid))
 
 
-@pytest.mark.parametrize("scenario", ["fault_then_wait", "fault_then_exit"])
-@pytest.mark.parametrize("kind", range(len(FAULTS)))
-def test_a_fault_ends_the_program_with_its_signal(lifetime, scenario, kind):
-    number, cause = FAULTS[kind]
-    result = run(lifetime, scenario, str(kind))
-    assert outcome(result) == (-number, "")
-    assert result.stderr.startswith('cleave: enclave "vault" ')
-    assert cause in result.stderr
-    assert not any(map(str.isdigit, result.stderr.removesuffix(f" (signal {number})\n")))
+def test_exit_gives_up_on_work_that_is_behind_another_threads_loop(lifetime):
+    with started(lifetime, "exit_with_work_behind_the_loop") as host:
+        assert host.wait(timeout=60) == 0
+        assert "another thread keeps an enclave busy" in host.stderr.read()
+        assert within(1, lambda: not helpers_of(host.pid))
 
 
-def test_the_stack_protector_works_inside(build):
-    source = """
-        #include <cleave.h>
-        static int color(vault) length;
-        __attribute__((noinline)) static void fill(void) {
-          volatile char color(vault) bytes[16];
-          for (int i = 0; i < length; i++) bytes[i] = 1;
-        }
-        int main(int, char **argv) { length = cleave_classify(atoi(argv[1])); fill(); }"""
-    program = build.partitioned(source, *FLAGS, "-fstack-protector-all")
-    succeed(run(program, "16"))
-    overrun = run(program, "40")
-    assert overrun.returncode == -signal.SIGABRT
-    assert "overran a buffer on its stack" in overrun.stderr
+def test_ctrl_c_while_another_thread_loops_leaves_no_process(lifetime):
+    def as_from_a_shell():
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with started(lifetime, "wait_while_a_thread_loops", preexec_fn=as_from_a_shell) as host:
+        host.stdout.readline()
+        assert helpers_of(host.pid)
+        os.killpg(host.pid, signal.SIGINT)
+        assert host.wait(timeout=10) == -signal.SIGINT
+        assert within(1, lambda: not helpers_of(host.pid))
 
 
 def test_the_first_process_of_a_container_sees_no_children_and_ends_with_a_fault(lifetime):
@@ -171,7 +154,7 @@ def test_an_idle_enclave_sleeps(lifetime):
 
 
 def test_many_starts_and_exits(lifetime):
-    assert {outcome(run(lifetime, "add_once", "7")) for _ in range(300)} == {(0, "7\n")}
+    assert {outcome(run(lifetime, "add_once", "7")) for _ in range(500)} == {(0, "7\n")}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ use core::ffi::c_int;
 
 use cleave_boundary::WORD;
 use cleave_boundary::channel::{HostRing, Lane, MAX_PARTIES};
-use cleave_boundary::order::Turn;
 use cleave_boundary::post::Source;
 use cleave_boundary::ring::{Message, Writer};
 use linux_raw_sys::errno::{EINVAL, ENOBUFS};
@@ -90,13 +89,6 @@ impl<O: Office> End<O> {
 
     #[inline]
     fn write(&self, ring: &HostRing, to: usize, words: &[usize], bytes: &[u8]) {
-        let mut message = Message { words, bytes };
-        while !message.is_empty() {
-            if self.writer.write_frame(ring, Turn::default(), &mut message) {
-                O::ring(to);
-            } else {
-                O::wait(&|| self.writer.has_room(ring));
-            }
-        }
+        (self.writer).write(ring, Message { words, bytes }, || O::ring(to), O::wait);
     }
 }

@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use cleave_boundary::bell::{ARMED, Bell, DOZING, Sleep};
+use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::channel::Layout;
 use cleave_boundary::patience::{Price, Slept};
 
@@ -20,7 +20,7 @@ const TIME_SLICE: u64 = 1 << 20;
 const REST: u64 = 32;
 
 /// No shorter than the usual tick, or the kernel would set the timer of the processor for each.
-const DOZE: __kernel_timespec = __kernel_timespec {
+pub const DOZE: __kernel_timespec = __kernel_timespec {
     tv_sec: 0,
     tv_nsec: 4_000_000,
 };
@@ -29,7 +29,7 @@ const DOZE: __kernel_timespec = __kernel_timespec {
 const CALLS: u64 = 1 << 13;
 
 /// A longer delay was spent waiting for a core, which spinning would only make worse.
-const LONGEST_DELAY: u64 = 1 << 16;
+const LONGEST_DELAY: u64 = 1 << 17;
 
 /// A signature is the waker's clock, and its core in this many bits below.
 const CORE_BITS: u32 = 12;
@@ -39,7 +39,11 @@ static CYCLES_PER_SPIN: AtomicU64 = AtomicU64::new(1);
 static IS_RATIONED: AtomicBool = AtomicBool::new(false);
 
 /// The usual cycles from a wake-up until the sleeper runs.
-static DELAY: AtomicU64 = AtomicU64::new(LONGEST_DELAY);
+static DELAY: AtomicU64 = AtomicU64::new(LONGEST_DELAY / 4);
+
+/// How many of [`ALL`] recent sleepers have had to queue for a core.
+static CROWDING: AtomicU64 = AtomicU64::new(0);
+const ALL: u64 = 1 << 16;
 
 /// Bells as futexes.
 pub struct Futex;
@@ -63,31 +67,37 @@ impl Futex {
         CYCLES_PER_SPIN.store(quickest.max(16), Relaxed);
     }
 
-    /// Sleeps while the bell's first word holds `state`, up to a limit.
-    pub fn sleep_while(bell: &Bell, state: usize, limit: Option<&__kernel_timespec>) -> Slept {
+    /// Sleeps while the bell holds `ticket`, up to a limit.
+    pub fn sleep_while(bell: &Bell, ticket: Ticket, limit: Option<&__kernel_timespec>) -> Slept {
         let start = cycles() << CORE_BITS;
-        futex_wait(bell, state, limit);
+        futex_wait(bell, ticket.0, limit);
         let signature = bell.signature() as u64;
         let since_start = |time: u64| time.wrapping_sub(start) >> CORE_BITS;
         let (asleep, until_rung) = (since_start(cycles() << CORE_BITS), since_start(signature));
         let shares_core = signature % (1 << CORE_BITS) == current_core() as u64;
 
-        let mut delay = DELAY.load(Relaxed);
-        if !shares_core && let Some(sample) = asleep.checked_sub(until_rung) {
-            // A core that has only just gone idle wakes quickly, which says little about the next sleep.
-            let memory = if sample > delay { 4 } else { 32 };
-            delay = ((memory - 1) * delay + sample.min(LONGEST_DELAY)) / memory;
-            DELAY.store(delay, Relaxed);
+        let (mut delay, mut crowding) = (DELAY.load(Relaxed), CROWDING.load(Relaxed));
+        if let Some(sample) = asleep.checked_sub(until_rung) {
+            let has_queued = sample > LONGEST_DELAY;
+            crowding = (63 * crowding + u64::from(has_queued) * ALL) / 64;
+            CROWDING.store(crowding, Relaxed);
+            if !shares_core && !has_queued {
+                // A core that has only just gone idle wakes quickly, which says little about the next sleep.
+                let memory = if sample > delay { 4 } else { 32 };
+                delay = ((memory - 1) * delay + sample) / memory;
+                DELAY.store(delay, Relaxed);
+            }
         }
         let spins =
             |cycles| u32::try_from(cycles / CYCLES_PER_SPIN.load(Relaxed)).unwrap_or(u32::MAX);
-        // The waker usually needs an answer, so it sleeps or spins as long again. Under a quota only
-        // cycles count, and a sleeper does not use all of that time.
-        let cost = 2 * (CALLS + 2 * delay);
-        let saving = if IS_RATIONED.load(Relaxed) {
-            cost / 4
+        // The waker usually needs an answer, so it sleeps or spins as long again.
+        let cost = (2 * (CALLS + 2 * delay)).min(2 * LONGEST_DELAY);
+        // Under a quota, or when others want the core, only cycles count. A sleeper uses few.
+        let is_scarce = IS_RATIONED.load(Relaxed) || crowding > ALL / 8;
+        let (cost, saving) = if is_scarce {
+            (cost / 2, cost / 4)
         } else {
-            cost
+            (cost, cost)
         };
         Slept {
             shares_core,
@@ -101,11 +111,8 @@ impl Futex {
 }
 
 impl Sleep for Futex {
-    fn sleep(&self, bell: &Bell) -> Slept {
-        match bell.state() {
-            DOZING => Self::sleep_while(bell, DOZING, Some(&DOZE)),
-            _ => Self::sleep_while(bell, ARMED, None),
-        }
+    fn sleep(&self, bell: &Bell, ticket: Ticket) -> Slept {
+        Self::sleep_while(bell, ticket, ticket.is_dozing().then_some(&DOZE))
     }
 
     fn wake(&self, bell: &Bell) {

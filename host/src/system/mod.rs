@@ -10,7 +10,6 @@ use cleave_boundary::bell::Bell;
 use cleave_boundary::calls::{Argument, Call, Numbers, table};
 use cleave_boundary::channel::Relay;
 use cleave_boundary::image::{Bundle, Config};
-use cleave_boundary::order::Turn;
 use cleave_boundary::patience::Patience;
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{PAGE, WORD, c_buffer_mut};
@@ -181,17 +180,12 @@ impl Server {
     }
 
     fn write(&self, words: &[usize], bytes: &[u8]) {
-        let (ring, mut message) = (&self.relay.answers, Message { words, bytes });
-        while !message.is_empty() {
-            if self
-                .answers
-                .write_frame(ring, Turn::default(), &mut message)
-            {
-                self.enclave_bell.ring(&Futex);
-            } else {
-                (self.own_bell).wait(&Patience::new(), &Futex, || self.answers.has_room(ring));
-            }
-        }
+        self.answers.write(
+            &self.relay.answers,
+            Message { words, bytes },
+            || self.enclave_bell.ring(&Futex),
+            |ready| self.own_bell.wait(&Patience::new(), &Futex, ready),
+        );
     }
 
     fn expect<T>(&self, part_of_call: Option<T>) -> T {

@@ -48,6 +48,18 @@ static void exit_while_a_thread_loops(uint64_t) {
   usleep(50000);
 }
 
+static void wait_while_a_thread_loops(uint64_t) {
+  exit_while_a_thread_loops(0);
+  say(0);
+  pause();
+}
+
+/* This work needs no answer, and never gets its turn. */
+static void exit_with_work_behind_the_loop(uint64_t) {
+  exit_while_a_thread_loops(0);
+  add(1);
+}
+
 static uint64_t descend(uint64_t depth) {
   volatile char frame[1000];
   frame[0] = (char)depth;
@@ -71,6 +83,13 @@ static void fault(uint64_t choice) {
     total = descend(kind);
   if (kind == 5)
     __builtin_trap();
+  if (kind == 7)
+    nowhere[1 << 28] = 1;
+  if (kind == 8 || kind == 9)
+    nowhere = malloc(1 << 30);
+  if (kind == 8)
+    *nowhere = 1;
+  assert(kind != 9 || nowhere);
   cleave_classify_bytes(small, sizeof small, large, choice == 6 ? sizeof large : 0);
 }
 
@@ -144,6 +163,8 @@ int main(int, char **argv) {
   OFFER(serve);
   OFFER(loop_inside);
   OFFER(exit_while_a_thread_loops);
+  OFFER(wait_while_a_thread_loops);
+  OFFER(exit_with_work_behind_the_loop);
   OFFER(fault_then_wait);
   OFFER(fault_then_exit);
   OFFER(look_around);

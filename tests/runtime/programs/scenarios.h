@@ -28,4 +28,22 @@ static inline void say(uint64_t number) {
   fflush(stdout);
 }
 
+/* Each has a small stack. */
+static inline void in_threads(uint64_t count, void *(*body)(void *)) {
+  pthread_t *threads = calloc(count, sizeof *threads);
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 64 << 10);
+  for (uint64_t i = 0; i < count; i++)
+    assert(pthread_create(&threads[i], &small, body, (void *)i) == 0);
+  for (uint64_t i = 0; i < count; i++)
+    pthread_join(threads[i], NULL);
+  free(threads);
+}
+
+static inline unsigned char pattern(size_t i) { return (unsigned char)(i * 2654435761u >> 11); }
+
+/* Round a word, a sealed chunk and a ring, and one that is far larger. */
+static const size_t SIZES[] = {0, 1, 7, 9, 4063, 4064, 4065, 65535, 65536, 65537, 64 << 20};
+
 #endif

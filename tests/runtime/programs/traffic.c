@@ -5,20 +5,6 @@
 #include <stdatomic.h>
 #include <sys/time.h>
 
-static void in_threads(uint64_t count, void *(*body)(void *)) {
-  pthread_t *threads = calloc(count, sizeof *threads);
-  pthread_attr_t small;
-  pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, 64 << 10);
-  for (uint64_t i = 0; i < count; i++)
-    assert(pthread_create(&threads[i], &small, body, (void *)i) == 0);
-  for (uint64_t i = 0; i < count; i++)
-    pthread_join(threads[i], NULL);
-  free(threads);
-}
-
-static unsigned char pattern(size_t i) { return (unsigned char)(i * 2654435761u >> 11); }
-
 /* `bytes` has room for one more, which must stay as it is. */
 static void invert(unsigned char *bytes, size_t length) {
   for (size_t i = 0; i <= length; i++)
@@ -42,6 +28,17 @@ static void buffers(uint64_t largest) {
     for (size_t less = 0; less < 3; less++)
       invert(bytes + less, n + 1 - less);
 }
+
+static void *invert_every_size(void *) {
+  for (const size_t *size = SIZES; size < SIZES + sizeof SIZES / sizeof *SIZES; size++) {
+    unsigned char *bytes = malloc(*size + 1);
+    invert(bytes, *size);
+    free(bytes);
+  }
+  return NULL;
+}
+
+static void buffers_from_a_small_stack(uint64_t) { in_threads(1, invert_every_size); }
 
 static void *add_under_a_host_lock(void *) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -186,6 +183,7 @@ static void random_words(uint64_t count) {
 
 int main(int, char **argv) {
   OFFER(buffers);
+  OFFER(buffers_from_a_small_stack);
   OFFER(host_lock);
   OFFER(enclave_lock);
   OFFER(all_at_once);

@@ -125,8 +125,13 @@ impl Build {
         clang.args(["-c", "-ffunction-sections", "-fdata-sections"]);
         clang.args([codegen.level_option(), model]);
         if self.invocation.debug {
-            // A function must have made its frame before it can fault.
-            clang.args(["-mllvm", "-enable-shrink-wrap=false"]);
+            // A function must have made its frame before it can fault, and know on which line.
+            clang.args([
+                "-mllvm",
+                "-enable-shrink-wrap=false",
+                "-mllvm",
+                "-enable-tail-merge=false",
+            ]);
         }
         toolchain::run(clang.arg(bitcode).arg("-o").arg(&object))?;
         Ok(object)

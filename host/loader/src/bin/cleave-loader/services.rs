@@ -3,7 +3,7 @@
 
 use core::ptr::NonNull;
 
-use cleave_boundary::bell::{Bell, Sleep};
+use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 use cleave_boundary::image::Config;
 use cleave_boundary::patience::Slept;
@@ -57,8 +57,8 @@ pub fn fill_random(mut bytes: &mut [u8]) -> Outcome<()> {
     Ok(())
 }
 
-extern "C" fn sleep(bell: &Bell) -> Slept {
-    let mut slept = Futex.sleep(bell);
+extern "C" fn sleep(bell: &Bell, ticket: Ticket) -> Slept {
+    let mut slept = Futex.sleep(bell, ticket);
     slept.shares_core = crate::placement::reconsider(slept.shares_core);
     slept
 }
