@@ -72,7 +72,7 @@ def against_fixed_counts(stages: dict[str, int], stage: str, session: Session) -
     """Each program goes through all the stages in turn. The baseline is the count with the best
     median at this stage, and the others are stopped meanwhile, since they may be spinning."""
     program = session.build(CLEAVE, "relayed", "--whole", f"--settings={PROGRAMS}/relayed.toml")
-    settings = [{}] + [{"CLEAVE_FIXED_WORKERS": str(count)} for count in FIXED_COUNTS]
+    settings = [{"CLEAVE_FIXED_WORKERS": str(count)} for count in ("", *FIXED_COUNTS)]
 
     def sample(worker: Worker) -> tuple[float, int]:
         worker.signal(signal.SIGCONT)

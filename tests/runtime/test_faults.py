@@ -1,8 +1,8 @@
 """What a fault tells the user, in release and debug builds, and debuggers and profilers."""
 
-import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from runtime_support import FLAGS, PROGRAMS, helpers_of, status_of, unprivileged
@@ -18,7 +18,8 @@ FAULTS = [
     (signal.SIGFPE, f"divided by zero or overflowed a division; {WHERE}"),
     (
         signal.SIGSEGV,
-        "overflowed its stack; recurse less, or raise enclave.vault.stack in cleave.toml from 8 MiB",
+        "overflowed its stack; recurse less,"
+        " or raise enclave.vault.stack in cleave.toml from 8 MiB",
     ),
     (
         signal.SIGILL,
@@ -132,7 +133,7 @@ def test_only_a_debug_build_is_open_to_its_user(built, flag):
         host.stdout.readline()
         enclave = helpers_of(host.pid)["cleave:vault"]
         # The kernel gives root the files of a process that is not dumpable.
-        assert (os.stat(f"/proc/{enclave}/mem").st_uid != 0) == (flag == "--debug")
+        assert (Path(f"/proc/{enclave}/mem").stat().st_uid != 0) == (flag == "--debug")
         assert status_of(enclave)["Seccomp"] == "2"
 
 

@@ -135,7 +135,7 @@ def test_an_enclave_is_gathered_from_objects_and_archives_and_none_of_it_is_the_
         "worker.c": """#include <cleave/message.h>
             #include <math.h>
             int helper(void); const char *native(void);
-            void cleave_worker(void) { cleave_send(0, 0, (uint64_t)cbrt(helper() + *native())); }""",
+            void cleave_worker(void) { cleave_send(0, 0, cbrt(helper() + *native())); }""",
         "helper.c": "int helper(void) { return 1001 - 'a'; }",
         "native.c": 'const char *native(void) { return "a text of the enclave"; }',
         "host.c": """#include <cleave/message.h>

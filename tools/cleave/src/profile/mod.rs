@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -53,7 +53,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         .with_context(|| format!("{name} has no enclaves, so nothing crosses"))?;
     // Before the run, which may be long. They replace older files only once they are whole.
     let mut trace_file = beside(&options.trace)?;
-    let json_file = options.json.as_ref().map(beside).transpose()?;
+    let json_file = options.json.as_deref().map(beside).transpose()?;
 
     let mut file = tempfile::NamedTempFile::with_prefix("cleave-profile-")
         .context("cannot make a temporary file; check TMPDIR")?;
@@ -110,7 +110,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         .map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
-fn beside(path: &PathBuf) -> Result<tempfile::NamedTempFile> {
+fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
     let name = path.display();
     ensure!(
         !path.exists() || path.is_file(),
