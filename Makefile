@@ -15,7 +15,7 @@ PREFIX := /usr/local
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
 TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf pkgconf python3-venv shellcheck
 
-.PHONY: all $(PARTS) install demo bench test test-full model lint build-packages test-tools clean
+.PHONY: all $(PARTS) install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -97,6 +97,16 @@ test-tools: build-packages
 lint: test-tools build/compiler/build.ninja
 	PATH="$$PWD/$(VENV)/bin:$$PATH" scripts/lint
 
+# A copy of the toolchain whose programs run SGX enclaves on a model of the processor.
+sgx-model: all
+	echo "Building the model of SGX"
+	$(call locked,cargo) cargo build --release --locked --quiet --target-dir target/sgx-model \
+	  -p cleave-loader --features model
+	mkdir -p build/sgx-model/bin build/sgx-model/lib/cleave
+	find $(LIB)/* -prune -not -name cleave-loader -exec ln -sfrt build/sgx-model/lib/cleave {} +
+	scripts/place build/sgx-model/bin build/bin/cleave
+	scripts/place build/sgx-model/lib/cleave target/sgx-model/release/cleave-loader
+
 # loom has a folder of its own, since its flag changes every crate.
 model:
 	echo "Model-checking the channel"
@@ -104,7 +114,7 @@ model:
 	  -p cleave-boundary --test model
 
 test: SELECTION := not full
-test test-full: all lint model
+test test-full: all lint model sgx-model
 	echo "Running the Rust tests"
 	cargo test --workspace --locked --quiet
 	echo "Running the integration tests"

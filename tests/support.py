@@ -12,6 +12,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CLEAVE = ROOT / "build/bin/cleave"
+# What it builds runs SGX enclaves on a model of the processor, with the variables of `on_model`.
+MODEL = ROOT / "build/sgx-model/bin/cleave"
 HEADERS = ROOT / "sysroot/include"
 LIBRARIES = ("-pthread", "-lm")
 TIMEOUT_SECONDS = 120
@@ -40,6 +42,10 @@ def run(
         timeout=seconds,
         check=False,
     )
+
+
+def on_model(*words: str) -> dict[str, str]:
+    return {"CLEAVE_BACKEND": "sgx", "CLEAVE_MODEL": ",".join(words)}
 
 
 def succeed(result: Result) -> Result:
@@ -75,6 +81,7 @@ class Builder:
     """Builds into one folder. A source is the path of a C file, or C text."""
 
     folder: Path
+    cleave: Path = CLEAVE
 
     def plain(self, source: Word, *flags: Word, name: str = "plain") -> Path:
         program = self.folder / name
@@ -91,7 +98,7 @@ class Builder:
         """Runs `cleave cc`, which may refuse. Also returns where the program would be."""
         program = self.folder / name
         file = self._file(source, name)
-        return run(CLEAVE, "cc", *flags, file, "-o", program, *LIBRARIES), program
+        return run(self.cleave, "cc", *flags, file, "-o", program, *LIBRARIES), program
 
     def refused(self, source: Word, *flags: Word) -> list[Diagnostic]:
         """Checks that `cleave cc` refuses the program, and returns what it said."""

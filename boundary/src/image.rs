@@ -18,7 +18,7 @@ pub const GUARD_GAP: usize = 1 << 20;
 /// Bytes above each stack for the state of its fiber.
 pub const FIBER_STATE: usize = 1 << 16;
 
-/// Bytes in the stack on which an executor starts, and later hears of a fault.
+/// Bytes in an executor's own stack. It starts there under `sgx`, and hears of faults under `process`.
 pub const EXECUTOR_STACK: usize = 1 << 16;
 
 /// Bytes above that for its state.
@@ -51,6 +51,13 @@ pub struct Span {
     pub size: usize,
 }
 
+impl Span {
+    /// Those bytes of a file.
+    pub fn of(self, file: &[u8]) -> &[u8] {
+        &file[self.start..][..self.size]
+    }
+}
+
 /// The settings of an enclave. They are written into its image, and so are measured.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +84,22 @@ pub struct Config {
     pub first_stack: Span,
     /// What it needs of the host's threads.
     pub system: System,
+    /// How SGX builds it.
+    pub sgx: Sgx,
+}
+
+/// An image has a growing form and may have a committed one, which the crate `cleave-sgx` describes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sgx {
+    /// 1 in an enclave that has been built in the committed form.
+    pub is_committed: usize,
+    /// The addresses that each form takes, or 0.
+    pub sizes: [usize; 2],
+    /// How many stacks the committed form has.
+    pub committed_stacks: usize,
+    /// Bytes in the table of peers, which are whole pages.
+    pub table_size: usize,
 }
 
 /// How far an enclave uses the system. Its flags are words, so that a [`Config`] has no padding.
@@ -143,6 +166,16 @@ pub struct Segment {
     pub permissions: usize,
 }
 
+/// Places in the bundle.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Signed {
+    /// A SIGSTRUCT.
+    pub signature: Span,
+    /// The table of peers.
+    pub table: Span,
+}
+
 /// How to load one image.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -153,7 +186,13 @@ pub struct Descriptor {
     pub entry: usize,
     /// The offset of its [`crate::platform::FaultEntry`].
     pub fault_entry: usize,
-    /// Its identity.
+    /// The offset at which SGX enters it.
+    pub sgx_entry: usize,
+    /// The offset of its `config`.
+    pub config_at: usize,
+    /// What each form has besides the segments.
+    pub forms: [Signed; 2],
+    /// Its identity: the measurement of its growing form.
     pub measurement: [u8; 32],
     /// In a debug build, the path of the file with its symbols, as a C string in the bundle.
     pub debug_file: Span,
@@ -193,7 +232,7 @@ impl Bundle {
 impl Descriptor {
     /// The file with its symbols, if it is of a debug build.
     pub fn debug_file<'a>(&self, bundle: &'a [u8]) -> Option<&'a CStr> {
-        CStr::from_bytes_until_nul(&bundle[self.debug_file.start..][..self.debug_file.size]).ok()
+        CStr::from_bytes_until_nul(self.debug_file.of(bundle)).ok()
     }
 }
 

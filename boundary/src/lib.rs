@@ -17,6 +17,7 @@ pub mod channel;
 pub mod desk;
 pub mod image;
 pub mod order;
+pub mod parcel;
 pub mod patience;
 pub mod platform;
 pub mod post;

@@ -1,7 +1,7 @@
 //! All that an enclave needs from its back end.
 //!
 //! The back end's part is trusted as the enclave is. Under `process` it is the loader, which stays
-//! in the enclave's process; under SGX it would be entry code inside the image.
+//! in the enclave's process; under `sgx` it is inside the image.
 
 use core::ptr::NonNull;
 
@@ -146,6 +146,8 @@ reasons! {
     BadInstruction,
     /// It reached a breakpoint.
     Breakpoint,
+/// The processor would not enter it again.
+Lost,
 }
 
 /// Applies the relocations of the static position-independent executable that calls it, which must

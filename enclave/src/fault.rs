@@ -17,7 +17,7 @@ const DOZES_FOR_A_BACKTRACE: usize = 2500;
 
 /// See [`cleave_boundary::platform::FaultEntry`].
 #[unsafe(no_mangle)]
-extern "C" fn cleave_enclave_fault(fault: &Fault) -> ! {
+pub extern "C" fn cleave_enclave_fault(fault: &Fault) -> ! {
     let is_below = |fiber: &Fiber| {
         let bottom = start::address(config().stack(fiber.number).start);
         (bottom - GUARD_GAP..bottom).contains(&fault.address)

@@ -63,10 +63,9 @@ impl Fiber {
         let stack = config().stack(number);
         let bottom = start::address(stack.start);
         let fiber = core::ptr::with_exposed_provenance_mut::<Self>(bottom + stack.size);
-        let (created, bit) = (&CREATED[number / 8], 1 << (number % 8));
-        if created.load(Relaxed) & bit == 0 {
+        if !Self::exists(number) {
             let lane = start::lane(number);
-            created.fetch_or(bit, Relaxed);
+            CREATED[number / 8].fetch_or(1 << (number % 8), Relaxed);
             if !(platform().commit)(bottom, stack.size + FIBER_STATE) {
                 stop(Stop::NoStack);
             }
@@ -80,6 +79,12 @@ impl Fiber {
         }
         // SAFETY: it has been initialised, and is never unmapped.
         unsafe { &*fiber }
+    }
+
+    pub fn exists(lane: usize) -> bool {
+        CREATED
+            .get(lane / 8)
+            .is_some_and(|it| it.load(Relaxed) >> (lane % 8) & 1 == 1)
     }
 
     /// Suspends `from`, or abandons the start-up stack, and runs this fiber.

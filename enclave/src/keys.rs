@@ -10,7 +10,7 @@ use spin::once::Once;
 
 use crate::lock::Relax;
 use crate::start::{config, platform};
-use crate::stop;
+use crate::{sgx, stop};
 
 /// No stream has this name, since no enclave has this index.
 pub const NO_STREAM: u32 = u32::MAX;
@@ -36,7 +36,11 @@ fn fetch(peer: usize) -> &'static Key {
     }
     KEYS[peer].call_once(|| {
         let mut key = LinkKey::default();
-        (platform().link_key)(peer, &mut key);
+        if sgx::is_active() {
+            key = sgx::links::key(peer);
+        } else {
+            (platform().link_key)(peer, &mut key);
+        }
         Key::new(&key)
     })
 }

@@ -21,6 +21,7 @@ mod lock;
 mod mail;
 mod queue;
 mod revocation;
+mod sgx;
 mod start;
 mod station;
 mod system;

@@ -21,7 +21,7 @@ static CONFIG: Local<UnsafeCell<Config>> = Local(UnsafeCell::new(unsafe { core::
 static GIVEN: Local<Cell<MaybeUninit<(&Platform, Commons)>>> =
     Local(Cell::new(MaybeUninit::uninit()));
 
-static IS_READY: AtomicBool = AtomicBool::new(false);
+pub static IS_READY: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
     /// The linker's name for the first byte of the image.
@@ -49,7 +49,7 @@ unsafe extern "C" fn cleave_enclave_start(platform: &'static Platform, executor:
     )
 }
 
-extern "C" fn run(platform: &'static Platform, executor: usize) -> ! {
+pub extern "C" fn run(platform: &'static Platform, executor: usize) -> ! {
     if executor == 0 {
         if !fits(&platform.layout) {
             (platform.stop)(Stop::BrokenProtocol);

@@ -7,12 +7,14 @@ use cleave_boundary::image::EXECUTOR_STATE;
 use crate::executor::Executor;
 use crate::heap::SmallChunks;
 use crate::libc::ThreadBlock;
+use crate::sgx::gate::Gate;
 
 /// It starts zeroed, which is a valid state for every field but `executor`.
 #[repr(C)]
 pub struct Station {
     /// It begins with its own address. FS points here too, unless a fiber has a thread.
     pub thread: ThreadBlock,
+    pub gate: Gate,
     pub executor: Executor,
     pub small_chunks: SmallChunks,
     /// Whether it has [`crate::lock`]'s.

@@ -82,7 +82,9 @@ fn cause_and_remedy(reason: Stop) -> (&'static str, Remedy) {
         ),
         Stop::NoStack => (
             "has no memory for another stack",
-            Other("lower the stack in cleave.toml, or raise `ulimit -v`"),
+            Other(
+                "lower the stack in cleave.toml, or raise `ulimit -v`; on SGX1, raise sgx1_stacks",
+            ),
         ),
         Stop::NoRandomness => (
             "could not get random bytes",
@@ -91,6 +93,12 @@ fn cause_and_remedy(reason: Stop) -> (&'static str, Remedy) {
         Stop::Internal => (
             "met an internal error in its runtime",
             Other("look for memory corruption in it, and otherwise report this as a bug in Cleave"),
+        ),
+        Stop::Lost => (
+            "could not be entered",
+            Other(
+                "if the machine was suspended, which destroys SGX enclaves, start the program again",
+            ),
         ),
         Stop::NullAccess => ("used a null pointer", Debug("")),
         Stop::BadAccess | Stop::BusError => ("made an invalid memory access", Debug("")),

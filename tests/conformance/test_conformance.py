@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import diagnostics, memory_holds, outcome, paused, report, run, succeed
+from support import diagnostics, memory_holds, on_model, outcome, paused, report, run, succeed
 
 DIRECTIVES = {"flags", "args", "stdin", "max-waits", "hidden", "not-entry", "expect", "signal"}
 
@@ -91,6 +91,28 @@ def test_accepted(case, level, build, tmp_path):
         entries = [entry["function"] for enclave in enclaves for entry in enclave["entries"]]
         assert entries
         assert function not in entries
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "interrupts",
+        pytest.param("", marks=pytest.mark.full),
+        pytest.param("sgx1,interrupts", marks=pytest.mark.full),
+    ],
+)
+@cases("run")
+def test_on_the_model_of_sgx(case, model, for_model, tmp_path):
+    flags = ["-O2", *case.words("flags")]
+    program = for_model.partitioned(case.path, *flags)
+    if "sgx1" in model:
+        # It commits all of each, and has a fixed number of stacks.
+        limits = 'heap = "128 MiB"\nstack = "512 KiB"\nsgx1_stacks = 80'
+        tables = [f"[enclave.{it['color']}]\n{limits}\n" for it in report(program)["enclaves"]]
+        (tmp_path / "cleave.toml").write_text("".join(tables))
+        program = for_model.partitioned(case.path, *flags, f"--settings={tmp_path}/cleave.toml")
+    result = case.run(program, **on_model(model))
+    assert outcome(result) == expected_outcome(case, for_model.plain(case.path)), result.stderr
 
 
 @pytest.mark.full

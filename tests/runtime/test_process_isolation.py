@@ -145,13 +145,14 @@ def test_the_loader_refuses_a_tracer(tmp_path, traced):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("sgx", "has no SGX back end"), ("proces", '"proces", which is not a')]
+    ("name", "cause"),
+    [("sgx", "failed to open /dev/sgx_enclave"), ("proces", '"proces", which is not a')],
 )
 def test_a_back_end_that_is_not_there_is_not_replaced(lifetime, name, cause):
     result = run(lifetime, "add_once", "1", env={"CLEAVE_BACKEND": name})
     assert (result.returncode, result.stdout) == (CANNOT_RUN, "")
     assert cause in result.stderr
-    assert "set CLEAVE_BACKEND=process" in result.stderr
+    assert "process" in result.stderr.split(";", 1)[1]
 
 
 def test_an_sgx_device_is_not_passed_over(lifetime):

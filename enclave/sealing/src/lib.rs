@@ -8,6 +8,7 @@
 use core::cell::Cell;
 
 use aes_gcm::aead::{AeadInOut, KeyInit};
+pub use aes_gcm::aes;
 use aes_gcm::aes::Aes128Enc;
 use aes_gcm::aes::cipher::BlockCipherEncrypt;
 use aes_gcm::aes::cipher::consts::U12;

@@ -32,6 +32,8 @@ pub struct Control {
     pub budget: Budget,
     /// Likewise: whether debuggers may attach.
     pub is_debug: bool,
+    /// Likewise: whether each process is to hold an SGX enclave.
+    pub is_sgx: bool,
     /// Bytes of the bundle that follow this page.
     pub bundle_size: usize,
     /// The loader's finding, which saves the host from asking the processor too.
@@ -66,7 +68,20 @@ impl Control {
     pub fn failure(&self) -> Option<Failure> {
         use Step::*;
         let (step, errno) = self.failure.read()?;
-        let steps = [Share, Execute, Inspect, Traced, Fork, Load, LockDown];
+        let steps = [
+            Share,
+            Execute,
+            Inspect,
+            Traced,
+            Fork,
+            Load,
+            LockDown,
+            SgxDevice,
+            SgxKernel,
+            SgxSize,
+            SgxBuild,
+            SgxSignature,
+        ];
         Some(Failure(*steps.get(step)?, Errno(errno)))
     }
 }
@@ -107,6 +122,16 @@ pub enum Step {
     Load,
     /// Giving up files, system calls or the right to be debugged.
     LockDown,
+    /// Opening the SGX device.
+    SgxDevice,
+    /// Finding the vDSO's entry.
+    SgxKernel,
+    /// Finding a form of the image that this machine can build.
+    SgxSize,
+    /// Creating the enclave, and adding or mapping its pages.
+    SgxBuild,
+    /// Initialising it.
+    SgxSignature,
 }
 
 /// Where and why the start failed.

@@ -6,4 +6,5 @@ pub mod control;
 pub mod features;
 pub mod linux;
 pub mod seccomp;
+pub mod sgx;
 pub mod waiting;

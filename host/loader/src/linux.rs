@@ -4,7 +4,7 @@
 use core::ffi::CStr;
 use core::ptr::NonNull;
 
-pub use linux_raw_sys::{errno, general::*, prctl};
+pub use linux_raw_sys::{auxvec::AT_SYSINFO_EHDR, errno, general::*, prctl};
 
 /// The kernel's reason for refusing a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

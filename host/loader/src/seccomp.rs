@@ -28,7 +28,7 @@ pub enum Scope {
 }
 
 /// From now on, any other system call kills the process.
-pub fn allow_only(scope: Scope, rules: &[Allow<'_>]) -> Outcome<()> {
+pub fn allow_only(scope: Scope, rules: &[&[Allow<'_>]]) -> Outcome<()> {
     let flags = match scope {
         Scope::Thread => 0,
         Scope::Process => SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
@@ -45,7 +45,7 @@ pub fn allow_only(scope: Scope, rules: &[Allow<'_>]) -> Outcome<()> {
     // Numbers mean other calls to a 32-bit caller.
     program.test(ARCHITECTURE, AUDIT_ARCH_X86_64, [1, 0]);
     program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, [0, 0]);
-    for &Allow(number, arguments) in rules {
+    for &Allow(number, arguments) in rules.iter().copied().flatten() {
         let to_next_rule = |tests_done: usize| [0, 2 * (arguments.len() - tests_done) + 1];
         program.test(NUMBER, number, to_next_rule(0));
         for (index, &(position, value)) in arguments.iter().enumerate() {

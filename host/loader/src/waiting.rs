@@ -26,7 +26,10 @@ pub const DOZE: __kernel_timespec = __kernel_timespec {
 };
 
 /// The cycles that the two calls of `futex` take, besides the delay between them.
-const CALLS: u64 = 1 << 13;
+static CALLS: AtomicU64 = AtomicU64::new(1 << 13);
+
+/// The cycles of an EEXIT and an EENTER. Published figures are from 7,000 to 17,000.
+const TRANSITION: u64 = 12_000;
 
 /// A longer delay was spent waiting for a core, which spinning would only make worse.
 const LONGEST_DELAY: u64 = 1 << 17;
@@ -67,6 +70,16 @@ impl Futex {
         CYCLES_PER_SPIN.store(quickest.max(16), Relaxed);
     }
 
+    /// Whether [`Sleep::lend_core`] ever does.
+    pub fn lends_core() -> bool {
+        RESTS_UNTIL.load(Relaxed) != u64::MAX
+    }
+
+    /// From now on, each sleep and each wake-up also leaves an SGX enclave and enters it again.
+    pub fn count_transitions() {
+        CALLS.fetch_add(2 * TRANSITION, Relaxed);
+    }
+
     /// Sleeps while the bell holds `ticket`, up to a limit.
     pub fn sleep_while(bell: &Bell, ticket: Ticket, limit: Option<&__kernel_timespec>) -> Slept {
         let start = cycles() << CORE_BITS;
@@ -91,7 +104,7 @@ impl Futex {
         let spins =
             |cycles| u32::try_from(cycles / CYCLES_PER_SPIN.load(Relaxed)).unwrap_or(u32::MAX);
         // The waker usually needs an answer, so it sleeps or spins as long again.
-        let cost = (2 * (CALLS + 2 * delay)).min(2 * LONGEST_DELAY);
+        let cost = (2 * (CALLS.load(Relaxed) + 2 * delay)).min(2 * LONGEST_DELAY);
         // Under a quota, or when others want the core, only cycles count. A sleeper uses few.
         let is_scarce = IS_RATIONED.load(Relaxed) || crowding > ALL / 8;
         let (cost, saving) = if is_scarce {

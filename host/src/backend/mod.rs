@@ -45,29 +45,17 @@ pub enum Tenure {
 /// # Safety
 /// As for [`crate::program::SetAtStart::set`].
 pub unsafe fn start(name: Option<&[u8]>, layout: &Layout, budget: Budget) -> &'static dyn Backend {
-    const REMEDY: &str = "set CLEAVE_BACKEND=process to run the enclaves as locked-down processes, \
-                          which keeps secrets from this program but not from root or the kernel";
-    match name {
-        Some(b"process") => {}
-        Some(b"sgx") => fail(format_args!(
-            "CLEAVE_BACKEND is sgx, but this version of Cleave has no SGX back end; {REMEDY}"
-        )),
+    // SAFETY: the path is a C string.
+    let exists = |path: &CStr| unsafe { syscall!(__NR_access, path, F_OK) }.is_ok();
+    let is_sgx = match name {
+        Some(b"process") => false,
+        Some(b"sgx") => true,
         Some(other) => fail(format_args!(
-            "CLEAVE_BACKEND is \"{}\", which is not a back end; {REMEDY}",
+            "CLEAVE_BACKEND is \"{}\", which is not a back end; set it to sgx or process",
             other[..other.len().min(64)].escape_ascii()
         )),
-        None => {
-            // SAFETY: the path is a C string.
-            let exists = |path: &&CStr| unsafe { syscall!(__NR_access, *path, F_OK) }.is_ok();
-            if let Some(device) = SGX_DEVICES.into_iter().find(exists) {
-                fail(format_args!(
-                    "this machine has SGX ({}), but this version of Cleave has no SGX back end; \
-                     {REMEDY}",
-                    device.to_bytes().escape_ascii()
-                ));
-            }
-        }
-    }
+        None => SGX_DEVICES.into_iter().any(exists),
+    };
     // SAFETY: the caller's promise.
-    unsafe { process::start(layout, budget) }
+    unsafe { process::start(layout, budget, is_sgx) }
 }

@@ -4,6 +4,7 @@ mod cc;
 mod diagnostics;
 mod elf;
 mod gdb;
+mod identity;
 mod plan;
 mod profile;
 mod report;
@@ -37,6 +38,12 @@ enum Command {
     Profile(profile::Options),
     /// Run a debug build under gdb, with its enclaves attached
     Gdb(gdb::Options),
+    /// Make a key to sign releases with
+    Keygen(identity::keys::Options),
+    /// Sign the enclaves of a program, as a release
+    Sign(identity::sign::Options),
+    /// Show the identity of each enclave of a program
+    Measure(identity::measure::Options),
 }
 
 /// Under the name `cleave-cc` this is `cleave cc`, for builds whose compiler must be one path.
@@ -58,6 +65,9 @@ fn main() -> ExitCode {
         Command::Report(options) => report::run(&options).map(success),
         Command::Profile(options) => profile::run(&options),
         Command::Gdb(options) => gdb::run(&options).map(success),
+        Command::Keygen(options) => identity::keys::generate(&options).map(success),
+        Command::Sign(options) => identity::sign::run(&options).map(success),
+        Command::Measure(options) => identity::measure::run(&options).map(success),
     };
     let error = match outcome {
         Ok(status) => return status,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use cleave_image::{Limits, Permissions};
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -32,6 +32,8 @@ struct Enclave {
     heap: Option<Spanned<Value>>,
     stack: Option<Spanned<Value>>,
     executors: Option<Spanned<Value>>,
+    sgx1_stacks: Option<Spanned<Value>>,
+    product: Option<u16>,
     #[serde(default)]
     allow: List,
     #[serde(default)]
@@ -50,11 +52,33 @@ type List = Vec<Spanned<String>>;
 pub struct Settings {
     pub limits: Limits,
     pub permissions: Permissions,
+    pub product: u16,
 }
 
 /// The settings of each of `colors`, from the file that the user chose or else the default one.
 pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
-    let mut settings = vec![Settings::default(); colors.len()];
+    let settings = read_file(chosen, colors)?;
+    for (index, (color, own)) in colors.iter().zip(&settings).enumerate() {
+        if let Some(other) = settings[..index]
+            .iter()
+            .position(|it| it.product == own.product)
+        {
+            bail!(
+                "enclaves \"{}\" and \"{color}\" are both product {}, so they would share an identity and keys; set another `product` for one in cleave.toml",
+                colors[other],
+                own.product
+            );
+        }
+    }
+    Ok(settings)
+}
+
+fn read_file(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
+    let usual = |color: &&str| Settings {
+        product: cleave_image::product_named(color),
+        ..Settings::default()
+    };
+    let mut settings: Vec<_> = colors.iter().map(usual).collect();
     let path = chosen.unwrap_or(Path::new(DEFAULT_PATH));
     if chosen.is_none() && !path.is_symlink() && !path.exists() {
         return Ok(settings);
@@ -75,6 +99,7 @@ pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
             write: source.list(enclave.write, path_fault)?,
             environment: source.list(enclave.environment, variable_fault)?,
         };
+        settings[index].product = enclave.product.unwrap_or(settings[index].product);
         let chosen = &mut settings[index].limits;
         if let Some(heap) = &enclave.heap {
             chosen.heap = source.size(heap)?;
@@ -85,12 +110,12 @@ pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
             source.check(chosen, stack)?;
         }
         if let Some(executors) = &enclave.executors {
-            let count = executors
-                .get_ref()
-                .as_integer()
-                .and_then(|count| count.try_into().ok());
-            chosen.executors = count.unwrap_or(0);
+            chosen.executors = count(executors);
             source.check(chosen, executors)?;
+        }
+        if let Some(stacks) = &enclave.sgx1_stacks {
+            chosen.sgx1_stacks = count(stacks);
+            source.check(chosen, stacks)?;
         }
     }
     Ok(settings)
@@ -152,6 +177,13 @@ impl Source {
         let line = line.replace('\t', " ").replace('\u{feff}', "");
         anyhow!("{path}:{number}: {message}\n{number:5} | {line}")
     }
+}
+
+/// 0, which is refused, stands for all that is not a count.
+fn count(value: &Spanned<Value>) -> usize {
+    (value.get_ref().as_integer())
+        .and_then(|count| count.try_into().ok())
+        .unwrap_or(0)
 }
 
 fn call_fault(name: &str) -> Option<String> {

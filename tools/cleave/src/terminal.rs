@@ -28,3 +28,11 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// Prints a command's result. A reader that has seen enough may close the pipe.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => anyhow::Context::context(written, "cannot write to standard output"),
+    }
+}

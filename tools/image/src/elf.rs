@@ -14,7 +14,10 @@ pub type File<'a> = ElfFile64<'a, Le>;
 pub struct Linked {
     pub entry: usize,
     pub fault_entry: usize,
-    /// The file offset of the runtime's `Config`.
+    pub sgx_entry: usize,
+    /// The address of the runtime's `Config`.
+    pub config_at: usize,
+    /// Its offset in the file.
     pub config: usize,
     pub segments: [Segment; MAX_SEGMENTS],
 }
@@ -57,11 +60,11 @@ pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
         Some(symbol) => Ok(word(symbol.address())),
         None => Err(Error::Malformed(format!("it has no {name}"))),
     };
-    let config = symbol("cleave_config")?;
+    let config_at = symbol("cleave_config")?;
     let config = segments
         .iter()
         .find_map(|segment| {
-            let within = config.checked_sub(segment.memory.start)?;
+            let within = config_at.checked_sub(segment.memory.start)?;
             (within < segment.file.size).then_some(segment.file.start + within)
         })
         .ok_or_else(|| Error::Malformed("its settings are not in the file".to_owned()))?;
@@ -69,6 +72,8 @@ pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
     Ok(Linked {
         entry: word(file.entry()),
         fault_entry,
+        sgx_entry: symbol("cleave_sgx_entry")?,
+        config_at,
         config,
         segments,
     })

@@ -3,23 +3,22 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use cleave_boundary::image::{Bundle, Descriptor, Span};
 use object::write::{Object, Symbol, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 
-use crate::{Error, Image};
+use crate::{Bundle, Error, Image};
 
-/// A relocatable object in which the host runtime finds the images, given in order of index.
-pub fn embed(images: &[Image], lib_dir: &Path) -> Result<Vec<u8>, Error> {
-    let loader = lib_dir.join("cleave-loader");
-    let bundle = bundle(
-        images,
-        &std::fs::read(&loader).map_err(Error::file(&loader))?,
-    );
+/// The executable that starts a program's enclaves.
+pub fn loader(lib_dir: &Path) -> Result<Vec<u8>, Error> {
+    let path = lib_dir.join("cleave-loader");
+    std::fs::read(&path).map_err(Error::file(&path))
+}
 
-    let mut object = object_with(".cleave.bundle", "cleave_bundle", &bundle);
+/// A relocatable object in which the host runtime finds the bundle of these images.
+pub fn embed(bundle: &Bundle, images: &[Image]) -> Result<Vec<u8>, Error> {
+    let mut object = object_with(Bundle::SECTION, "cleave_bundle", bundle.bytes());
     for image in images {
         if let Some(file) = &image.for_debuggers {
             // `strip` knows debug information by this prefix.
@@ -47,7 +46,7 @@ pub fn object_with(section: &str, name: &str, bytes: &[u8]) -> Object<'static> {
         section: SymbolSection::Undefined,
         flags: SymbolFlags::None,
     });
-    object.add_symbol_data(symbol, section, bytes, align_of::<Bundle>() as u64);
+    object.add_symbol_data(symbol, section, bytes, align_of::<usize>() as u64);
     object
 }
 
@@ -59,46 +58,4 @@ pub fn host_link_args(lib_dir: &Path) -> Vec<OsString> {
         "-Wl,-z,nodelete".into(),
         lib_dir.join("cleave-host.o").into(),
     ]
-}
-
-fn bundle(images: &[Image], loader: &[u8]) -> Vec<u8> {
-    let (mut descriptors, mut parts) = (Vec::new(), Vec::new());
-    let mut next = size_of::<Bundle>() + images.len() * size_of::<Descriptor>();
-    for (index, image) in images.iter().enumerate() {
-        let mut descriptor = image.descriptor;
-        assert_eq!(
-            descriptor.config.index, index,
-            "images must be in order of index"
-        );
-        for segment in &mut descriptor.segments {
-            segment.file.start += next;
-        }
-        next += image.elf.len();
-        parts.push(image.elf.clone());
-        if let Some(path) = &image.debug_file {
-            let path = [path.as_os_str().as_encoded_bytes(), b"\0"].concat();
-            descriptor.debug_file = Span {
-                start: next,
-                size: path.len(),
-            };
-            next += path.len();
-            parts.push(path);
-        }
-        descriptors.push(descriptor);
-    }
-    let header = Bundle {
-        enclaves: images.len(),
-        loader: Span {
-            start: next,
-            size: loader.len(),
-        },
-    };
-
-    [
-        bytemuck::bytes_of(&header),
-        bytemuck::cast_slice(&descriptors),
-        &parts.concat(),
-        loader,
-    ]
-    .concat()
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS, MAX_PARTIES};
+use cleave_boundary::channel::{MAX_ENCLAVES, MAX_PARTIES};
 
 /// Why an image was not built.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +22,14 @@ pub enum Error {
     #[error("more than {} enclaves are written by hand; use fewer", MAX_PARTIES - 1)]
     TooManyParties,
 
-    #[error("executors must be a whole number from 1 to {MAX_EXECUTORS}")]
-    Executors,
+    #[error("{name} must be a whole number from 1 to {most}")]
+    Count { name: &'static str, most: usize },
+
+    #[error("its enclaves are damaged, or from another version of Cleave; build it again")]
+    Damaged,
+
+    #[error("the key {0}; `cleave keygen` makes one that SGX accepts")]
+    Key(&'static str),
 
     #[error("{0}")]
     Calls(String),

@@ -3,29 +3,43 @@
 //! An image is a static position-independent executable: the enclave's slice of the program, the
 //! enclave runtime and musl. The same inputs give the same bytes.
 
+mod bundle;
 mod elf;
 mod embed;
 mod error;
 mod link;
-mod measure;
+
 mod reach;
 mod scan;
+mod signing;
 mod system;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS, MAX_PARTIES};
+use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS, MAX_LANES, MAX_PARTIES};
 pub use cleave_boundary::image::DEBUG_BASE;
 use cleave_boundary::image::{
-    ColorName, Config, Descriptor, EXECUTOR_STATE, GUARD_GAP, PartyNames, Span,
+    ColorName, Config, Descriptor, EXECUTOR_STATE, GUARD_GAP, PartyNames, Sgx, Span,
 };
 
-pub use embed::{embed, host_link_args};
+pub use bundle::{Bundle, Identity};
+pub use cleave_sgx::pages::Form;
+pub use embed::{embed, host_link_args, loader};
 pub use error::Error;
 pub use reach::Uses;
+pub use signing::{PrivateKey, PublicKey};
 pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls};
+
+/// An image whose heap and stacks are larger has no form for SGX1, which would take minutes to build.
+const MOST_COMMITTED: usize = 16 << 30;
+
+/// The addresses that every SGX processor can give an enclave.
+const USUAL_SIZE: usize = 1 << 36;
+
+/// An enclave takes more if it would otherwise have room for fewer stacks than this.
+const FEWEST_STACKS: usize = 1024;
 
 /// How much an enclave may use. Sizes are in bytes, and are rounded up to whole pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +50,8 @@ pub struct Limits {
     pub stack: u64,
     /// The most cores.
     pub executors: usize,
+    /// The stacks that it has on SGX1.
+    pub sgx1_stacks: usize,
 }
 
 impl Default for Limits {
@@ -44,6 +60,7 @@ impl Default for Limits {
             heap: 256 << 20,
             stack: 8 << 20,
             executors: 1,
+            sgx1_stacks: 16,
         }
     }
 }
@@ -55,8 +72,14 @@ impl Limits {
     }
 
     fn in_pages(&self) -> Result<(usize, usize), Error> {
-        if !(1..=MAX_EXECUTORS).contains(&self.executors) {
-            return Err(Error::Executors);
+        let counts = [
+            ("executors", self.executors, MAX_EXECUTORS),
+            ("sgx1_stacks", self.sgx1_stacks, MAX_LANES),
+        ];
+        for (name, count, most) in counts {
+            if !(1..=most).contains(&count) {
+                return Err(Error::Count { name, most });
+            }
         }
         let within = |name, bytes: u64, most_gib: usize| {
             usize::try_from(bytes)
@@ -93,6 +116,10 @@ pub struct Spec<'a> {
     pub uses: &'a Uses,
     /// Whether it has thread-local state.
     pub has_threads: bool,
+    /// How many enclaves the program has.
+    pub enclaves: usize,
+    /// Its ISVPRODID.
+    pub product: u16,
     /// Whether debuggers may look into it.
     pub is_debug: bool,
     /// Where its code comes from.
@@ -163,12 +190,12 @@ pub struct Image {
     pub debug_file: Option<PathBuf>,
     /// The positions of the other enclaves that it talks to.
     pub links: Vec<usize>,
-    /// Its SGX measurement, MRENCLAVE.
-    pub measurement: [u8; 32],
+
     /// Bytes of code and initialised data.
     pub code_bytes: u64,
     /// Those that the host performs, and those that fail.
     pub calls: Vec<SystemCall>,
+    product: u16,
     /// With file offsets in `elf`.
     descriptor: Descriptor,
 }
@@ -194,6 +221,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         heap: Span::default(),
         first_stack: Span::default(),
         system,
+        sgx: Sgx::default(),
     };
     config.heap = Span {
         start: config.executor_state(config.executors - 1) + EXECUTOR_STATE + GUARD_GAP,
@@ -203,24 +231,28 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         start: config.heap.start + heap + GUARD_GAP,
         size: stack,
     };
+    config.sgx = shape_for_sgx(&config, spec);
     elf[linked.config..][..size_of::<Config>()].copy_from_slice(bytemuck::bytes_of(&config));
     let for_debuggers = Some(elf.clone());
     linked.strip(&mut elf);
 
-    let mut descriptor = Descriptor {
+    let descriptor = Descriptor {
         config,
         entry: linked.entry,
         fault_entry: linked.fault_entry,
+        sgx_entry: linked.sgx_entry,
+        config_at: linked.config_at,
+        forms: Default::default(),
         measurement: [0; 32],
         debug_file: Span::default(),
         segments: linked.segments,
     };
-    descriptor.measurement = measure::measure(&descriptor, &elf);
+
     let mut links = spec.links();
     links.retain(|&peer| peer != spec.index);
     Ok(Image {
         color: spec.color.to_owned(),
-        measurement: descriptor.measurement,
+        product: spec.product,
         code_bytes: linked.segments.iter().map(|it| it.file.size as u64).sum(),
         elf,
         for_debuggers,
@@ -229,6 +261,38 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         calls,
         descriptor,
     })
+}
+
+fn shape_for_sgx(config: &Config, spec: &Spec<'_>) -> Sgx {
+    let entries = if spec.links().is_empty() {
+        0
+    } else {
+        spec.enclaves
+    };
+    let table_size =
+        (entries * size_of::<cleave_sgx::measure::Unfinished>()).next_multiple_of(PAGE);
+    let size_with = |stacks| (config.stack(stacks).start + table_size).next_power_of_two();
+    let committed_stacks = spec.limits.sgx1_stacks;
+    let is_small = config.heap.size + committed_stacks * config.first_stack.size <= MOST_COMMITTED;
+    Sgx {
+        is_committed: 0,
+        sizes: [
+            size_with(FEWEST_STACKS).max(USUAL_SIZE),
+            if is_small {
+                size_with(committed_stacks)
+            } else {
+                0
+            },
+        ],
+        committed_stacks,
+        table_size,
+    }
+}
+
+/// The product of an enclave whose settings name none.
+pub fn product_named(color: &str) -> u16 {
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(color);
+    u16::from_be_bytes([digest[0], digest[1]])
 }
 
 fn color_name(color: &str) -> Result<ColorName, Error> {

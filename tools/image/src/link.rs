@@ -31,6 +31,7 @@ const OPTIONS: &[&str] = &[
     "--entry=cleave_enclave_start",
     "--undefined=cleave_enclave_start",
     "--undefined=cleave_enclave_fault",
+    "--undefined=cleave_sgx_entry",
     // The builder refuses what is undefined itself, and follows the relocations to say why.
     "--emit-relocs",
     "--unresolved-symbols=ignore-all",
@@ -59,6 +60,11 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
             Sysno::futex.id()
         ));
     }
+    linker.arg(if spec.links().is_empty() {
+        "--defsym=cleave_sgx_greet_peers=cleave_sgx_no_peers"
+    } else {
+        "--defsym=cleave_sgx_greet_peers=cleave_sgx_make_offers"
+    });
     let rest = match spec.kind {
         Kind::Sliced => &[],
         Kind::Whole(rest) => {

@@ -34,12 +34,31 @@ pub fn failure_to_start(Failure(step, errno): Failure) -> ! {
             "lower the heap in cleave.toml, or raise `ulimit -v`",
         ),
         Step::LockDown => ("lock them down", LOCK_DOWN_REMEDY),
+        Step::SgxDevice => ("open /dev/sgx_enclave", SGX_REMEDY),
+        Step::SgxKernel => fail(format_args!(
+            "cannot start the enclaves: this kernel has no vDSO entry for SGX; {SGX_REMEDY}"
+        )),
+        Step::SgxSize => fail(format_args!(
+            "cannot start the enclaves: one is too large for this machine's SGX; lower its heap, stack or sgx1_stacks in cleave.toml"
+        )),
+        Step::SgxBuild => (
+            "add their pages",
+            "check that /dev is not mounted noexec, and that the machine has enclave memory free",
+        ),
+        Step::SgxSignature => (
+            "have the processor accept their signature",
+            "check the program with `cleave measure`, and sign it again",
+        ),
     };
     fail(format_args!(
         "cannot start the enclaves: failed to {what} ({}); {remedy}",
         Reason(errno)
     ))
 }
+
+const SGX_REMEDY: &str = "`cleave doctor` says what SGX lacks here; or set CLEAVE_BACKEND=process to \
+    run them as locked-down processes, which keeps secrets from this program but not from root or \
+    the kernel";
 
 const LOCK_DOWN_REMEDY: &str = "Linux 5.9 or later is needed, with seccomp filters allowed";
 

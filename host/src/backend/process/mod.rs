@@ -1,4 +1,4 @@
-//! The `process` back end: each enclave is a locked-down process.
+//! Each enclave has a locked-down process. Under `sgx`, that process holds an SGX enclave.
 //!
 //! ```text
 //! host ── watcher thread ┄┄ control page ┄┄ monitor ─┬─ enclave
@@ -43,9 +43,9 @@ struct Process {
 
 /// # Safety
 /// As for [`SetAtStart::set`].
-pub unsafe fn start(layout: &Layout, budget: Budget) -> &'static dyn Backend {
+pub unsafe fn start(layout: &Layout, budget: Budget, is_sgx: bool) -> &'static dyn Backend {
     let process =
-        launch(layout, budget).unwrap_or_else(|failure| explain::failure_to_start(failure));
+        launch(layout, budget, is_sgx).unwrap_or_else(|failure| explain::failure_to_start(failure));
     // SAFETY: the caller's promise.
     let process = unsafe { PROCESS.set(process) };
     process.claim();
@@ -64,8 +64,8 @@ extern "C" fn cleave_enclaves_started(processes: &[AtomicUsize; MAX_ENCLAVES]) {
     core::hint::black_box(processes);
 }
 
-fn launch(layout: &Layout, budget: Budget) -> Result<Process, Failure> {
-    let (control, channel) = spawn::enclaves(layout, budget)?;
+fn launch(layout: &Layout, budget: Budget, is_sgx: bool) -> Result<Process, Failure> {
+    let (control, channel) = spawn::enclaves(layout, budget, is_sgx)?;
     if control.has_avx2.load(SeqCst) {
         // SAFETY: the loader has asked the processor.
         unsafe { cleave_boundary::use_avx2() };

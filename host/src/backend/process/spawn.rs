@@ -59,9 +59,13 @@ struct Plan<'a> {
 }
 
 /// Returns the control page and the address of the channel, once every enclave is loaded.
-pub fn enclaves(layout: &Layout, budget: Budget) -> Result<(&'static Control, usize), Failure> {
+pub fn enclaves(
+    layout: &Layout,
+    budget: Budget,
+    is_sgx: bool,
+) -> Result<(&'static Control, usize), Failure> {
     let blocked = block_signals(!0);
-    let (control, control_file) = control_file(layout, budget)?;
+    let (control, control_file) = control_file(layout, budget, is_sgx)?;
     let (channel, channel_file) = channel_file(layout).during(Step::Share)?;
     let [ready, ready_writer] = pipe().during(Step::Share)?;
     let host = plain_syscall!(__NR_getpid).during(Step::Fork)?;
@@ -100,7 +104,11 @@ pub fn enclaves(layout: &Layout, budget: Budget) -> Result<(&'static Control, us
 }
 
 /// The file that is returned is a second opening, which does not share the host's lock.
-fn control_file(layout: &Layout, budget: Budget) -> Result<(&'static Control, File), Failure> {
+fn control_file(
+    layout: &Layout,
+    budget: Budget,
+    is_sgx: bool,
+) -> Result<(&'static Control, File), Failure> {
     let contents = &bundle()[..header().loader.start];
     let create = || {
         let file = File::in_memory(c"cleave-control")?;
@@ -113,6 +121,7 @@ fn control_file(layout: &Layout, budget: Budget) -> Result<(&'static Control, Fi
     // SAFETY: the page stays mapped, nobody else has it yet, and zeros are a valid `Control`.
     let control: &mut Control = unsafe { page.cast().as_mut() };
     (control.layout, control.budget) = (*layout, budget);
+    control.is_sgx = is_sgx;
     control.is_debug = Bundle::is_debug(bundle());
     control.bundle_size = contents.len();
     let path = Text::<32>::of(format_args!("/proc/self/fd/{}", file.0));

@@ -68,7 +68,7 @@ fn confine() -> Outcome<()> {
     let process = u32::try_from(plain_syscall!(__NR_getpid)?).expect("process ids have 22 bits");
     allow_only(
         Scope::Thread,
-        &[
+        &[&[
             Allow(__NR_futex, &[]),
             Allow(__NR_poll, &[]),
             Allow(__NR_restart_syscall, &[]),
@@ -80,6 +80,6 @@ fn confine() -> Outcome<()> {
             Allow(__NR_tgkill, &[(0, process)]),
             Allow(__NR_exit, &[]),
             Allow(__NR_exit_group, &[]),
-        ],
+        ]],
     )
 }

@@ -103,6 +103,10 @@ pub struct Invocation {
     pub enclave: Option<String>,
     /// Debuggers may enter the enclaves.
     pub debug: bool,
+    pub key: Option<PathBuf>,
+    /// 0 for a development build.
+    pub security_version: u16,
+    is_release: bool,
     pub sarif: Option<Sarif>,
     language: Option<&'static str>,
 }
@@ -137,6 +141,15 @@ impl Invocation {
                     && invocation.color.is_none()
                     && invocation.stage != Stage::Assembly,
             "--enclave makes an object that is all one enclave; remove --whole, --color or -S"
+        );
+        let is_versioned = invocation.security_version != 0;
+        ensure!(
+            !invocation.is_release || invocation.key.is_some() && is_versioned && !invocation.debug,
+            "--release needs --key=FILE and --security-version=NUMBER, and no --debug; `cleave keygen` makes a key"
+        );
+        ensure!(
+            invocation.is_release || !is_versioned,
+            "only a release has a security version; add --release"
         );
         Ok(invocation)
     }
@@ -174,6 +187,7 @@ impl Invocation {
             joined => Ok(joined.to_owned()),
         };
         let is = |name| argument == name;
+        let has_value = |name| argument.split('=').next() == Some(name);
         let begins = |prefixes| starts_with_any(argument, prefixes);
 
         match argument {
@@ -184,19 +198,17 @@ impl Invocation {
             "-E" | "-M" | "-MM" => self.pass_and_stop_at(argument, Stage::Preprocess),
             _ if begins(QUERIES) => self.pass_and_stop_at(argument, Stage::Query),
 
-            "--mode" => self.choose_mode(&next()?)?,
-            _ if begins("--mode=") => self.choose_mode(&argument["--mode=".len()..])?,
-            "--settings" => self.settings = Some(next()?.into()),
-            _ if begins("--settings=") => {
-                self.settings = Some(argument["--settings=".len()..].into());
+            _ if has_value("--mode") => self.choose_mode(&value_of(argument, next)?)?,
+            _ if has_value("--settings") => self.settings = Some(value_of(argument, next)?.into()),
+            _ if has_value("--color") => self.choose_color(&value_of(argument, next)?)?,
+            _ if has_value("--enclave") => {
+                self.enclave = Some(enclave_name(&value_of(argument, next)?, "--enclave")?)
             }
-
-            "--color" => self.choose_color(&next()?)?,
-            _ if begins("--color=") => self.choose_color(&argument["--color=".len()..])?,
-            "--enclave" => self.enclave = Some(enclave_name(&next()?, "--enclave")?),
-            _ if begins("--enclave=") => {
-                self.enclave = Some(enclave_name(&argument["--enclave=".len()..], "--enclave")?);
+            _ if has_value("--key") => self.key = Some(value_of(argument, next)?.into()),
+            _ if has_value("--security-version") => {
+                self.security_version = security_version(&value_of(argument, next)?)?
             }
+            "--release" => self.is_release = true,
             "--whole" => self.codegen.whole = true,
             "--debug" => self.debug = true,
             "--sarif" => self.sarif = Some(Sarif::BesideOutput),
@@ -313,6 +325,20 @@ impl Input {
     pub fn is_one_of(&self, linker_options: &[&str]) -> bool {
         matches!(self, Self::LinkerOption(option) if linker_options.contains(&option.as_str()))
     }
+}
+
+/// That of `--name=value` or `--name value`.
+fn value_of(option: &str, next: impl FnOnce() -> Result<String>) -> Result<String> {
+    option
+        .split_once('=')
+        .map_or_else(next, |(_, value)| Ok(value.into()))
+}
+
+fn security_version(text: &str) -> Result<u16> {
+    let version = text.parse().ok().filter(|&version| version > 0);
+    version.with_context(|| {
+        format!("\"{text}\" is not a security version; give a number from 1 to 65535")
+    })
 }
 
 fn enclave_name(name: &str, option: &str) -> Result<String> {

@@ -32,6 +32,8 @@ Options, besides those of clang:
       --whole          Put the whole program in one enclave
       --enclave=NAME   Gather these files into an object that is an enclave, for <cleave/message.h>
       --debug          Let debuggers into the enclaves, and show a backtrace at a fault
+      --release        Sign the enclaves as a release, with --key and --security-version=NUMBER
+      --key=FILE       Sign with this key [default: your development key]
       --mode=hardened  Refuse host values in enclaves until they are classified [default]
       --mode=relaxed   Classify host values implicitly
       --sarif[=FILE]   Also write the diagnostics as SARIF [default: OUTPUT.sarif]

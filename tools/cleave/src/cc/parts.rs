@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cleave_image::{Image, Kind, Spec};
+use cleave_image::{Bundle, Image, Kind, Spec};
 
 use super::arguments::Codegen;
 use super::{Build, in_parallel, output};
+use crate::identity::keys;
 use crate::report::{self, sizes};
 use crate::settings::{self, Settings};
 use crate::{plan, toolchain};
@@ -49,51 +50,70 @@ impl Build {
         let by_hand = parts.iter().filter(|part| part.is_by_hand);
         let parties: Vec<_> = by_hand.map(|part| &*part.plan.color).collect();
         let settings = settings::read(self.invocation.settings.as_deref(), &colors)?;
-        let (host, images) = rayon::join(compile_host, || {
-            in_parallel(&parts, |index, part| {
-                let kind = match &part.rest {
-                    None => Kind::Sliced,
-                    Some(rest) if !part.is_by_hand => Kind::Whole(rest),
-                    Some(rest) => Kind::ByHand {
-                        rest,
-                        parties: &parties,
-                        first: parts.len() - parties.len(),
-                    },
-                };
-                self.build_image(index, part, kind, &settings[index])
-            })
-        });
+        let key = || {
+            self.invocation
+                .key
+                .as_deref()
+                .map_or_else(keys::development, keys::read)
+        };
+        let ((host, key), images) = rayon::join(
+            || rayon::join(compile_host, key),
+            || {
+                in_parallel(&parts, |index, part| {
+                    let kind = match &part.rest {
+                        None => Kind::Sliced,
+                        Some(rest) if !part.is_by_hand => Kind::Whole(rest),
+                        Some(rest) => Kind::ByHand {
+                            rest,
+                            parties: &parties,
+                            first: parts.len() - parties.len(),
+                        },
+                    };
+                    self.build_image((index, parts.len()), part, kind, &settings[index])
+                })
+            },
+        );
         let mut objects = Vec::from_iter(host?);
         let (mut images, functions): (Vec<_>, Vec<_>) = images?.into_iter().unzip();
         for image in images.iter_mut().filter(|_| self.invocation.debug) {
             write_debug_file(image, program)?;
         }
-        let embedded = cleave_image::embed(&images, &self.library)?;
+        let mut bundle = Bundle::assemble(&images, &cleave_image::loader(&self.library)?);
+        bundle.sign(self.invocation.security_version, &key?)?;
+        let embedded = cleave_image::embed(&bundle, &images)?;
         objects.push(self.scratch_file("images.o", &embedded)?);
 
-        let summaries = parts.into_iter().zip(&images).zip(settings).zip(functions);
-        let summaries = summaries.map(|(((part, image), settings), functions)| report::Enclave {
-            color: part.plan.color,
-            measurement: hex::encode(image.measurement),
-            code_bytes: image.code_bytes,
-            heap_bytes: settings.limits.heap,
-            stack_bytes: settings.limits.stack,
-            executors: settings.limits.executors,
-            by_hand: part.is_by_hand,
-            debug_file: image.debug_file.clone(),
-            links: (image.links.iter())
-                .map(|&peer| images[peer].color.clone())
-                .collect(),
-            boundary: part.plan.boundary,
-            io: report::Io::new(&image.calls, settings.permissions),
-            functions,
-        });
+        let summaries = parts
+            .into_iter()
+            .zip(&images)
+            .zip(settings)
+            .zip(functions)
+            .enumerate();
+        let summaries =
+            summaries.map(
+                |(index, (((part, image), settings), functions))| report::Enclave {
+                    color: part.plan.color,
+                    measurement: hex::encode(bundle.measurement(index)),
+                    code_bytes: image.code_bytes,
+                    heap_bytes: settings.limits.heap,
+                    stack_bytes: settings.limits.stack,
+                    executors: settings.limits.executors,
+                    by_hand: part.is_by_hand,
+                    debug_file: image.debug_file.clone(),
+                    links: (image.links.iter())
+                        .map(|&peer| images[peer].color.clone())
+                        .collect(),
+                    boundary: part.plan.boundary,
+                    io: report::Io::new(&image.calls, settings.permissions),
+                    functions,
+                },
+            );
         Ok((objects, summaries.collect()))
     }
 
     fn build_image(
         &self,
-        index: usize,
+        (index, enclaves): (usize, usize),
         part: &Part,
         kind: Kind<'_>,
         settings: &Settings,
@@ -107,6 +127,8 @@ impl Build {
             permissions: &settings.permissions,
             uses: &part.plan.uses,
             has_threads: part.plan.has_threads,
+            enclaves,
+            product: settings.product,
             is_debug: self.invocation.debug,
             kind,
         };

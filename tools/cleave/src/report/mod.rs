@@ -7,16 +7,15 @@ pub mod sizes;
 pub mod sources;
 mod text;
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use cleave_image::{Permissions, SystemCall};
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{Boundary, Diagnostic};
 use crate::sarif;
-use crate::terminal::printable;
+use crate::terminal::{print, printable};
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Report {
@@ -185,11 +184,4 @@ pub fn run(options: &Options) -> Result<()> {
 fn print_lines(lines: &[String]) -> Result<()> {
     let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
     print(&lines.join("\n"))
-}
-
-fn print(text: &str) -> Result<()> {
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write the report"),
-    }
 }

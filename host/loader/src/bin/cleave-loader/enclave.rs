@@ -7,14 +7,14 @@ use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_EXECUTORS;
-use cleave_boundary::image::{Config, Descriptor};
+use cleave_boundary::image::{Config, Descriptor, EXECUTOR_STACK};
 use cleave_boundary::platform::{Entry, FaultEntry, Features, Platform};
 use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Step};
 use cleave_loader::linux::*;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use cleave_loader::{plain_syscall, syscall};
 
-use crate::{NOT_STARTED, faults, image, services};
+use crate::{NOT_STARTED, faults, image, services, sgx};
 
 /// All that an enclave's process may ask of the kernel. It has no file descriptors, cannot make
 /// memory executable, and cannot name another process.
@@ -49,16 +49,23 @@ static PREPARED: AtomicUsize = AtomicUsize::new(0);
 pub struct Loaded {
     base: usize,
     config: Config,
-    entry: Entry,
+    way_in: WayIn,
     platform: Platform,
 }
 
+enum WayIn {
+    Call(Entry),
+    Sgx(sgx::Door),
+}
+
+/// With the address of the enclaves' `offers`, it is an SGX enclave.
 pub fn load(
     monitor: usize,
     descriptor: &Descriptor,
     bundle: &[u8],
     control: &Control,
     features: Features,
+    offers: Option<usize>,
 ) -> Result<Loaded, Failure> {
     // SAFETY: it takes no pointer.
     unsafe { syscall!(__NR_prctl, prctl::PR_SET_PDEATHSIG, SIGKILL) }.during(Step::LockDown)?;
@@ -73,18 +80,31 @@ pub fn load(
         let _ = unsafe { syscall!(__NR_prctl, prctl::PR_SET_PTRACER, usize::MAX) };
     }
     let channel = map(None, layout.size(), Some(CHANNEL_FILE)).during(Step::Share)?;
+    let platform = services::platform(channel, layout, control.budget, features);
+    if let Some(offers) = offers {
+        let base = sgx::build(descriptor, bundle)?;
+        let way_in = WayIn::Sgx(sgx::Door::new(&platform, offers)?);
+        return Ok(Loaded {
+            base,
+            config,
+            way_in,
+            platform,
+        });
+    }
     let base = image::load(descriptor, bundle).during(Step::Load)?;
     // SAFETY: the builder has found these entry points, and the process has one thread.
-    let entry = unsafe {
+    let way_in = unsafe {
         let on_fault = core::mem::transmute::<usize, FaultEntry>(base + descriptor.fault_entry);
         faults::send_to(on_fault).during(Step::Load)?;
-        core::mem::transmute::<usize, Entry>(base + descriptor.entry)
+        WayIn::Call(core::mem::transmute::<usize, Entry>(
+            base + descriptor.entry,
+        ))
     };
     Ok(Loaded {
         base,
         config,
-        entry,
-        platform: services::platform(channel, layout, control.budget, features),
+        way_in,
+        platform,
     })
 }
 
@@ -97,9 +117,10 @@ impl Loaded {
         let count = self.platform.layout.executors[self.config.index].into();
         let executors: [_; MAX_EXECUTORS] = core::array::from_fn(|number| (&self, number));
         for executor in &executors[1..count] {
-            let top = core::ptr::with_exposed_provenance_mut(self.state_of(executor.1));
-            // SAFETY: the stack is that executor's, and this frame lasts for good.
-            unsafe { clone(THREAD, top, run_another, executor) }.during(Step::Fork)?;
+            let stack = map(None, EXECUTOR_STACK, None).during(Step::Fork)?.as_ptr();
+            // SAFETY: the stack is new, and this frame lasts for good.
+            unsafe { clone(THREAD, stack.add(EXECUTOR_STACK), run_another, executor) }
+                .during(Step::Fork)?;
         }
         self.prepare(0);
         while let prepared = PREPARED.load(SeqCst)
@@ -111,7 +132,12 @@ impl Loaded {
         plain_syscall!(__NR_close_range, 0, READY_PIPE).during(Step::LockDown)?;
         // SAFETY: this function does not return from here on, so nothing uses the page again.
         let unmapped = unsafe { syscall!(__NR_munmap, &raw const *control, PAGE) };
-        if unmapped.is_err() || allow_only(Scope::Process, ALLOWED).is_err() {
+        let also = if matches!(self.way_in, WayIn::Sgx(_)) {
+            sgx::driver::ALSO_ALLOWED
+        } else {
+            &[]
+        };
+        if unmapped.is_err() || allow_only(Scope::Process, &[ALLOWED, also]).is_err() {
             exit(NOT_STARTED);
         }
         self.run(0)
@@ -123,11 +149,15 @@ impl Loaded {
 
     fn prepare(&self, executor: usize) {
         let state = self.state_of(executor);
-        // SAFETY: the loader has no thread-local storage, and the image leaves that stack for good.
-        let prepared = unsafe {
-            syscall!(__NR_arch_prctl, ARCH_SET_FS, state)
-                .and(syscall!(__NR_arch_prctl, ARCH_SET_GS, state))
-                .and(faults::use_stack(state))
+        let prepared = match self.way_in {
+            // SAFETY: the loader has no thread-local storage, and nothing else uses that stack.
+            WayIn::Call(_) => unsafe {
+                syscall!(__NR_arch_prctl, ARCH_SET_FS, state)
+                    .and(syscall!(__NR_arch_prctl, ARCH_SET_GS, state))
+                    .and(faults::use_stack(state))
+                    .map(drop)
+            },
+            WayIn::Sgx(_) => sgx::driver::prepare_thread(),
         };
         if prepared.is_err() {
             exit(NOT_STARTED);
@@ -136,8 +166,11 @@ impl Loaded {
     }
 
     fn run(&self, executor: usize) -> ! {
-        // SAFETY: the image is loaded as `Entry` requires, and `self` lasts for good.
-        unsafe { (self.entry)(&*core::ptr::from_ref(&self.platform), executor) }
+        match &self.way_in {
+            // SAFETY: the image is loaded as `Entry` requires, and `self` lasts for good.
+            WayIn::Call(entry) => unsafe { entry(&*core::ptr::from_ref(&self.platform), executor) },
+            WayIn::Sgx(door) => door.serve(self.state_of(executor), &self.platform),
+        }
     }
 }
 

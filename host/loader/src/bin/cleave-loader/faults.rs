@@ -39,7 +39,7 @@ pub unsafe fn send_to(entry: FaultEntry) -> Outcome<()> {
 }
 
 /// # Safety
-/// Once this thread runs fibers, nothing else uses the executor's stack that ends at `top`.
+/// Nothing else uses the executor's stack that ends at `top`.
 pub unsafe fn use_stack(top: usize) -> Outcome {
     let stack = [top - EXECUTOR_STACK, 0, EXECUTOR_STACK];
     // SAFETY: this is the kernel's `stack_t`, and the caller's promise.

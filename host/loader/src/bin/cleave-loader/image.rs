@@ -45,7 +45,7 @@ pub fn load(descriptor: &Descriptor, bundle: &[u8]) -> Outcome {
 
 /// The builder has checked that no two segments share a page.
 fn map_segment(base: usize, segment: &Segment, bundle: &[u8], file: Option<&CStr>) -> Outcome {
-    let contents = &bundle[segment.file.start..][..segment.file.size];
+    let contents = segment.file.of(bundle);
     let skipped = segment.memory.start % PAGE;
     let (first_page, size) = (
         segment.memory.start - skipped,

@@ -1,4 +1,4 @@
-//! The program that the `process` back end executes, to get an address space that holds nothing of
+//! The program that both back ends execute, to get an address space that holds nothing of
 //! the host's. It becomes the monitor, and forks a process for each enclave.
 #![cfg_attr(not(test), no_std, no_main)]
 #![cfg(not(test))]
@@ -10,6 +10,8 @@ mod image;
 mod monitor;
 mod placement;
 mod services;
+mod sgx;
+mod vdso;
 
 use core::sync::atomic::Ordering::SeqCst;
 
@@ -24,7 +26,8 @@ use cleave_loader::{features, plain_syscall, syscall};
 /// The exit status of a process that could not start. The control page has the reason.
 const NOT_STARTED: usize = 125;
 
-extern "C" fn main() -> ! {
+extern "C" fn main(stack: *mut usize) -> ! {
+    vdso::FIRST_STACK.store(stack, SeqCst);
     let Ok(page) = map(None, PAGE, Some(CONTROL_FILE)) else {
         exit(NOT_STARTED)
     };
@@ -44,6 +47,8 @@ fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure
     let bundle = unsafe { core::slice::from_raw_parts(file.add(PAGE).as_ptr(), file_size - PAGE) };
 
     let keys = KeyTable::generate(layout.enclaves)?;
+    let offers = control.is_sgx.then(|| sgx::share_offers(layout.enclaves));
+    let offers = offers.transpose().during(Step::Share)?;
     let features = features::read();
     control
         .has_avx2
@@ -55,7 +60,7 @@ fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure
     for (index, descriptor) in Bundle::descriptors(bundle).iter().enumerate() {
         children[index] = plain_syscall!(__NR_fork).during(Step::Fork)?;
         if children[index] == 0 {
-            let loaded = enclave::load(monitor, descriptor, bundle, control, features)?;
+            let loaded = enclave::load(monitor, descriptor, bundle, control, features, offers)?;
             services::keep_keys(|peer| keys.shared_by(index, peer), &descriptor.config);
             keys.forget()?;
             // SAFETY: neither `bundle` nor `descriptor` is used again.

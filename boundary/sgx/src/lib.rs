@@ -1,0 +1,6 @@
+//! An image as SGX builds, measures and enters it. The tools, the loader and the enclave share this.
+#![no_std]
+
+pub mod gate;
+pub mod measure;
+pub mod pages;

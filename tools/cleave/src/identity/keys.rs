@@ -1,0 +1,89 @@
+//! Signing keys in files.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cleave_image::{PrivateKey, PublicKey};
+
+use crate::source_text;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Where to write the key. An existing file is never replaced
+    file: PathBuf,
+}
+
+pub fn generate(options: &Options) -> Result<()> {
+    let name = options.file.display();
+    if options.file.symlink_metadata().is_ok() || !create(&options.file)? {
+        bail!("{name} exists, and may be the only copy of a key; give another name");
+    }
+    println!(
+        "signer = \"{}\"",
+        hex::encode(read(&options.file)?.public().signer())
+    );
+    Ok(())
+}
+
+pub fn read(path: &Path) -> Result<PrivateKey> {
+    PrivateKey::from_pem(&pem(path)?).with_context(|| format!("cannot use {}", path.display()))
+}
+
+pub fn read_public(path: &Path) -> Result<PublicKey> {
+    PublicKey::from_pem(&pem(path)?).with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// The parser allows no space round the text or at the end of a line, which editors and mail add.
+pub fn pem(path: &Path) -> Result<String> {
+    let text =
+        source_text::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let lines = text
+        .split(['\r', '\n'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    Ok(lines.flat_map(|line| [line, "\n"]).collect())
+}
+
+/// Where Cleave keeps what belongs to this user.
+pub fn data_folder() -> Result<PathBuf> {
+    let variable = |name| {
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute())
+    };
+    let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
+    Ok(data
+        .context("neither HOME nor XDG_DATA_HOME names a folder; set one")?
+        .join("cleave"))
+}
+
+/// This user's own, which the first build makes.
+pub fn development() -> Result<PrivateKey> {
+    let find = || {
+        let folder = data_folder()?;
+        let path = folder.join("development-key.pem");
+        if !path.exists() {
+            super::make_folder(&folder)?;
+            create(&path)?;
+        }
+        read(&path)
+    };
+    find().context("no development key to sign with; give one with --key")
+}
+
+/// Returns false if the file has come to exist meanwhile. Only its owner can read it.
+fn create(path: &Path) -> Result<bool> {
+    let unwritable = || format!("cannot write {}", path.display());
+    let mut file =
+        tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).with_context(unwritable)?;
+    let pem = PrivateKey::generate()?.to_pem()?;
+    (file
+        .write_all(pem.as_ref().as_bytes())
+        .and_then(|()| file.as_file().sync_all()))
+    .with_context(unwritable)?;
+    match file.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        persisted => persisted.map(|_| true).with_context(unwritable),
+    }
+}
