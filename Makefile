@@ -13,7 +13,7 @@ PARTS := sysroot plugin splitter runtime command packaging
 PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf pkgconf python3-venv shellcheck
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf python3-venv shellcheck
 
 .PHONY: all $(PARTS) install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
@@ -45,11 +45,12 @@ splitter: build/compiler/build.ninja
 	$(call locked,compiler) ninja -C build/compiler -j "$$(nproc)" cleave-split
 	$(call locked,compiler) scripts/place $(LIB) build/compiler/cleave-split
 
-# Built apart from the command, so that cargo does not give their dependencies `std`. The host's is
-# made one object, since the archive's other members would displace libgcc's and libm's.
+# Built apart, so that cargo gives their dependencies no `std`, and the loader's no `alloc`. The host's
+# is made one object, since the archive's other members would displace libgcc's and libm's.
 runtime: build-packages
 	echo "Building the host and enclave runtimes"
-	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave -p cleave-loader
+	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave
+	$(call locked,cargo) $(CARGO_BUILD) -p cleave-loader
 	$(call locked,cargo) ld.lld-22 -r --undefined=cleave_host_enter target/release/libcleave_host.a \
 	  -o target/release/cleave-host.o
 	$(call locked,cargo) scripts/place $(LIB) target/release/cleave-host.o \
@@ -63,6 +64,9 @@ command: build-packages
 packaging:
 	scripts/place build/lib/cmake/Cleave packaging/CleaveConfig.cmake
 	scripts/place build/lib/pkgconfig packaging/cleave.pc
+	scripts/place build/lib/sysusers.d packaging/cleave-platform.conf
+	scripts/place build/lib/systemd/system packaging/cleave-platform.socket \
+	  packaging/cleave-platform@.service
 	mkdir -p build/bin
 	ln -sfn cleave build/bin/cleave-cc
 
@@ -70,6 +74,7 @@ install: all
 	echo "Installing in $(DESTDIR)$(PREFIX)"
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -R --remove-destination build/bin build/lib "$(DESTDIR)$(PREFIX)"
+	sed -i 's|@PREFIX@|$(PREFIX)|' "$(DESTDIR)$(PREFIX)/lib/systemd/system/cleave-platform@.service"
 
 clean:
 	rm -rf build target
@@ -116,7 +121,8 @@ model:
 test: SELECTION := not full
 test test-full: all lint model sgx-model
 	echo "Running the Rust tests"
-	cargo test --workspace --locked --quiet
+	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
+	  --locked --quiet
 	echo "Running the integration tests"
 	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" tests
 	scripts/trusted-size

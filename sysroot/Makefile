@@ -16,7 +16,7 @@ LEFT_OUT := pthread_cancel pthread_kill nftw ftw regcomp regexec
 
 .DELETE_ON_ERROR:
 .PHONY: all
-all: $(LIB)/libc.a $(LIB)/include/cleave.h $(LIB)/include/cleave/message.h
+all: $(LIB)/libc.a $(patsubst sysroot/%,$(LIB)/%,$(wildcard sysroot/include/*.h sysroot/include/cleave/*.h))
 
 build/musl-1.2.3.tar.gz:
 	scripts/fetch-source musl $(MUSL_SHA256) $@

@@ -74,6 +74,14 @@ pub struct Config {
     pub parties: usize,
     /// 1 if debuggers and profilers may look into it, so that it keeps no secret.
     pub is_debug: usize,
+    /// 1 if its code can ask for evidence or a sealing key.
+    pub needs_credentials: usize,
+    /// The offset of its [`crate::platform::Entry`].
+    pub entry: usize,
+    /// The offset of its [`crate::platform::FaultEntry`].
+    pub fault_entry: usize,
+    /// The offset at which SGX enters it.
+    pub sgx_entry: usize,
     /// The most executors that it runs.
     pub executors: usize,
     /// The stack of its first executor, from the start of the image.
@@ -182,12 +190,7 @@ pub struct Signed {
 pub struct Descriptor {
     /// A copy of what the image holds.
     pub config: Config,
-    /// The offset of its [`crate::platform::Entry`].
-    pub entry: usize,
-    /// The offset of its [`crate::platform::FaultEntry`].
-    pub fault_entry: usize,
-    /// The offset at which SGX enters it.
-    pub sgx_entry: usize,
+
     /// The offset of its `config`.
     pub config_at: usize,
     /// What each form has besides the segments.
@@ -220,6 +223,11 @@ impl Bundle {
     /// Whether a bundle is of a debug build.
     pub fn is_debug(bundle: &[u8]) -> bool {
         (Self::descriptors(bundle).first()).is_some_and(|it| it.config.is_debug != 0)
+    }
+
+    /// Whether any enclave in a bundle does.
+    pub fn needs_credentials(bundle: &[u8]) -> bool {
+        (Self::descriptors(bundle).iter()).any(|it| it.config.needs_credentials != 0)
     }
 
     /// The descriptors in a bundle.

@@ -15,6 +15,7 @@ pub mod bell;
 pub mod calls;
 pub mod channel;
 pub mod desk;
+pub mod evidence;
 pub mod image;
 pub mod order;
 pub mod parcel;

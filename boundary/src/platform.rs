@@ -7,6 +7,7 @@ use core::ptr::NonNull;
 
 use crate::bell::{Bell, Sleep, Ticket};
 use crate::channel::Layout;
+use crate::evidence::Statement;
 use crate::patience::Slept;
 
 /// The key that two enclaves share.
@@ -61,6 +62,13 @@ pub struct Platform {
     pub random: unsafe extern "C" fn(start: *mut u8, size: usize) -> bool,
     /// Gives the key shared with a peer. It is new in each run, and the host cannot learn it.
     pub link_key: extern "C" fn(peer: usize, key: &mut LinkKey),
+    /// Under `process`, with credentials: the enclave's security version.
+    pub version: u16,
+    /// Likewise: makes evidence for some data.
+    pub state: extern "C" fn(data: &[u8; 64], statement: &mut Statement),
+    /// Likewise: gives the secret of this exact build, or else that of its signer's product at a version.
+    /// It returns false if that is a later one.
+    pub sealing_root: extern "C" fn(is_exact: bool, version: u16, root: &mut [u8; 32]) -> bool,
     /// Ends the enclave, and tells the host why.
     pub stop: extern "C" fn(reason: Stop) -> !,
 }

@@ -31,9 +31,10 @@ public:
     if (instance.isHostCall(at))
       return hostCall();
     switch (operation.kind) {
+    case Kind::Memory:
+      return isWhereItExists() && oneColor() && addresses() && hostOperands();
     case Kind::Compute:
     case Kind::Local:
-    case Kind::Memory:
     case Kind::WriteErrno:
       return oneColor() && addresses() && hostOperands();
     case Kind::StartVarargs:
@@ -311,6 +312,15 @@ private:
       return true;
     return refuse("the destination of " + function + " is not in an enclave",
                   trace().hosts(instance, operand(0)), "give the destination a color");
+  }
+
+  bool isWhereItExists() {
+    if (!operation.library || !operation.library->has(LibraryFunction::OnlyInside) ||
+        instance.color(at))
+      return true;
+    return refuse(cast<CallBase>(at).getCalledOperand()->getName() +
+                      " exists only in an enclave, and none of its arguments is in one",
+                  trace(), "give a color to what it writes");
   }
 
   bool isChecked(const Value &size) {

@@ -43,6 +43,14 @@ constexpr Family families[] = {
      "pthread_spin_trylock pthread_spin_unlock pthread_cond_init pthread_cond_destroy "
      "pthread_cond_wait pthread_cond_signal pthread_cond_broadcast",
      {"w", Locks}},
+    {"cleave_new_key_id", {"wv", OnlyInside | SetsErrno}},
+    {"cleave_sealing_key", {"wr", OnlyInside | SetsErrno}},
+    {"cleave_evidence", {"wvr", OnlyInside | SetsErrno}},
+    {"cleave_tls_accept", {"wvrv", OnlyInside | SetsErrno}},
+    {"cleave_tls_read", {"wwv", OnlyInside | SetsErrno}},
+    {"cleave_tls_write", {"wrv", OnlyInside | SetsErrno}},
+    {"cleave_tls_close", {"w", OnlyInside}},
+    {"cleave_provision", {"vrwv", OnlyInside | SetsErrno}},
     {"atoi atol atoll atof", {"s"}},
     {"strtol strtoul strtoll strtoull strtoimax strtoumax strtof strtod strtold __isoc23_strtol "
      "__isoc23_strtoul __isoc23_strtoll __isoc23_strtoull",

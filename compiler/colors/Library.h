@@ -34,6 +34,8 @@ struct LibraryFunction {
     Locks = 16,
     /// It is a function of a `--color` library, and so runs only in that enclave.
     Colored = 32,
+    /// Only an enclave's runtime has it, and it may have the host do I/O.
+    OnlyInside = 64,
   };
 
   /// An `Access` letter for each operand; the last one also serves any further operands.

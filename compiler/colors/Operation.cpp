@@ -31,7 +31,8 @@ Operation fromLibrary(const CallBase &call, const LibraryFunction &function) {
   Operation operation = spelled(Kind::Memory, call, function.operands);
   operation.library = &function;
   operation.synchronizes = operation.operand(Access::Callback) ||
-                           function.has(LibraryFunction::Locks) || call.hasFnAttr(freesTwins);
+                           function.has(LibraryFunction::Locks) ||
+                           function.has(LibraryFunction::OnlyInside) || call.hasFnAttr(freesTwins);
   return operation;
 }
 

@@ -58,7 +58,7 @@ bool isBeyondPure(const GlobalValue &symbol) {
   const auto *function = dyn_cast<Function>(&symbol);
 
   const LibraryFunction *pure = function ? libraryFunction(*function) : nullptr;
-  return !pure || pure->has(LibraryFunction::Locks);
+  return !pure || pure->has(LibraryFunction::Locks) || pure->has(LibraryFunction::OnlyInside);
 }
 
 /// A slice is called NAME.COLOR, and a static local FUNCTION.NAME.

@@ -50,7 +50,9 @@ pub extern "C" fn stop(reason: Stop) -> ! {
 extern "C" fn end(reason: Stop, rip: usize, rbp: usize) -> ! {
     let reason = match reason {
         Stop::NullAccess if heap::has_run_out() => Stop::NullAccessWithoutHeap,
-        Stop::Abort | Stop::Assertion if heap::has_run_out() => Stop::AbortWithoutHeap,
+        Stop::Abort | Stop::Assertion | Stop::Internal if heap::has_run_out() => {
+            Stop::AbortWithoutHeap
+        }
         other => other,
     };
     if config().is_debug != 0

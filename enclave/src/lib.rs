@@ -6,7 +6,10 @@
 #![cfg(not(test))]
 #![no_std]
 
+extern crate alloc;
+
 mod abi;
+mod attest;
 mod context;
 mod cpuid;
 mod executor;
@@ -25,11 +28,15 @@ mod sgx;
 mod start;
 mod station;
 mod system;
+mod tls;
 mod twins;
 
 use cleave_boundary::platform::Stop;
 
 use crate::fault::stop;
+
+#[global_allocator]
+static ALLOCATOR: cleave_mail::Malloc = cleave_mail::Malloc;
 
 /// A static that is used under a lock, or not changed once the first executor has started.
 #[repr(transparent)]

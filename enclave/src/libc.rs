@@ -88,6 +88,14 @@ pub fn errno() -> &'static Cell<i32> {
     &thread().errno
 }
 
+/// The result, or -1 with `errno` set.
+pub fn to_c<T: From<i8>>(outcome: Result<T, u32>) -> T {
+    outcome.unwrap_or_else(|error| {
+        errno().set(error.cast_signed());
+        T::from(-1)
+    })
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn abort() -> ! {
     stop(Stop::Abort)
@@ -108,3 +116,11 @@ extern "C" fn __stack_chk_fail() -> ! {
 extern "C" fn rust_eh_personality() -> ! {
     stop(Stop::Internal)
 }
+
+// Likewise for the clean-up code in `alloc`.
+core::arch::global_asm!(
+    ".pushsection .text._Unwind_Resume",
+    ".weak _Unwind_Resume",
+    "_Unwind_Resume: ud2",
+    ".popsection"
+);

@@ -8,20 +8,18 @@ use cleave_boundary::image::{PartyNames, text_of};
 use cleave_boundary::platform::Stop;
 use cleave_boundary::post::Source;
 use cleave_boundary::{c_buffer, c_buffer_mut};
-use cleave_mail::{Envelope, Filter, Inbox, Malloc, Office, Outcome, Seal};
+use cleave_mail::{Envelope, Filter, Inbox, Office, Outcome, Seal};
 use cleave_sealing::{Progress, Stream};
 use linux_raw_sys::errno::{ECANCELED, ENOENT, ETIMEDOUT};
 
 use crate::executor::{block_until, current, yield_now};
+use crate::libc::to_c;
 use crate::start::{self, commons, config, platform};
 use crate::system::Timer;
-use crate::{Local, keys, libc, lock, stop};
+use crate::{Local, keys, lock, stop};
 
 /// Looks for a message before the host is asked to keep the time, which costs it a wake-up.
 const LOOKS_BEFORE_TIMING: u32 = 200;
-
-#[global_allocator]
-static ALLOCATOR: Malloc = Malloc;
 
 static INBOX: Local<Inbox<Inside>> = Local(Inbox::new());
 
@@ -99,13 +97,6 @@ impl Seal for Sealed<'_> {
     fn open_bytes(self, text: &mut [u8], tag: [u8; 16]) {
         keys::authentic(self.0.open_bytes(text, tag));
     }
-}
-
-fn to_c(outcome: Outcome<c_int>) -> c_int {
-    outcome.unwrap_or_else(|errno| {
-        libc::errno().set(errno.cast_signed());
-        -1
-    })
 }
 
 fn send(to: c_int, id: c_int, word: usize, bytes: &[u8]) -> c_int {

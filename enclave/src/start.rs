@@ -10,7 +10,7 @@ use cleave_boundary::platform::{Platform, Stop, relocate_self};
 
 use crate::executor::{self, Executor};
 use crate::station::Station;
-use crate::{Local, cpuid, libc, stop};
+use crate::{Local, cpuid, libc, sgx, stop};
 
 /// The image builder fills this in after linking. The cell keeps the compiler from assuming zeros.
 #[unsafe(export_name = "cleave_config")]
@@ -59,6 +59,7 @@ pub extern "C" fn run(platform: &'static Platform, executor: usize) -> ! {
         GIVEN.set(MaybeUninit::new((platform, commons)));
         cpuid::initialise();
         libc::initialise();
+        sgx::greet_peers();
         IS_READY.store(true, Release);
     }
     let Some(hub) = commons().hubs(config().index).get(executor) else {

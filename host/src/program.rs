@@ -121,13 +121,13 @@ unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
     }
     // SAFETY: the caller's promise. Handlers run last to first, and this code has registered none.
     let registered = unsafe {
-        let text = |name| variable(environment, name).map(CStr::to_bytes);
+        let text = |name: &str| variable(environment, name).map(CStr::to_bytes);
         stats::note_file(text("CLEAVE_STATS"));
         if !Bundle::descriptors(bundle()).is_empty() {
             let budget = Budget::read();
             let layout = LAYOUT.set(sizing::largest_layout(budget, text("CLEAVE_FIXED_WORKERS")));
             Futex::prepare(layout, budget);
-            let backend = backend::start(text("CLEAVE_BACKEND"), layout, budget);
+            let backend = backend::start(text, layout, budget);
             let commons = layout.commons(backend.channel(0, layout.lane_offset(0)));
             PROGRAM.set(Program {
                 backend,

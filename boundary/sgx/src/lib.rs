@@ -2,5 +2,6 @@
 #![no_std]
 
 pub mod gate;
+pub mod identity;
 pub mod measure;
 pub mod pages;

@@ -198,7 +198,7 @@ fn control_structure(descriptor: &Descriptor, state: usize) -> Tcs {
     Tcs {
         ossa: (state + SSA) as u64,
         nssa: SSA_FRAMES.try_into().unwrap_or_default(),
-        oentry: descriptor.sgx_entry as u64,
+        oentry: descriptor.config.sgx_entry as u64,
         ofsbasgx: state as u64,
         ogsbasgx: state as u64,
         // Only 32-bit enclaves use these, but their low twelve bits must be set.

@@ -38,6 +38,7 @@ macro_rules! table {
             answer: $answer,
             errors: $errors,
         };)*)*
+        const _: () = assert!([$($(Row::$name,)*)*].len() <= 128, "`System::rows` is full");
         /// By row.
         pub static ALL: &[&Call] = &[$($(&$name,)*)*];
     };
@@ -182,6 +183,10 @@ table! {
         // Waits until a time on a clock, or if the second number is 0 for that long. A word from the
         // enclave ends the wait early, and always follows.
         NAP [] (OneOf(&[CLOCK_REALTIME, CLOCK_MONOTONIC]), Int, Long, Long) Zero, NO_ERRORS;
+        // The TARGETINFO of SGX's quoting enclave.
+        QUOTE_TARGET [] (Out(Fixed(512))) Zero, SOCKET;
+        // Its quote of a report.
+        QUOTE [] (In(Fixed(432)), Out(bytes(2)), Long) UpTo(2), SOCKET;
         // The current folder.
         WHERE [] (Out(bytes(1)), Long) Folder, FILE;
         // Tells the user of a path that `cleave.toml` does not list, and of the `Right` it needs.

@@ -3,7 +3,7 @@
 
 mod exceptions;
 pub mod gate;
-mod instructions;
+pub mod instructions;
 pub mod links;
 mod memory;
 
@@ -13,6 +13,7 @@ use core::sync::atomic::Ordering::SeqCst;
 
 use bytemuck::Zeroable;
 use cleave_boundary::bell::{Bell, Ticket};
+use cleave_boundary::evidence::Statement;
 use cleave_boundary::patience::Slept;
 use cleave_boundary::platform::{Features, LinkKey, Platform, Stop};
 use cleave_boundary::{PAGE, c_buffer_mut};
@@ -25,6 +26,7 @@ use crate::start::{self, address, config};
 use crate::station::station;
 
 static PLATFORM: Local<UnsafeCell<Option<Platform>>> = Local(UnsafeCell::new(None));
+static OFFERS: Local<Cell<usize>> = Local(Cell::new(0));
 static LENDS_CORE: Local<Cell<bool>> = Local(Cell::new(false));
 
 unsafe extern "C" {
@@ -35,6 +37,13 @@ unsafe extern "C" {
 #[unsafe(no_mangle)]
 extern "C" fn cleave_sgx_no_peers() -> bool {
     true
+}
+
+/// It hashes, and so must follow [`crate::cpuid::initialise`].
+pub fn greet_peers() {
+    if is_active() && !cleave_sgx_greet_peers(OFFERS.get(), start::platform().layout.enclaves) {
+        stop(Stop::BrokenProtocol);
+    }
 }
 
 pub fn is_active() -> bool {
@@ -83,7 +92,8 @@ fn accept(parcel: usize) -> Option<Platform> {
     LENDS_CORE.set(given.lends_core != 0);
     // SAFETY: this runs once, and first.
     let has_heap = unsafe { memory::prepare_heap() };
-    (has_heap && cleave_sgx_greet_peers(given.offers, given.layout.enclaves)).then(|| Platform {
+    OFFERS.set(given.offers);
+    has_heap.then(|| Platform {
         channel: NonNull::from(channel).cast(),
         layout: given.layout,
         has_avx2: features[2][2] & AVX2 != 0,
@@ -95,6 +105,9 @@ fn accept(parcel: usize) -> Option<Platform> {
         commit: memory::commit,
         random,
         link_key,
+        version: 0,
+        state,
+        sealing_root,
         stop,
     })
 }
@@ -148,9 +161,18 @@ unsafe extern "C" fn random(start: *mut u8, size: usize) -> bool {
     }
 }
 
-/// [`links::key`] takes its place, so that images without links can do without that code.
+// For these three the callers use the processor themselves, so other images do without that code.
+
 extern "C" fn link_key(_: usize, _: &mut LinkKey) {
     stop(Stop::Internal)
+}
+
+extern "C" fn state(_: &[u8; 64], _: &mut Statement) {
+    stop(Stop::Internal)
+}
+
+extern "C" fn sealing_root(_: bool, _: u16, _: &mut [u8; 32]) -> bool {
+    false
 }
 
 extern "C" fn stop(reason: Stop) -> ! {

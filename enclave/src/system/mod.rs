@@ -21,12 +21,12 @@ use cleave_boundary::calls::{Numbers, table::*};
 use linux_raw_sys::errno::ENOSYS;
 use linux_raw_sys::general::*;
 
-pub use self::relay::Rings;
 use self::relay::relay;
+pub use self::relay::{Rings, relay_unchecked_paths};
 pub use self::timer::Timer;
 
 /// A result, or an `errno`.
-type Outcome<T = usize> = Result<T, u32>;
+pub type Outcome<T = usize> = Result<T, u32>;
 
 /// The low half of a register, which is all of an `int`.
 fn int(register: usize) -> u32 {
@@ -38,7 +38,7 @@ fn at<T>(address: usize) -> *mut T {
     core::ptr::with_exposed_provenance_mut(address)
 }
 
-fn address_of<T: ?Sized>(object: &mut T) -> usize {
+pub fn address_of<T: ?Sized>(object: &mut T) -> usize {
     core::ptr::from_mut(object).expose_provenance()
 }
 

@@ -33,7 +33,7 @@ impl Budget {
 
     /// Whether it would be stopped if it kept all its cores busy.
     pub fn is_rationed(self) -> bool {
-        self.quota < 1000 * self.allowed_cores
+        self.quota < self.allowed_cores.saturating_mul(1000)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The page through which the host and the monitor learn what has become of each other. Enclaves do
 //! not map it.
 
+use core::cell::UnsafeCell;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
@@ -23,19 +24,43 @@ pub const CHANNEL_FILE: usize = 1;
 /// The loader's descriptor for a pipe. Its closing tells the host that every enclave is loaded.
 pub const READY_PIPE: usize = 2;
 
+/// The first byte that a host sends the platform service. It changes when anything that the two share
+/// does.
+pub const VERSION: u8 = 1;
+
+/// What the host asks of the loader. Any contents are valid.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// That of the channel.
+    pub layout: Layout,
+    /// The host's.
+    pub budget: Budget,
+    /// 1 if debuggers may attach.
+    pub is_debug: usize,
+    /// 1 if each process is to hold an SGX enclave.
+    pub is_sgx: usize,
+    /// Bytes of the bundle that follow the control page.
+    pub bundle_size: usize,
+    /// Where the user's own platform key is, filled with zeros.
+    pub key_folder: [u8; 1024],
+}
+
+impl Request {
+    /// The text of that.
+    pub fn key_folder(&self) -> &[u8] {
+        self.key_folder
+            .split(|&byte| byte == 0)
+            .next()
+            .unwrap_or_default()
+    }
+}
+
 /// The first page of the control file.
 #[repr(C)]
 pub struct Control {
     /// Written before the loader starts.
-    pub layout: Layout,
-    /// Likewise.
-    pub budget: Budget,
-    /// Likewise: whether debuggers may attach.
-    pub is_debug: bool,
-    /// Likewise: whether each process is to hold an SGX enclave.
-    pub is_sgx: bool,
-    /// Bytes of the bundle that follow this page.
-    pub bundle_size: usize,
+    pub request: UnsafeCell<Request>,
     /// The loader's finding, which saves the host from asking the processor too.
     pub has_avx2: AtomicBool,
     /// The monitor's thread.
@@ -58,7 +83,16 @@ pub struct Control {
 
 const _: () = assert!(size_of::<Control>() <= cleave_boundary::PAGE);
 
+// SAFETY: the request is written before anything shares it.
+unsafe impl Sync for Control {}
+
 impl Control {
+    /// A copy, which the host cannot change.
+    pub fn request(&self) -> Request {
+        // SAFETY: it consists of integers.
+        unsafe { self.request.get().read_volatile() }
+    }
+
     /// Records why the enclaves could not be started.
     pub fn fail(&self, Failure(step, Errno(errno)): Failure) {
         self.failure.write(step as usize, errno);
@@ -81,6 +115,9 @@ impl Control {
             SgxSize,
             SgxBuild,
             SgxSignature,
+            Service,
+            PlatformKey,
+            Measure,
         ];
         Some(Failure(*steps.get(step)?, Errno(errno)))
     }
@@ -132,6 +169,12 @@ pub enum Step {
     SgxBuild,
     /// Initialising it.
     SgxSignature,
+    /// Reaching the platform service.
+    Service,
+    /// Reading or making the platform's key.
+    PlatformKey,
+    /// Finding that the images are as they were signed.
+    Measure,
 }
 
 /// Where and why the start failed.

@@ -7,4 +7,5 @@ pub mod features;
 pub mod linux;
 pub mod seccomp;
 pub mod sgx;
+pub mod sockets;
 pub mod waiting;

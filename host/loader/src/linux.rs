@@ -158,6 +158,21 @@ pub fn map(address: Option<usize>, size: usize, file: Option<usize>) -> Outcome<
     mapping(unsafe { syscall!(__NR_mmap, address, size, READ_WRITE, flags, file) })
 }
 
+/// Maps writable zeros, which a fork shares.
+pub fn map_for_children(size: usize) -> Outcome<NonNull<u8>> {
+    // SAFETY: no existing mapping is replaced.
+    mapping(unsafe {
+        syscall!(
+            __NR_mmap,
+            0,
+            size,
+            READ_WRITE,
+            MAP_SHARED | MAP_ANONYMOUS,
+            -1
+        )
+    })
+}
+
 /// The flags of [`clone`] that make a thread.
 pub const THREAD: u32 =
     CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;

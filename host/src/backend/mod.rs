@@ -6,14 +6,20 @@ use core::ffi::CStr;
 use core::ptr::NonNull;
 
 use cleave_boundary::channel::Layout;
+use cleave_boundary::image::Bundle;
 use cleave_loader::budget::Budget;
+use cleave_loader::control::Request;
 use cleave_loader::linux::{__NR_access, F_OK};
 use cleave_loader::syscall;
 
 use crate::fatal::fail;
+use crate::program::bundle;
 
 /// The device nodes of the kernel's driver, under its present and first names, and of Intel's.
 const SGX_DEVICES: [&CStr; 3] = [c"/dev/sgx_enclave", c"/dev/sgx/enclave", c"/dev/isgx"];
+
+/// Where the platform service listens, if it is installed.
+const SERVICE: &CStr = c"/run/cleave/platform.sock";
 
 /// Enclaves that have started. The back end ends the program if one of them ends.
 pub trait Backend: Sync {
@@ -44,10 +50,14 @@ pub enum Tenure {
 ///
 /// # Safety
 /// As for [`crate::program::SetAtStart::set`].
-pub unsafe fn start(name: Option<&[u8]>, layout: &Layout, budget: Budget) -> &'static dyn Backend {
+pub unsafe fn start(
+    variable: impl Fn(&str) -> Option<&'static [u8]>,
+    layout: &Layout,
+    budget: Budget,
+) -> &'static dyn Backend {
     // SAFETY: the path is a C string.
     let exists = |path: &CStr| unsafe { syscall!(__NR_access, path, F_OK) }.is_ok();
-    let is_sgx = match name {
+    let is_sgx = match variable("CLEAVE_BACKEND") {
         Some(b"process") => false,
         Some(b"sgx") => true,
         Some(other) => fail(format_args!(
@@ -56,6 +66,35 @@ pub unsafe fn start(name: Option<&[u8]>, layout: &Layout, budget: Budget) -> &'s
         )),
         None => SGX_DEVICES.into_iter().any(exists),
     };
+    let is_debug = Bundle::is_debug(bundle());
+    let usual_service = exists(SERVICE).then_some(SERVICE.to_bytes());
+    let service = variable("CLEAVE_PLATFORM")
+        .or(usual_service)
+        .filter(|&path| {
+            // A debugger could not reach another user's process.
+            path != b"none" && !is_sgx && !is_debug && Bundle::needs_credentials(bundle())
+        });
+    let absolute = |name| variable(name).filter(|path| path.starts_with(b"/"));
+    let parts = match (absolute("XDG_DATA_HOME"), absolute("HOME")) {
+        (Some(data), _) => [data, b"/cleave"],
+        (None, Some(home)) => [home, b"/.local/share/cleave"],
+        (None, None) => [&[][..]; 2],
+    };
+    let mut request = Request {
+        layout: *layout,
+        budget,
+        is_debug: is_debug.into(),
+        is_sgx: is_sgx.into(),
+        bundle_size: Bundle::header(bundle()).loader.start,
+        key_folder: [0; 1024],
+    };
+    if parts[0].len() + parts[1].len() < request.key_folder.len() {
+        (request
+            .key_folder
+            .iter_mut()
+            .zip(parts.into_iter().flatten()))
+        .for_each(|(to, from)| *to = *from);
+    }
     // SAFETY: the caller's promise.
-    unsafe { process::start(layout, budget, is_sgx) }
+    unsafe { process::start(&request, service) }
 }

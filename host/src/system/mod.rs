@@ -1,5 +1,6 @@
 //! Performs the system calls that an enclave relays, on the thread whose fiber made them.
 
+mod quoting;
 mod special;
 mod whole;
 

@@ -10,7 +10,7 @@ use cleave_boundary::patience::Patience;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
 
-use super::{Server, configs, whole};
+use super::{Server, configs, quoting, whole};
 use crate::deadline::{self, Deadline, SECOND};
 use crate::fatal::warn;
 use crate::thread;
@@ -71,6 +71,14 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
             copy_text(whole::argument(first), second, third)
         } else if is(&table::VARIABLE) && first != 0 && third != 0 {
             copy_text(libc::getenv(with_exposed_provenance(first)), third, fourth)
+        } else if is(&table::QUOTE_TARGET) && first != 0 {
+            quoting::target(c_buffer_mut(with_exposed_provenance_mut(first), 512))
+        } else if is(&table::QUOTE) && first != 0 && second != 0 {
+            let report = c_buffer(with_exposed_provenance(first), 432);
+            quoting::quote(
+                report,
+                c_buffer_mut(with_exposed_provenance_mut(second), third),
+            )
         } else if is(&table::WHERE) {
             linux::call(__NR_getcwd, registers)
         } else {

@@ -1,7 +1,9 @@
 //! The `cleave` command.
 
+mod attestation;
 mod cc;
 mod diagnostics;
+mod doctor;
 mod elf;
 mod gdb;
 mod identity;
@@ -38,12 +40,21 @@ enum Command {
     Profile(profile::Options),
     /// Run a debug build under gdb, with its enclaves attached
     Gdb(gdb::Options),
-    /// Make a key to sign releases with
+    /// Make a key to sign releases with, or for a caller
     Keygen(identity::keys::Options),
     /// Sign the enclaves of a program, as a release
     Sign(identity::sign::Options),
     /// Show the identity of each enclave of a program
     Measure(identity::measure::Options),
+    /// Check an enclave's evidence against a policy
+    Verify(attestation::verify::Options),
+    /// Verify an enclave, and then give it a secret
+    Provision(attestation::provision::Options),
+    /// Keep Intel's collateral, which quotes are verified with
+    #[command(subcommand)]
+    Collateral(attestation::collateral::Action),
+    /// Show which back ends work here, and what the others lack
+    Doctor(doctor::Options),
 }
 
 /// Under the name `cleave-cc` this is `cleave cc`, for builds whose compiler must be one path.
@@ -68,6 +79,10 @@ fn main() -> ExitCode {
         Command::Keygen(options) => identity::keys::generate(&options).map(success),
         Command::Sign(options) => identity::sign::run(&options).map(success),
         Command::Measure(options) => identity::measure::run(&options).map(success),
+        Command::Verify(options) => attestation::verify::run(&options).map(success),
+        Command::Provision(options) => attestation::provision::run(&options).map(success),
+        Command::Collateral(action) => attestation::collateral::run(&action).map(success),
+        Command::Doctor(options) => doctor::run(&options).map(success),
     };
     let error = match outcome {
         Ok(status) => return status,

@@ -1,5 +1,6 @@
 //! Reads the files that people write, and lays their lines out for showing.
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -15,8 +16,25 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// UTF-8, or UTF-16 with a byte order mark, as PowerShell writes.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path)?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    decode(&read_at_most(path, MAX_SOURCE_BYTES)?)
+}
+
+/// It may be a pipe.
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let size = std::fs::File::open(path)?
+        .take(limit + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        size as u64 <= limit,
+        "it is over the limit of {} MiB",
+        limit >> 20
+    );
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!is_malformed, "it is not UTF-8; save it in that encoding");
     Ok(text.into_owned())
 }

@@ -2,15 +2,15 @@
 
 use std::io::Write;
 
-use cleave_boundary::PAGE;
-use cleave_boundary::channel::{MAX_ENCLAVES, MAX_EXECUTORS};
+use cleave_boundary::channel::MAX_ENCLAVES;
 use cleave_boundary::image::{self, Descriptor, Span};
+use cleave_sgx::identity::is_sound;
 use cleave_sgx::measure::{Block, Measurement, Unfinished, record_image, record_table};
 use cleave_sgx::pages::Form;
 use sgx_isa::Sigstruct;
 
 use crate::signing::{self, PrivateKey, PublicKey};
-use crate::{Error, Image, MOST_COMMITTED};
+use crate::{Error, Image};
 
 /// The contents of a program's section [`Bundle::SECTION`].
 pub struct Bundle {
@@ -119,7 +119,7 @@ impl Bundle {
             .chunks_exact(size_of::<Descriptor>())
             .take(count.min(MAX_ENCLAVES));
         let descriptors: Vec<Descriptor> = all.map(bytemuck::pod_read_unaligned).collect();
-        if descriptors.len() != count || !descriptors.iter().all(|it| is_sound(it, bytes.len())) {
+        if descriptors.len() != count || !descriptors.iter().all(|it| is_sound(it, bytes)) {
             return Err(Error::Damaged);
         }
         let bytes = bytes.to_vec();
@@ -229,38 +229,4 @@ impl Bundle {
         let bytes = descriptor.forms[form as usize].signature.of(&self.bytes);
         Sigstruct::try_copy_from(bytes).expect("its size has been checked")
     }
-}
-
-/// Whether it can be measured, soon and without going out of range.
-fn is_sound(descriptor: &Descriptor, file_size: usize) -> bool {
-    const HUGE: usize = 1 << 48;
-    let ends_by = |span: Span, end| {
-        span.start
-            .checked_add(span.size)
-            .is_some_and(|it| it <= end)
-    };
-    let config = &descriptor.config;
-    let is_sound_form = |form: Form| {
-        let signed = descriptor.forms[form as usize];
-        ends_by(signed.signature, file_size)
-            && signed.signature.size == Sigstruct::UNPADDED_SIZE
-            && ends_by(signed.table, file_size)
-            && signed.table.size == config.sgx.table_size
-            && (config.sgx.table_size..HUGE).contains(&form.size(config))
-    };
-    let stacks = config
-        .sgx
-        .committed_stacks
-        .saturating_mul(config.first_stack.size.max(PAGE));
-    (descriptor.segments.iter())
-        .all(|it| ends_by(it.file, file_size) && ends_by(it.memory, MOST_COMMITTED))
-        && [config.heap, config.first_stack]
-            .iter()
-            .all(|&it| ends_by(it, HUGE))
-        && config.first_executor < HUGE
-        && config.executors <= MAX_EXECUTORS
-        && Form::Growing.size(config) != 0
-        && Form::all(config).all(is_sound_form)
-        && (Form::Committed.size(config) == 0
-            || stacks.saturating_add(config.heap.size) <= MOST_COMMITTED)
 }

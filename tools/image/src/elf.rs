@@ -2,6 +2,7 @@
 
 use cleave_boundary::PAGE;
 use cleave_boundary::image::{MAX_SEGMENTS, Segment, Span};
+use cleave_sgx::identity::CONFIG_POINTER;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol, RelocationFlags};
@@ -15,6 +16,7 @@ pub struct Linked {
     pub entry: usize,
     pub fault_entry: usize,
     pub sgx_entry: usize,
+    pub needs_credentials: bool,
     /// The address of the runtime's `Config`.
     pub config_at: usize,
     /// Its offset in the file.
@@ -32,9 +34,10 @@ impl Linked {
     pub fn strip(&self, image: &mut Vec<u8>) {
         image.truncate(self.last(|segment| segment.file));
         let (header, _) = object::from_bytes_mut::<FileHeader64<Le>>(image).expect("it was parsed");
-        header.e_shoff = Default::default();
+
         header.e_shnum = Default::default();
         header.e_shstrndx = Default::default();
+        image[CONFIG_POINTER..][..8].copy_from_slice(&self.config_at.to_le_bytes());
     }
 
     fn last(&self, span: impl Fn(&Segment) -> Span) -> usize {
@@ -73,6 +76,7 @@ pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
         entry: word(file.entry()),
         fault_entry,
         sgx_entry: symbol("cleave_sgx_entry")?,
+        needs_credentials: symbol("cleave_enclave_credentials").is_ok(),
         config_at,
         config,
         segments,

@@ -24,6 +24,8 @@ use cleave_boundary::image::{
     ColorName, Config, Descriptor, EXECUTOR_STATE, GUARD_GAP, PartyNames, Sgx, Span,
 };
 
+use cleave_sgx::identity::MOST_COMMITTED;
+
 pub use bundle::{Bundle, Identity};
 pub use cleave_sgx::pages::Form;
 pub use embed::{embed, host_link_args, loader};
@@ -31,9 +33,6 @@ pub use error::Error;
 pub use reach::Uses;
 pub use signing::{PrivateKey, PublicKey};
 pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls};
-
-/// An image whose heap and stacks are larger has no form for SGX1, which would take minutes to build.
-const MOST_COMMITTED: usize = 16 << 30;
 
 /// The addresses that every SGX processor can give an enclave.
 const USUAL_SIZE: usize = 1 << 36;
@@ -216,6 +215,10 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         party,
         parties,
         is_debug: spec.is_debug.into(),
+        needs_credentials: linked.needs_credentials.into(),
+        entry: linked.entry,
+        fault_entry: linked.fault_entry,
+        sgx_entry: linked.sgx_entry,
         executors: spec.limits.executors,
         first_executor: linked.end().next_multiple_of(PAGE) + GUARD_GAP,
         heap: Span::default(),
@@ -238,9 +241,6 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
 
     let descriptor = Descriptor {
         config,
-        entry: linked.entry,
-        fault_entry: linked.fault_entry,
-        sgx_entry: linked.sgx_entry,
         config_at: linked.config_at,
         forms: Default::default(),
         measurement: [0; 32],

@@ -34,6 +34,17 @@ pub fn failure_to_start(Failure(step, errno): Failure) -> ! {
             "lower the heap in cleave.toml, or raise `ulimit -v`",
         ),
         Step::LockDown => ("lock them down", LOCK_DOWN_REMEDY),
+        Step::Service => (
+            "have the platform service start them",
+            "check `systemctl status cleave-platform.socket`, and that it is of this version of Cleave",
+        ),
+        Step::PlatformKey => (
+            "read or make the platform key",
+            "check ~/.local/share/cleave/platform-key, or set XDG_DATA_HOME to a folder for it",
+        ),
+        Step::Measure => fail(format_args!(
+            "cannot start the enclaves: they are not as they were signed; build the program again"
+        )),
         Step::SgxDevice => ("open /dev/sgx_enclave", SGX_REMEDY),
         Step::SgxKernel => fail(format_args!(
             "cannot start the enclaves: this kernel has no vDSO entry for SGX; {SGX_REMEDY}"

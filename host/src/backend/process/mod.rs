@@ -16,10 +16,9 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
+use cleave_boundary::channel::MAX_ENCLAVES;
 use cleave_boundary::image::Bundle;
-use cleave_loader::budget::Budget;
-use cleave_loader::control::{Control, During, Failure, Step};
+use cleave_loader::control::{Control, During, Failure, Request, Step};
 use cleave_loader::linux::*;
 use cleave_loader::syscall;
 
@@ -43,9 +42,9 @@ struct Process {
 
 /// # Safety
 /// As for [`SetAtStart::set`].
-pub unsafe fn start(layout: &Layout, budget: Budget, is_sgx: bool) -> &'static dyn Backend {
+pub unsafe fn start(request: &Request, service: Option<&[u8]>) -> &'static dyn Backend {
     let process =
-        launch(layout, budget, is_sgx).unwrap_or_else(|failure| explain::failure_to_start(failure));
+        launch(request, service).unwrap_or_else(|failure| explain::failure_to_start(failure));
     // SAFETY: the caller's promise.
     let process = unsafe { PROCESS.set(process) };
     process.claim();
@@ -64,8 +63,8 @@ extern "C" fn cleave_enclaves_started(processes: &[AtomicUsize; MAX_ENCLAVES]) {
     core::hint::black_box(processes);
 }
 
-fn launch(layout: &Layout, budget: Budget, is_sgx: bool) -> Result<Process, Failure> {
-    let (control, channel) = spawn::enclaves(layout, budget, is_sgx)?;
+fn launch(request: &Request, service: Option<&[u8]>) -> Result<Process, Failure> {
+    let (control, channel) = spawn::enclaves(request, service)?;
     if control.has_avx2.load(SeqCst) {
         // SAFETY: the loader has asked the processor.
         unsafe { cleave_boundary::use_avx2() };

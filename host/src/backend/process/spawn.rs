@@ -6,12 +6,12 @@ use core::ptr::null;
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::Layout;
 use cleave_boundary::image::Bundle;
-use cleave_loader::budget::Budget;
+
 use cleave_loader::control::{
-    CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Step,
+    CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
 };
 use cleave_loader::linux::*;
-use cleave_loader::{plain_syscall, syscall};
+use cleave_loader::{plain_syscall, sockets, syscall};
 
 use crate::program::bundle;
 use crate::text::Text;
@@ -60,27 +60,52 @@ struct Plan<'a> {
 
 /// Returns the control page and the address of the channel, once every enclave is loaded.
 pub fn enclaves(
-    layout: &Layout,
-    budget: Budget,
-    is_sgx: bool,
+    request: &Request,
+    service: Option<&[u8]>,
 ) -> Result<(&'static Control, usize), Failure> {
     let blocked = block_signals(!0);
-    let (control, control_file) = control_file(layout, budget, is_sgx)?;
-    let (channel, channel_file) = channel_file(layout).during(Step::Share)?;
+    let (control, control_file) = control_file(request)?;
+    let (channel, channel_file) = channel_file(&request.layout).during(Step::Share)?;
     let [ready, ready_writer] = pipe().during(Step::Share)?;
+    let files = [
+        (control_file, CONTROL_FILE),
+        (channel_file, CHANNEL_FILE),
+        (ready_writer, READY_PIPE),
+    ];
+    match service {
+        Some(path) => ask_service(path, files).during(Step::Service)?,
+        None => start_loader(control, files)?,
+    }
+    // The service may be slow to answer, and Ctrl-C must work meanwhile.
+    block_signals(blocked);
+    while read_fully(ready.0, &mut [0]) == Err(Errno(errno::EINTR as usize)) {}
+    if let Some(failure) = control.failure() {
+        return Err(failure);
+    }
+    if !control.monitor.is_held() {
+        let step = service.map_or(Step::Execute, |_| Step::Service);
+        return Err(Failure(step, Errno(errno::ESRCH as usize)));
+    }
+    Ok((control, channel))
+}
+
+fn ask_service(path: &[u8], files: [(File, usize); 3]) -> Outcome<()> {
+    let socket = File(sockets::connect(path)?);
+    let numbers = files
+        .each_ref()
+        .map(|(file, _)| file.0.try_into().unwrap_or_default());
+    sockets::send_files(socket.0, VERSION, numbers).map(drop)
+}
+
+fn start_loader(control: &Control, files: [(File, usize); 3]) -> Result<(), Failure> {
     let host = plain_syscall!(__NR_getpid).during(Step::Fork)?;
     let plan = Plan {
         control,
         loader: loader_file().during(Step::Execute)?,
-        files: [
-            (control_file, CONTROL_FILE),
-            (channel_file, CHANNEL_FILE),
-            (ready_writer, READY_PIPE),
-        ],
+        files,
         host: Text::of(format_args!("{host}")),
         child_stays: host == 1 || is_subreaper(),
     };
-
     // With no signal to send at its end, a child is visible only to those who ask for `__WCLONE`.
     let flags = if plan.child_stays {
         CLONE_UNTRACED
@@ -91,25 +116,12 @@ pub fn enclaves(
     if !plan.child_stays {
         reap(child);
     }
-    drop(plan);
-    read_fully(ready.0, &mut [0]).during(Step::Share)?;
-    if let Some(failure) = control.failure() {
-        return Err(failure);
-    }
-    if !control.monitor.is_held() {
-        return Err(Failure(Step::Execute, Errno(errno::ESRCH as usize)));
-    }
-    block_signals(blocked);
-    Ok((control, channel))
+    Ok(())
 }
 
 /// The file that is returned is a second opening, which does not share the host's lock.
-fn control_file(
-    layout: &Layout,
-    budget: Budget,
-    is_sgx: bool,
-) -> Result<(&'static Control, File), Failure> {
-    let contents = &bundle()[..header().loader.start];
+fn control_file(request: &Request) -> Result<(&'static Control, File), Failure> {
+    let contents = &bundle()[..request.bundle_size];
     let create = || {
         let file = File::in_memory(c"cleave-control")?;
         write_all(file.0, &[0; PAGE])?;
@@ -120,10 +132,7 @@ fn control_file(
     let (page, file) = create().during(Step::Share)?;
     // SAFETY: the page stays mapped, nobody else has it yet, and zeros are a valid `Control`.
     let control: &mut Control = unsafe { page.cast().as_mut() };
-    (control.layout, control.budget) = (*layout, budget);
-    control.is_sgx = is_sgx;
-    control.is_debug = Bundle::is_debug(bundle());
-    control.bundle_size = contents.len();
+    *control.request.get_mut() = *request;
     let path = Text::<32>::of(format_args!("/proc/self/fd/{}", file.0));
     Ok((
         control,

@@ -10,20 +10,31 @@ use crate::source_text;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Make the key and certificate of a TLS client, and print its `struct cleave_caller`
+    #[arg(long)]
+    caller: bool,
     /// Where to write the key. An existing file is never replaced
     file: PathBuf,
 }
 
 pub fn generate(options: &Options) -> Result<()> {
     let name = options.file.display();
-    if options.file.symlink_metadata().is_ok() || !create(&options.file)? {
+    let (text, public) = if options.caller {
+        crate::attestation::caller::generate()?
+    } else {
+        signing_key()?
+    };
+    if !create(&options.file, &text)? {
         bail!("{name} exists, and may be the only copy of a key; give another name");
     }
-    println!(
-        "signer = \"{}\"",
-        hex::encode(read(&options.file)?.public().signer())
-    );
-    Ok(())
+    crate::terminal::print(&public)
+}
+
+/// Returns the file's text, and the line for a policy.
+fn signing_key() -> Result<(String, String)> {
+    let key = PrivateKey::generate()?;
+    let line = format!("signer = \"{}\"", hex::encode(key.public().signer()));
+    Ok((key.to_pem()?.as_ref().into(), line))
 }
 
 pub fn read(path: &Path) -> Result<PrivateKey> {
@@ -34,15 +45,19 @@ pub fn read_public(path: &Path) -> Result<PublicKey> {
     PublicKey::from_pem(&pem(path)?).with_context(|| format!("cannot use {}", path.display()))
 }
 
-/// The parser allows no space round the text or at the end of a line, which editors and mail add.
 pub fn pem(path: &Path) -> Result<String> {
     let text =
         source_text::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(tidy_pem(&text))
+}
+
+/// The parser allows no space round the text or at the end of a line, which editors and mail add.
+pub fn tidy_pem(text: &str) -> String {
     let lines = text
         .split(['\r', '\n'])
         .map(str::trim)
         .filter(|line| !line.is_empty());
-    Ok(lines.flat_map(|line| [line, "\n"]).collect())
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 /// Where Cleave keeps what belongs to this user.
@@ -65,21 +80,21 @@ pub fn development() -> Result<PrivateKey> {
         let path = folder.join("development-key.pem");
         if !path.exists() {
             super::make_folder(&folder)?;
-            create(&path)?;
+            create(&path, &signing_key()?.0)?;
         }
         read(&path)
     };
     find().context("no development key to sign with; give one with --key")
 }
 
-/// Returns false if the file has come to exist meanwhile. Only its owner can read it.
-fn create(path: &Path) -> Result<bool> {
+/// Returns false if the file exists. Only its owner can read it.
+fn create(path: &Path, text: &str) -> Result<bool> {
     let unwritable = || format!("cannot write {}", path.display());
     let mut file =
         tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).with_context(unwritable)?;
-    let pem = PrivateKey::generate()?.to_pem()?;
+
     (file
-        .write_all(pem.as_ref().as_bytes())
+        .write_all(text.as_bytes())
         .and_then(|()| file.as_file().sync_all()))
     .with_context(unwritable)?;
     match file.persist_noclobber(path) {

@@ -9,7 +9,7 @@ use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_EXECUTORS;
 use cleave_boundary::image::{Config, Descriptor, EXECUTOR_STACK};
 use cleave_boundary::platform::{Entry, FaultEntry, Features, Platform};
-use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Step};
+use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Request, Step};
 use cleave_loader::linux::*;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use cleave_loader::{plain_syscall, syscall};
@@ -63,7 +63,7 @@ pub fn load(
     monitor: usize,
     descriptor: &Descriptor,
     bundle: &[u8],
-    control: &Control,
+    request: &Request,
     features: Features,
     offers: Option<usize>,
 ) -> Result<Loaded, Failure> {
@@ -72,7 +72,7 @@ pub fn load(
     if plain_syscall!(__NR_getppid) != Ok(monitor) {
         exit(NOT_STARTED);
     }
-    let (config, layout) = (descriptor.config, control.layout);
+    let (config, layout) = (descriptor.config, request.layout);
     name_process(&config);
     if config.is_debug != 0 {
         // Where Yama rules, only an ancestor could attach otherwise. Elsewhere this fails.
@@ -80,7 +80,7 @@ pub fn load(
         let _ = unsafe { syscall!(__NR_prctl, prctl::PR_SET_PTRACER, usize::MAX) };
     }
     let channel = map(None, layout.size(), Some(CHANNEL_FILE)).during(Step::Share)?;
-    let platform = services::platform(channel, layout, control.budget, features);
+    let platform = services::platform(channel, layout, request.budget, features);
     if let Some(offers) = offers {
         let base = sgx::build(descriptor, bundle)?;
         let way_in = WayIn::Sgx(sgx::Door::new(&platform, offers)?);
@@ -94,11 +94,9 @@ pub fn load(
     let base = image::load(descriptor, bundle).during(Step::Load)?;
     // SAFETY: the builder has found these entry points, and the process has one thread.
     let way_in = unsafe {
-        let on_fault = core::mem::transmute::<usize, FaultEntry>(base + descriptor.fault_entry);
+        let on_fault = core::mem::transmute::<usize, FaultEntry>(base + config.fault_entry);
         faults::send_to(on_fault).during(Step::Load)?;
-        WayIn::Call(core::mem::transmute::<usize, Entry>(
-            base + descriptor.entry,
-        ))
+        WayIn::Call(core::mem::transmute::<usize, Entry>(base + config.entry))
     };
     Ok(Loaded {
         base,

@@ -1,53 +1,92 @@
-//! The program that both back ends execute, to get an address space that holds nothing of
-//! the host's. It becomes the monitor, and forks a process for each enclave.
+//! The program that both back ends execute, to get an address space that holds nothing of the
+//! host's. It becomes the monitor, and forks a process for each enclave.
+//!
+//! As `cleave-loader --serve FOLDER` it is the platform service, for one connection on its standard
+//! input. It then runs as another user than the host, and trusts nothing that it is sent.
 #![cfg_attr(not(test), no_std, no_main)]
 #![cfg(not(test))]
 
+mod credentials;
 mod enclave;
 mod faults;
 mod freestanding;
 mod image;
 mod monitor;
 mod placement;
+mod platform_key;
 mod services;
 mod sgx;
+mod signature;
 mod vdso;
 
+use core::convert::Infallible;
 use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_ENCLAVES;
 use cleave_boundary::image::Bundle;
 use cleave_boundary::platform::LinkKey;
-use cleave_loader::control::{CONTROL_FILE, Control, During, Failure, READY_PIPE, Step};
+use cleave_loader::control::{
+    CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
+};
 use cleave_loader::linux::{self, *};
-use cleave_loader::{features, plain_syscall, syscall};
+use cleave_loader::{features, plain_syscall, sockets, syscall};
+
+use self::credentials::Issued;
 
 /// The exit status of a process that could not start. The control page has the reason.
 const NOT_STARTED: usize = 125;
 
+const LARGEST_BUNDLE: usize = 4 << 30;
+
 extern "C" fn main(stack: *mut usize) -> ! {
     vdso::FIRST_STACK.store(stack, SeqCst);
+    let is_service = vdso::argument(1) == Some(b"--serve");
+    let service_folder = vdso::argument(2).filter(|_| is_service);
+    if is_service && (service_folder.is_none() || take_hosts_files().is_none()) {
+        exit(NOT_STARTED);
+    }
     let Ok(page) = map(None, PAGE, Some(CONTROL_FILE)) else {
         exit(NOT_STARTED)
     };
     // SAFETY: the host has put a `Control` there. An enclave unmaps it only when it cannot return.
     let control: &'static Control = unsafe { page.cast().as_ref() };
-    let Err(failure) = start(control);
+    let Err(failure) = start(control, service_folder);
     control.fail(failure);
     exit(NOT_STARTED)
 }
 
-fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure> {
-    isolate(control.is_debug)?;
-    let layout = control.layout;
-    let file_size = PAGE + control.bundle_size;
-    let file = map(None, file_size, Some(CONTROL_FILE)).during(Step::Share)?;
-    // SAFETY: it has just been mapped, and the host does not change it while it waits for us.
-    let bundle = unsafe { core::slice::from_raw_parts(file.add(PAGE).as_ptr(), file_size - PAGE) };
+fn take_hosts_files() -> Option<()> {
+    // From here on the three numbers that the files are to have are in use.
+    (1..=READY_PIPE).try_for_each(|number| plain_syscall!(__NR_dup2, 0, number).ok().map(drop))?;
+    let (_, files) = sockets::receive_files(0).filter(|&(version, _)| version == VERSION)?;
+    block_signals(!0);
+    (0_usize..)
+        .zip(files)
+        .try_for_each(|(number, file)| plain_syscall!(__NR_dup2, file, number).ok().map(drop))
+}
 
-    let keys = KeyTable::generate(layout.enclaves)?;
-    let offers = control.is_sgx.then(|| sgx::share_offers(layout.enclaves));
+fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Infallible, Failure> {
+    let request = control.request();
+    // The service starts only what it protects.
+    let is_served = service_folder.is_some();
+    isolate(request.is_debug != 0 && !is_served, is_served)?;
+    let bundle = read_bundle(&request).during(Step::Share)?;
+    let descriptors = Bundle::descriptors(bundle);
+    let is_as_requested = request.layout.is_valid()
+        && request.layout.enclaves == descriptors.len()
+        && (request.is_debug != 0) == Bundle::is_debug(bundle)
+        && !(is_served && request.is_debug | request.is_sgx != 0);
+    is_as_requested
+        .then_some(())
+        .ok_or(Failure(Step::Measure, Errno(0)))?;
+
+    let folder = service_folder.unwrap_or(request.key_folder());
+    let needs_credentials = is_served || request.is_sgx == 0 && Bundle::needs_credentials(bundle);
+    let issued =
+        (needs_credentials.then(|| credentials::issue(bundle, folder, control))).transpose()?;
+    let keys = KeyTable::generate(descriptors.len())?;
+    let offers = (request.is_sgx != 0).then(|| sgx::share_offers(descriptors.len()));
     let offers = offers.transpose().during(Step::Share)?;
     let features = features::read();
     control
@@ -56,27 +95,52 @@ fn start(control: &'static Control) -> Result<core::convert::Infallible, Failure
     let monitor = plain_syscall!(__NR_getpid).during(Step::Fork)?;
     monitor::notice_children().during(Step::Fork)?;
 
+    let forget = |keys: KeyTable, issued: Option<Issued>| {
+        keys.forget()?;
+        issued
+            .map(Issued::forget)
+            .transpose()
+            .during(Step::LockDown)
+    };
     let mut children = [0; MAX_ENCLAVES];
-    for (index, descriptor) in Bundle::descriptors(bundle).iter().enumerate() {
+    for (index, descriptor) in descriptors.iter().enumerate() {
         children[index] = plain_syscall!(__NR_fork).during(Step::Fork)?;
         if children[index] == 0 {
-            let loaded = enclave::load(monitor, descriptor, bundle, control, features, offers)?;
-            services::keep_keys(|peer| keys.shared_by(index, peer), &descriptor.config);
-            keys.forget()?;
+            let credentials = issued.as_ref().map(|issued| issued.of(index));
+            services::keep_keys(
+                |peer| keys.shared_by(index, peer),
+                &descriptor.config,
+                credentials,
+            );
+            forget(keys, issued)?;
+            let loaded = enclave::load(monitor, descriptor, bundle, &request, features, offers)?;
             // SAFETY: neither `bundle` nor `descriptor` is used again.
-            unsafe { syscall!(__NR_munmap, file.as_ptr(), file_size) }.during(Step::LockDown)?;
+            unsafe { syscall!(__NR_munmap, bundle.as_ptr(), bundle.len()) }
+                .during(Step::LockDown)?;
             return loaded.enter(control);
         }
         control.processes[index].store(children[index], SeqCst);
     }
-    keys.forget()?;
+    forget(keys, issued)?;
     control.monitor.hold().during(Step::Fork)?;
     close(READY_PIPE);
-    monitor::watch(control, &children[..layout.enclaves])
+    monitor::watch(control, &children[..descriptors.len()])
+}
+
+/// A copy, so that what is measured is what is loaded.
+fn read_bundle(request: &Request) -> Outcome<&'static [u8]> {
+    let size = request.bundle_size.min(LARGEST_BUNDLE);
+    // SAFETY: the pages are new, and seeking takes no pointer.
+    let bundle = unsafe {
+        syscall!(__NR_lseek, CONTROL_FILE, PAGE, SEEK_SET)?;
+        core::slice::from_raw_parts_mut(map(None, size, None)?.as_ptr(), size)
+    };
+    read_fully(CONTROL_FILE, bundle)?;
+    Ok(bundle)
 }
 
 /// Cuts what ties this process still has to the host's, before any secret exists.
-fn isolate(is_debug: bool) -> Result<(), Failure> {
+fn isolate(is_debug: bool, is_served: bool) -> Result<(), Failure> {
     if !is_debug {
         // The file that was executed is unreadable, so for an ordinary user this is so already.
         // SAFETY: it takes no pointer.
@@ -84,7 +148,10 @@ fn isolate(is_debug: bool) -> Result<(), Failure> {
         refuse_tracer()?;
     }
     plain_syscall!(__NR_close_range, READY_PIPE + 1, u32::MAX).during(Step::LockDown)?;
-    plain_syscall!(__NR_setsid).during(Step::LockDown)?;
+    // A service has a session already.
+    if !is_served {
+        plain_syscall!(__NR_setsid).during(Step::LockDown)?;
+    }
     // SAFETY: the path is a C string.
     unsafe { syscall!(__NR_chdir, c"/") }.during(Step::LockDown)?;
     set_name(c"cleave-monitor");
@@ -127,6 +194,7 @@ impl KeyTable {
     }
 
     fn shared_by(&self, one: usize, other: usize) -> LinkKey {
+        assert!(one.max(other) < self.enclaves);
         self.keys[one.min(other) * self.enclaves + one.max(other)]
     }
 

@@ -5,6 +5,7 @@ use core::ptr::NonNull;
 
 use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
+use cleave_boundary::evidence::Statement;
 use cleave_boundary::image::Config;
 use cleave_boundary::patience::Slept;
 use cleave_boundary::platform::{Features, LinkKey, Platform, Stop};
@@ -14,9 +15,19 @@ use cleave_loader::linux::*;
 use cleave_loader::waiting::Futex;
 use cleave_loader::{plain_syscall, syscall};
 
+use crate::credentials::Credentials;
+
 /// This enclave's keys, by peer.
 static mut KEYS: [LinkKey; MAX_ENCLAVES] = [[0; 16]; MAX_ENCLAVES];
 
+static mut CREDENTIALS: Option<Credentials> = None;
+
+fn credentials() -> Option<Credentials> {
+    // SAFETY: they are set before any executor runs.
+    unsafe { CREDENTIALS }
+}
+
+/// Call it after [`keep_keys`].
 pub fn platform(
     channel: NonNull<u8>,
     layout: Layout,
@@ -36,12 +47,21 @@ pub fn platform(
         commit,
         random,
         link_key,
+        version: credentials().map_or(0, |it| it.version),
+        state,
+        sealing_root,
         stop,
     }
 }
 
-/// Keeps the keys of the links that this enclave's image declares.
-pub fn keep_keys(key_for: impl Fn(usize) -> LinkKey, config: &Config) {
+/// Keeps this enclave's credentials, and the keys of the links that its image declares.
+pub fn keep_keys(
+    key_for: impl Fn(usize) -> LinkKey,
+    config: &Config,
+    credentials: Option<Credentials>,
+) {
+    // SAFETY: the process has one thread.
+    unsafe { CREDENTIALS = credentials };
     for peer in (0..MAX_ENCLAVES).filter(|&peer| config.is_linked_to(peer)) {
         // SAFETY: the process has one thread.
         unsafe { KEYS[peer] = key_for(peer) };
@@ -87,6 +107,17 @@ unsafe extern "C" fn random(start: *mut u8, size: usize) -> bool {
 extern "C" fn link_key(peer: usize, key: &mut LinkKey) {
     // SAFETY: nothing changes them any more.
     *key = unsafe { KEYS[peer] };
+}
+
+extern "C" fn state(data: &[u8; 64], statement: &mut Statement) {
+    *statement = credentials()
+        .unwrap_or_else(|| stop(Stop::Internal))
+        .statement(data);
+}
+
+extern "C" fn sealing_root(is_exact: bool, version: u16, root: &mut [u8; 32]) -> bool {
+    let found = credentials().and_then(|it| it.sealing_root((!is_exact).then_some(version)));
+    found.map(|found| *root = found).is_some()
 }
 
 pub extern "C" fn stop(reason: Stop) -> ! {

@@ -1,5 +1,6 @@
-//! The functions that the kernel maps into each process.
+//! What the kernel gives a new process: its arguments, and the functions of the vDSO.
 
+use core::ffi::{CStr, c_char};
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use cleave_boundary::PAGE;
@@ -10,6 +11,17 @@ use elf::file::{FileHeader, parse_ident};
 
 /// The stack as the kernel made it: a count, the arguments, the environment, and the auxiliary vector.
 pub static FIRST_STACK: AtomicPtr<usize> = AtomicPtr::new(core::ptr::null_mut());
+
+/// One from the command line.
+pub fn argument(position: usize) -> Option<&'static [u8]> {
+    let stack = FIRST_STACK.load(Relaxed);
+    // SAFETY: that many C strings follow the count.
+    unsafe {
+        (position < stack.read()).then(|| {
+            CStr::from_ptr(stack.add(1 + position).cast::<*const c_char>().read()).to_bytes()
+        })
+    }
+}
 
 pub fn find(name: &str) -> Option<usize> {
     const IDENT: usize = elf::abi::EI_NIDENT;

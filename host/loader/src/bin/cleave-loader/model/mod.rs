@@ -57,23 +57,12 @@ fn require(holds: bool) {
 
 pub fn open_device() -> Outcome {
     const ROOM: usize = 1 << 20;
-    // SAFETY: the loader's one argument is the host's process id, and the pages are new.
-    let (host, environment) = unsafe {
-        let host = crate::vdso::FIRST_STACK
-            .load(Relaxed)
-            .add(2)
-            .cast::<*const core::ffi::c_char>()
-            .read();
-        let pages = map(None, ROOM, None)?.as_ptr();
-        (
-            core::ffi::CStr::from_ptr(host),
-            core::slice::from_raw_parts_mut(pages, ROOM),
-        )
-    };
+    let host = crate::vdso::argument(1).unwrap_or_default();
+    // SAFETY: the pages are new.
+    let environment =
+        unsafe { core::slice::from_raw_parts_mut(map(None, ROOM, None)?.as_ptr(), ROOM) };
     let mut path = [0; 64];
-    let letters = [b"/proc/", host.to_bytes(), b"/environ"]
-        .into_iter()
-        .flatten();
+    let letters = [b"/proc/", host, b"/environ"].into_iter().flatten();
     path.iter_mut()
         .zip(letters)
         .for_each(|(to, from)| *to = *from);

@@ -26,12 +26,9 @@ pub struct Door {
 
 /// Where the enclaves leave each other their offers. The monitor maps it for all of them.
 pub fn share_offers(enclaves: usize) -> Outcome {
-    let (size, flags) = (
-        enclaves * enclaves * size_of::<Offer>(),
-        MAP_SHARED | MAP_ANONYMOUS,
-    );
-    // SAFETY: it replaces nothing.
-    unsafe { cleave_loader::syscall!(__NR_mmap, 0, size, READ_WRITE, flags, -1) }
+    Ok(map_for_children(enclaves * enclaves * size_of::<Offer>())?
+        .addr()
+        .get())
 }
 
 impl Door {

@@ -1,0 +1,29 @@
+/* An enclave's evidence and sealing keys. docs/attestation.md is the manual. Each function runs in
+ * the enclave that its first argument points into, and returns -1 and sets errno if it fails. */
+#ifndef CLEAVE_ATTEST_H
+#define CLEAVE_ATTEST_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#define CLEAVE_MAX_EVIDENCE 16384
+
+/* Writes evidence that this enclave vouches for `data`, and returns its size. */
+ssize_t cleave_evidence(void *evidence, size_t capacity, const unsigned char data[32]);
+
+/* Who can get a key: this signer's product at this or a later version, or only this measurement. */
+#define CLEAVE_THIS_PRODUCT 1
+#define CLEAVE_THIS_BUILD 2
+
+/* It names a key, and is not secret. Store it, as it is, beside what the key protects. */
+struct cleave_key_id {
+  uint16_t binding, version;
+  unsigned char processor[16], salt[32];
+};
+
+int cleave_new_key_id(struct cleave_key_id *id, int binding);
+
+/* The same id gives the same key on this machine. EACCES: it is of a later version. */
+int cleave_sealing_key(unsigned char key[32], const struct cleave_key_id *id);
+
+#endif
