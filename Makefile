@@ -9,11 +9,14 @@ LIB := build/lib/cleave
 VENV := build/venv
 WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
 CARGO_BUILD := cargo build --release --locked --target-dir target
-PARTS := sysroot plugin splitter runtime command packaging
+PARTS := sysroot plugin splitter runtime lvi command packaging
 PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
 TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf python3-venv shellcheck
+
+LVI_FEATURES := +lvi-cfi,+lvi-load-hardening
+LVI_ASSEMBLY := -x86-experimental-lvi-inline-asm-hardening
 
 .PHONY: all $(PARTS) install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
@@ -55,6 +58,17 @@ runtime: build-packages
 	  -o target/release/cleave-host.o
 	$(call locked,cargo) scripts/place $(LIB) target/release/cleave-host.o \
 	  target/release/libcleave_enclave.a target/release/cleave-loader
+
+# The copies that `cleave cc --lvi` links. rustc warns that it leaves these features to LLVM, and the
+# assembler warns of every `rep`; the image builder checks the result.
+# With --target, build scripts do without them.
+lvi: sysroot
+	echo "Building the enclave runtime with LVI hardening"
+	$(call locked,sysroot) $(MAKE) -f sysroot/Makefile LIB=$(LIB)/lvi OUT=build/lvi \
+	  HARDENING="-mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn" $(LIB)/lvi/libc.a
+	$(call locked,cargo) env RUSTFLAGS="-Awarnings -Ctarget-feature=$(LVI_FEATURES) -Cllvm-args=$(LVI_ASSEMBLY)" \
+	  $(CARGO_BUILD) --target x86_64-unknown-linux-gnu -p cleave-enclave
+	$(call locked,cargo) scripts/place $(LIB)/lvi target/x86_64-unknown-linux-gnu/release/libcleave_enclave.a
 
 command: build-packages
 	echo "Building the cleave command"

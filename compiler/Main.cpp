@@ -31,11 +31,19 @@ struct Options {
   cl::opt<std::string> byHand{"by-hand", cl::desc("With --whole: it is the enclave of this name")};
   cl::opt<bool> keepFrames{"keep-frames",
                            cl::desc("Give every call a frame, with a frame pointer")};
+  cl::opt<bool> lvi{"lvi", cl::desc("Harden enclaves against load value injection")};
   cl::opt<bool> keepDebugInfo{"keep-debug-info", cl::desc("Leave debug info in the output")};
   cl::opt<std::string> offered{"offered", cl::desc("A file of the symbols that it may look up")};
   cl::opt<std::string> exports{"exports", cl::desc("A file of the symbols that native code uses")};
   cl::opt<std::string> natives{"natives", cl::desc("A file of the symbols that it defines")};
 };
+
+void hardenAgainstLvi(Function &function) {
+  const StringRef features = function.getFnAttribute("target-features").getValueAsString();
+  function.addFnAttr(
+      "target-features",
+      (features + (features.empty() ? "" : ",") + "+lvi-cfi,+lvi-load-hardening").str());
+}
 
 void keepFrames(Function &function) {
   function.addFnAttr("frame-pointer", "all");
@@ -209,6 +217,9 @@ private:
     for (Function &function : part)
       if (options.keepFrames && !function.isDeclaration())
         keepFrames(function);
+    if (options.lvi && name.str() != "host")
+      for (Function &function : part)
+        hardenAgainstLvi(function);
     write(name + ".bc", [&](raw_ostream &out) { WriteBitcodeToFile(part, out); });
   }
 

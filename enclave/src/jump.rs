@@ -88,7 +88,8 @@ unsafe extern "C" fn return_again(point: &Point) -> ! {
         "mov r15, [rdi + 40]",
         "mov rsp, [rdi + 56]",
         "mov eax, 1",
-        "jmp [rdi + 48]",
+        "mov rcx, [rdi + 48]",
+        "jmp rcx",
     )
 }
 

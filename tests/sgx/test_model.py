@@ -36,7 +36,7 @@ def test_it_runs(linked, words):
     assert succeed(run(linked, env=on_model(*words))).stdout == "42\n"
 
 
-@pytest.mark.parametrize("lie", ["channel-inside", "false-exception"])
+@pytest.mark.parametrize("lie", ["channel-inside", "false-exception", "other-peer"])
 def test_a_lying_host_stops_the_enclave(linked, lie):
     result = run(linked, env=on_model(lie, "interrupts"))
     assert result.returncode < 0

@@ -50,6 +50,12 @@ pub enum Error {
     )]
     Undecodable { color: String, function: String },
 
+    #[error(
+        "{function} in enclave \"{color}\" is not hardened against LVI; compile its source with \
+         `cleave cc`, or link without --lvi"
+    )]
+    NotHardened { color: String, function: String },
+
     #[error("enclave \"{color}\" has {what}, which an image cannot have; {remedy}")]
     Unsupported {
         color: String,

@@ -121,6 +121,8 @@ pub struct Spec<'a> {
     pub product: u16,
     /// Whether debuggers may look into it.
     pub is_debug: bool,
+    /// Whether all its code must be hardened against LVI.
+    pub is_hardened: bool,
     /// Where its code comes from.
     pub kind: Kind<'a>,
 }
@@ -205,7 +207,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
     let mut elf = link::link(object, spec, lib_dir)?;
     let (system, calls) = system::check(&elf, spec)?;
     let linked = elf::inspect(&elf, spec)?;
-    scan::refuse_forbidden_instructions(&elf, spec.color)?;
+    scan::refuse_forbidden_instructions(&elf, spec)?;
 
     let (party, parties) = spec.party();
     let mut config = Config {

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use iced_x86::{Decoder, DecoderOptions, Mnemonic};
+use iced_x86::{Decoder, DecoderOptions, Mnemonic, OpKind};
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
-use crate::Error;
 use crate::elf::{File, word};
+use crate::{Error, Spec};
 
-pub fn refuse_forbidden_instructions(image: &[u8], color: &str) -> Result<(), Error> {
+pub fn refuse_forbidden_instructions(image: &[u8], spec: &Spec<'_>) -> Result<(), Error> {
     let file = File::parse(image)?;
     for section in file
         .sections()
@@ -30,10 +30,34 @@ pub fn refuse_forbidden_instructions(image: &[u8], color: &str) -> Result<(), Er
         }
         let ends = starts.keys().skip(1).copied().chain([code.len()]);
         for ((&start, &function), end) in starts.iter().zip(ends) {
-            check(&code[start..end], color, function)?;
+            check(&code[start..end], spec.color, function)?;
+            if spec.is_hardened && !has_fenced_branches(&code[start..end]) {
+                return Err(Error::NotHardened {
+                    color: spec.color.into(),
+                    function: function.into(),
+                });
+            }
         }
     }
     Ok(())
+}
+
+/// Whether no branch takes its target straight from memory. That tells code which was built without
+/// hardening against LVI; which other loads need a fence is left to the compiler.
+fn has_fenced_branches(code: &[u8]) -> bool {
+    let mut last = Mnemonic::INVALID;
+    Decoder::new(64, code, DecoderOptions::NONE)
+        .iter()
+        .all(|decoded| {
+            match (
+                std::mem::replace(&mut last, decoded.mnemonic()),
+                decoded.mnemonic(),
+            ) {
+                (before, Mnemonic::Ret) => before == Mnemonic::Lfence,
+                (_, Mnemonic::Call | Mnemonic::Jmp) => decoded.op0_kind() != OpKind::Memory,
+                _ => true,
+            }
+        })
 }
 
 fn check(code: &[u8], color: &str, function: &str) -> Result<(), Error> {

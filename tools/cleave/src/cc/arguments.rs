@@ -103,6 +103,7 @@ pub struct Invocation {
     pub enclave: Option<String>,
     /// Debuggers may enter the enclaves.
     pub debug: bool,
+    pub lvi: bool,
     pub key: Option<PathBuf>,
     /// 0 for a development build.
     pub security_version: u16,
@@ -211,6 +212,7 @@ impl Invocation {
             "--release" => self.is_release = true,
             "--whole" => self.codegen.whole = true,
             "--debug" => self.debug = true,
+            "--lvi" => self.lvi = true,
             "--sarif" => self.sarif = Some(Sarif::BesideOutput),
             _ if begins("--sarif=") => {
                 self.sarif = Some(Sarif::At(argument["--sarif=".len()..].into()));

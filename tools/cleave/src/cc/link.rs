@@ -165,6 +165,7 @@ impl Build {
             split.arg("--keep-debug-info");
         }
         split.args(self.invocation.debug.then_some("--keep-frames"));
+        split.args(self.invocation.lvi.then_some("--lvi"));
         split.args(codegen.whole.then_some("--whole"));
         split.args(by_hand.map(|name| format!("--by-hand={name}")));
 

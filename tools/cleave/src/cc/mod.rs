@@ -32,6 +32,7 @@ Options, besides those of clang:
       --whole          Put the whole program in one enclave
       --enclave=NAME   Gather these files into an object that is an enclave, for <cleave/message.h>
       --debug          Let debuggers into the enclaves, and show a backtrace at a fault
+      --lvi            Harden the enclaves against load value injection, which slows them
       --release        Sign the enclaves as a release, with --key and --security-version=NUMBER
       --key=FILE       Sign with this key [default: your development key]
       --mode=hardened  Refuse host values in enclaves until they are classified [default]

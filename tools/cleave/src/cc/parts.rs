@@ -13,6 +13,14 @@ use crate::report::{self, sizes};
 use crate::settings::{self, Settings};
 use crate::{plan, toolchain};
 
+/// The splitter has marked each function. This is for assembly.
+const HARDENED: &[&str] = &[
+    "-fPIE",
+    "-mlvi-hardening",
+    "-mllvm",
+    "-x86-experimental-lvi-inline-asm-hardening",
+];
+
 /// An enclave that is yet to be compiled.
 pub struct Part {
     pub plan: plan::Enclave,
@@ -33,7 +41,8 @@ impl Build {
     ) -> Result<(Vec<PathBuf>, Vec<report::Enclave>)> {
         let model = if self.is_shared() { "-fPIC" } else { "-fPIE" };
         let bitcode = self.scratch.path().join("host.bc");
-        let compile_host = || (host.map(|it| self.compile_part(&bitcode, it, model))).transpose();
+        let compile_host =
+            || (host.map(|it| self.compile_part(&bitcode, it, &[model]))).transpose();
         // Settings are not read, so that a build system's probes pass beside any cleave.toml.
         if parts.is_empty() {
             return Ok((Vec::from_iter(compile_host()?), Vec::new()));
@@ -99,6 +108,7 @@ impl Build {
                     stack_bytes: settings.limits.stack,
                     executors: settings.limits.executors,
                     by_hand: part.is_by_hand,
+                    lvi: self.invocation.lvi,
                     debug_file: image.debug_file.clone(),
                     links: (image.links.iter())
                         .map(|&peer| images[peer].color.clone())
@@ -118,7 +128,12 @@ impl Build {
         kind: Kind<'_>,
         settings: &Settings,
     ) -> Result<(Image, Vec<sizes::Function>)> {
-        let object = self.compile_part(&part.bitcode, part.codegen, "-fPIE")?;
+        let (options, library) = if self.invocation.lvi {
+            (HARDENED, self.library.join("lvi"))
+        } else {
+            (&["-fPIE"][..], self.library.clone())
+        };
+        let object = self.compile_part(&part.bitcode, part.codegen, options)?;
         let spec = Spec {
             color: &part.plan.color,
             index,
@@ -130,22 +145,23 @@ impl Build {
             enclaves,
             product: settings.product,
             is_debug: self.invocation.debug,
+            is_hardened: self.invocation.lvi,
             kind,
         };
-        let mut image = cleave_image::build(&object, &spec, &self.library)?;
+        let mut image = cleave_image::build(&object, &spec, &library)?;
         let symbols = image.for_debuggers.as_deref().unwrap_or_default();
 
-        let functions = sizes::measure(symbols, &image.color, &object, &self.library)?;
+        let functions = sizes::measure(symbols, &image.color, &object, &library)?;
         image.for_debuggers.take_if(|_| !part.codegen.debug_info);
         Ok((image, functions))
     }
 
     /// Options such as `-march` need not be repeated: each function's attributes hold them.
-    fn compile_part(&self, bitcode: &Path, codegen: Codegen, model: &str) -> Result<PathBuf> {
+    fn compile_part(&self, bitcode: &Path, codegen: Codegen, options: &[&str]) -> Result<PathBuf> {
         let object = bitcode.with_extension("o");
         let mut clang = toolchain::clang();
         clang.args(["-c", "-ffunction-sections", "-fdata-sections"]);
-        clang.args([codegen.level_option(), model]);
+        clang.arg(codegen.level_option()).args(options);
         if self.invocation.debug {
             // A function must have made its frame before it can fault, and know on which line.
             clang.args([

@@ -23,11 +23,11 @@ pub fn run(backend: &str) -> Result<()> {
     )?;
     let program = folder.path().join("check");
     for check in ["computing", "links", "sealing", "evidence"] {
-        let outcome = toolchain::capture(
-            Command::new(&program)
-                .arg(check)
-                .env("CLEAVE_BACKEND", backend),
-        )?;
+        let outcome = Command::new(&program)
+            .arg(check)
+            .env("CLEAVE_BACKEND", backend)
+            .output()
+            .context("cannot run the self-test; set TMPDIR to a folder that allows programs")?;
         terminal::show(&outcome.stderr);
         let failure = format!("the self-test of {check} failed on {backend}");
         ensure!(outcome.status.success(), failure);

@@ -170,6 +170,7 @@ impl<'a> Listing<'a> {
             measurement => &enclave.measurement,
             code_bytes => enclave.code_bytes,
             heap_bytes => enclave.heap_bytes,
+            lvi => enclave.lvi,
             stack_bytes => enclave.stack_bytes,
             cautions => Vec::from_iter(enclave.cautions()),
             links => enclave.links.join(", "),

@@ -38,6 +38,7 @@ pub struct Enclave {
     pub executors: usize,
     /// Nothing in it has been checked, and it sends what it likes.
     pub by_hand: bool,
+    pub lvi: bool,
     /// In a debug build, which keeps no secret, the file with its symbols.
     pub debug_file: Option<PathBuf>,
     pub links: Vec<String>,

@@ -44,6 +44,9 @@ impl Page<'_> {
             format!("  heap         {}", size(enclave.heap_bytes)),
             format!("  stack        {}", size(enclave.stack_bytes)),
         ]);
+        if enclave.lvi {
+            self.lines.push("  hardened     against LVI".into());
+        }
         if enclave.executors > 1 {
             self.lines
                 .push(format!("  executors    {}", enclave.executors));
