@@ -14,11 +14,12 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 import applications
+import attestation
 import rows
 import scheduling
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
-ROWS = rows.ROWS + scheduling.ROWS + applications.ROWS
+ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + applications.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

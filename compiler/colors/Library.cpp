@@ -45,7 +45,7 @@ constexpr Family families[] = {
      {"w", Locks}},
     {"cleave_new_key_id", {"wv", OnlyInside | SetsErrno}},
     {"cleave_sealing_key", {"wr", OnlyInside | SetsErrno}},
-    {"cleave_evidence", {"wvr", OnlyInside | SetsErrno}},
+    {"__cleave_evidence", {"wvr", OnlyInside | SetsErrno}},
     {"cleave_tls_accept", {"wvrv", OnlyInside | SetsErrno}},
     {"cleave_tls_read", {"wwv", OnlyInside | SetsErrno}},
     {"cleave_tls_write", {"wrv", OnlyInside | SetsErrno}},

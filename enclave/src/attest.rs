@@ -75,7 +75,7 @@ pub fn evidence(data: [u8; 64]) -> Outcome<Vec<u8>> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_evidence(start: *mut u8, capacity: usize, own: &[u8; 32]) -> isize {
+unsafe extern "C" fn __cleave_evidence(start: *mut u8, capacity: usize, own: &[u8; 32]) -> isize {
     let mut data = [0; 64];
     data.copy_from_slice([*own, *PROGRAMS_OWN].as_flattened());
     to_c(evidence(data).and_then(|evidence| {

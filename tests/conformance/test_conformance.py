@@ -148,3 +148,10 @@ def test_refused(case, level, build):
     assert errors
     assert case.named(errors, "error") <= case.marked("error") | case.marked("may be named"), said
     assert max(Counter(errors).values()) == 1, said
+
+
+@pytest.mark.full
+@cases("run")
+def test_hardened_against_lvi(case, build):
+    result = case.run(build.partitioned(case.path, "-O2", "--lvi", *case.words("flags")))
+    assert outcome(result) == expected_outcome(case, build.plain(case.path)), result.stderr

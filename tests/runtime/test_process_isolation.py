@@ -166,5 +166,5 @@ def test_an_sgx_device_is_not_passed_over(lifetime):
 
     refused = with_backend("")
     assert (refused.returncode, refused.stdout) == (CANNOT_RUN, "")
-    assert "failed to add their pages" in refused.stderr
+    assert "this machine's SGX" in refused.stderr
     assert with_backend("process").stdout == "1\n"

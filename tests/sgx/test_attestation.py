@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sgx_support import ATTEST, CHALLENGE, LAPTOP, policy_for, refusal, release, verify
 
-from support import ROOT, memory_holds, on_model, run, succeed
+from support import ROOT, memory_holds, on_model, report, run, succeed
 
 THIS_PRODUCT, THIS_BUILD = "1", "2"
 
@@ -57,6 +57,23 @@ def test_these_functions_exist_only_in_an_enclave(build):
     static int color(vault) count;
     int main(void) { struct cleave_key_id id; return cleave_new_key_id(&id, 1) + cleave_declassify(count); }"""
     assert "exists only in an enclave" in build.refused(source)[0].message
+
+
+def test_asking_for_evidence_is_a_release(build):
+    source = """#include <cleave/attest.h>
+    static unsigned char color(vault) data[32], out[CLEAVE_MAX_EVIDENCE];
+    int main(void) { if (WHEN)
+      cleave_evidence(out, sizeof out, data); }"""
+    (enclave,) = report(build.partitioned(source, "-DWHEN=1"))["enclaves"]
+    assert [it["line"] for it in enclave["releases"]] == [4]
+    assert build.refused(source, "-DWHEN=data[0]")[0].line == 4
+
+
+def test_a_whole_program_has_evidence_too(build):
+    source = """#include <cleave/attest.h>
+    static unsigned char data[32], out[CLEAVE_MAX_EVIDENCE];
+    int main(void) { return cleave_evidence(out, sizeof out, data) < 0 || out[0] != 'C'; }"""
+    succeed(run(build.partitioned(source, "--whole")))
 
 
 @pytest.mark.parametrize("on_sgx", [False, True])

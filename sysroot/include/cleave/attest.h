@@ -3,13 +3,22 @@
 #ifndef CLEAVE_ATTEST_H
 #define CLEAVE_ATTEST_H
 
+#include <cleave.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #define CLEAVE_MAX_EVIDENCE 16384
 
-/* Writes evidence that this enclave vouches for `data`, and returns its size. */
-ssize_t cleave_evidence(void *evidence, size_t capacity, const unsigned char data[32]);
+/* Writes evidence that this enclave vouches for `data`, and returns its size. The host gets the
+ * quote, and so this is a release of those 32 bytes. */
+#define cleave_evidence(evidence, capacity, data)                                                  \
+  (__extension__({                                                                                 \
+    const unsigned char *__cleave_data = (data);                                                   \
+    unsigned char __cleave_shown[32];                                                              \
+    cleave_declassify_bytes(__cleave_shown, __cleave_data, 32);                                    \
+    __cleave_evidence(evidence, capacity, __cleave_data);                                          \
+  }))
+ssize_t __cleave_evidence(void *evidence, size_t capacity, const unsigned char data[32]);
 
 /* Who can get a key: this signer's product at this or a later version, or only this measurement. */
 #define CLEAVE_THIS_PRODUCT 1

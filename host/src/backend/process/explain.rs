@@ -50,7 +50,7 @@ pub fn failure_to_start(Failure(step, errno): Failure) -> ! {
             "cannot start the enclaves: this kernel has no vDSO entry for SGX; {SGX_REMEDY}"
         )),
         Step::SgxSize => fail(format_args!(
-            "cannot start the enclaves: one is too large for this machine's SGX; lower its heap, stack or sgx1_stacks in cleave.toml"
+            "cannot start the enclaves: one is too large for this machine's SGX, if it has any; run `cleave doctor`, or lower its heap, stack or sgx1_stacks in cleave.toml"
         )),
         Step::SgxBuild => (
             "add their pages",
