@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <cleave.h>
 #include <cleave/tls.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -131,6 +132,7 @@ int main(void) {
   for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client)) {
     const struct timeval patience = {.tv_sec = 10};
     setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     serve(client);
   }
   perror("cannot accept");

@@ -1,8 +1,9 @@
 import json
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from support import CLEAVE, ROOT, run, succeed
+from support import CLEAVE, ROOT, Result, Word, run, succeed
 
 ATTEST = Path(__file__).with_name("attest.c")
 LAPTOP = 'allow_development = true\nprocess_platforms = ["this-machine"]\n'
@@ -12,7 +13,7 @@ THEN = "2025-07-01T00:00:00Z"
 
 
 @cache
-def samples():
+def samples() -> Path:
     """The folder of a real quote and its collateral, in the source of the crate dcap-qvl."""
     command = (
         "cargo metadata --locked --format-version 1 --filter-platform x86_64-unknown-linux-gnu"
@@ -22,23 +23,23 @@ def samples():
     return Path(manifest).with_name("sample")
 
 
-def identities(program):
+def identities(program: Path) -> Any:
     return json.loads(succeed(run(CLEAVE, "measure", "--json", program)).stdout)
 
 
-def policy_for(program):
+def policy_for(program: Path) -> str:
     return succeed(run(CLEAVE, "measure", program)).stdout
 
 
-def release(key, version):
+def release(key: Path, version: int) -> tuple[str, ...]:
     return "--release", f"--key={key}", f"--security-version={version}"
 
 
-def verify(folder, policy, *arguments):
+def verify(folder: Path, policy: str, *arguments: Word) -> Result:
     (folder / "policy.toml").write_bytes(policy.encode())
     return run(CLEAVE, "verify", "--policy", folder / "policy.toml", *arguments)
 
 
-def refusal(result):
+def refusal(result: Result) -> str:
     assert (result.returncode, result.stdout) == (1, ""), result.stderr
     return result.stderr

@@ -55,7 +55,8 @@ def test_these_functions_exist_only_in_an_enclave(build):
     source = """#include <cleave.h>
     #include <cleave/attest.h>
     static int color(vault) count;
-    int main(void) { struct cleave_key_id id; return cleave_new_key_id(&id, 1) + cleave_declassify(count); }"""
+    int main(void) { struct cleave_key_id id;
+      return cleave_new_key_id(&id, 1) + cleave_declassify(count); }"""
     assert "exists only in an enclave" in build.refused(source)[0].message
 
 

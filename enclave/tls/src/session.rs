@@ -17,8 +17,8 @@ use crate::provider::{self, OwnKey, Provider};
 
 /// The most plain bytes in a record.
 const RECORD: usize = 16 << 10;
-/// Room for a record, and a change of keys before it.
-const OUTGOING: usize = RECORD + 1024;
+/// Room for a record, or for a handshake with the longest evidence.
+const OUTGOING: usize = RECORD + 2048;
 /// Room for rustls's longest handshake message, and the record after it.
 const MOST_INCOMING: usize = 6 * RECORD;
 
@@ -88,6 +88,8 @@ pub struct Session<W: Wire> {
     tls: UnbufferedServerConnection,
     incoming: Vec<u8>,
     outgoing: Vec<u8>,
+    /// The records of a flight go together, or TCP would hold all but the first for 40 ms.
+    unsent: usize,
     plain: VecDeque<u8>,
     has_peer_closed: bool,
     /// Once a record may have been sent in part, nothing more can be.
@@ -118,6 +120,7 @@ impl<W: Wire> Session<W> {
             tls: UnbufferedServerConnection::new(config.into()).map_err(|_| Failure::Protocol)?,
             incoming: Vec::new(),
             outgoing: vec![0; OUTGOING],
+            unsent: 0,
             plain: VecDeque::new(),
             has_peer_closed: false,
             failure: None,
@@ -213,11 +216,13 @@ impl<W: Wire> Session<W> {
                 }
             }
             Ok(ConnectionState::EncodeTlsData(mut data)) => {
-                to_send = data
-                    .encode(&mut self.outgoing)
-                    .map_err(|_| Failure::Protocol)?;
+                let size = data.encode(&mut self.outgoing[self.unsent..]);
+                self.unsent += size.map_err(|_| Failure::Protocol)?;
             }
-            Ok(ConnectionState::TransmitTlsData(data)) => data.done(),
+            Ok(ConnectionState::TransmitTlsData(data)) => {
+                to_send = core::mem::take(&mut self.unsent);
+                data.done();
+            }
             Ok(ConnectionState::PeerClosed) => self.has_peer_closed = true,
             Ok(ConnectionState::BlockedHandshake) => is_idle = true,
             Ok(ConnectionState::WriteTraffic(mut traffic)) => {
