@@ -153,5 +153,10 @@ def test_refused(case, level, build):
 @pytest.mark.full
 @cases("run")
 def test_hardened_against_lvi(case, build):
-    result = case.run(build.partitioned(case.path, "-O2", "--lvi", *case.words("flags")))
+    flags = ("-O2", "--lvi", *case.words("flags"))
+    if case.path.stem == "wide_arithmetic":
+        # It needs the compiler's prebuilt routines, which have no fences.
+        assert "is not hardened against LVI" in build.attempt(case.path, *flags)[0].stderr
+        return
+    result = case.run(build.partitioned(case.path, *flags))
     assert outcome(result) == expected_outcome(case, build.plain(case.path)), result.stderr
