@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ from runtime_support import (
     ONE_CORE,
     PROGRAMS,
     helpers_of,
-    next_answer,
     started,
     status_of,
 )
@@ -79,9 +79,11 @@ def test_an_executor_refuses_a_lane_that_is_anothers(built, several, lane, answe
         turns = channel.regions()[0].start + 4 * 128
         assert channel.words(range(turns, turns + 24)) == {turns + 8: 1 << 16}
         channel.write(turns + 16, (2 << 16 | lane).to_bytes(8, "little"))
-        # The call that wakes it still belongs to turn 1.
-        next_answer(host)
-        assert next_answer(host) == answer
+        # The call that wakes it still belongs to turn 1. If it is awake, it stops before that.
+        with suppress(BrokenPipeError):
+            os.write(host.stdin.fileno(), b"\n\n")
+        host.stdout.readline()
+        assert host.stdout.readline() == answer
         assert answer or "the host broke the protocol" in host.stderr.read()
 
 

@@ -82,7 +82,8 @@ pub fn enclaves(
     if let Some(failure) = control.failure() {
         return Err(failure);
     }
-    if !control.monitor.is_held() {
+    // If an enclave has stopped already, the watcher says why.
+    if !control.monitor.is_held() && control.ending.read().is_none() {
         let step = service.map_or(Step::Execute, |_| Step::Service);
         return Err(Failure(step, Errno(errno::ESRCH as usize)));
     }
