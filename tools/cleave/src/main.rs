@@ -4,6 +4,7 @@ mod attestation;
 mod cc;
 mod diagnostics;
 mod doctor;
+mod draft;
 mod elf;
 mod gdb;
 mod identity;

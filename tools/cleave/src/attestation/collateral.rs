@@ -1,7 +1,6 @@
 //! `cleave collateral fetch`: a client of version 4 of Intel's PCS, and of a PCCS.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -11,6 +10,7 @@ use ureq::http::Response;
 use ureq::tls::{Certificate, TlsConfig};
 
 use super::{Clock, MOST_BYTES, PATIENCE, Shown};
+use crate::draft;
 use crate::identity::keys;
 
 const PCS: &str = "https://api.trustedservices.intel.com";
@@ -50,12 +50,9 @@ pub fn run(Action::Fetch(options): &Action) -> Result<()> {
     cleave_verify::authenticate(&quote, Some(&collateral), options.clock.now()?)
         .with_context(|| format!("what {} gave does not verify the quote", options.from))?;
     let write = || -> Result<()> {
-        let mut file =
-            tempfile::NamedTempFile::new_in(options.output.parent().unwrap_or(&options.output))?;
-        file.write_all(&serde_json::to_vec_pretty(&collateral)?)?;
+        let file = draft::beside(&options.output, &serde_json::to_vec_pretty(&collateral)?)?;
         file.as_file()
             .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
-        file.as_file().sync_all()?;
         Ok(file.persist(&options.output).map(drop)?)
     };
     write().with_context(|| format!("cannot write {}", options.output.display()))

@@ -28,14 +28,10 @@ pub struct Gathered {
 }
 
 /// Those in a linker's output section, in the order of the link.
-pub fn gathered(mut section: &[u8]) -> Result<Vec<Gathered>> {
-    let mut all = Vec::new();
-    while !section.is_empty() {
-        all.push(take(&mut section).context(
-            "an enclave's object is damaged, or from another version of Cleave; build it again",
-        )?);
-    }
-    Ok(all)
+pub fn gathered(section: &[u8]) -> Result<Vec<Gathered>> {
+    super::object_file::records(section, take).context(
+        "an enclave's object is damaged, or from another version of Cleave; build it again",
+    )
 }
 
 fn take(section: &mut &[u8]) -> Option<Gathered> {

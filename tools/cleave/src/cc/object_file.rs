@@ -78,14 +78,18 @@ pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
 }
 
 /// The units in a linker's output section, in the order of the link.
-pub fn units(mut section: &[u8]) -> Result<Vec<Unit>> {
-    let mut units = Vec::new();
+pub fn units(section: &[u8]) -> Result<Vec<Unit>> {
+    records(section, take_unit)
+        .context("an object is damaged, or from another version of Cleave; compile it again")
+}
+
+/// All those that a linker has joined end to end, or nothing if one is damaged.
+pub fn records<T>(mut section: &[u8], take: fn(&mut &[u8]) -> Option<T>) -> Option<Vec<T>> {
+    let mut all = Vec::new();
     while !section.is_empty() {
-        units.push(take_unit(&mut section).context(
-            "an object is damaged, or from another version of Cleave; compile it again",
-        )?);
+        all.push(take(&mut section)?);
     }
-    Ok(units)
+    Some(all)
 }
 
 fn take_unit(section: &mut &[u8]) -> Option<Unit> {

@@ -1,12 +1,12 @@
 //! Signing keys in files.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use cleave_image::{PrivateKey, PublicKey};
 
-use crate::source_text;
+use crate::{draft, source_text};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -90,13 +90,7 @@ pub fn development() -> Result<PrivateKey> {
 /// Returns false if the file exists. Only its owner can read it.
 fn create(path: &Path, text: &str) -> Result<bool> {
     let unwritable = || format!("cannot write {}", path.display());
-    let mut file =
-        tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).with_context(unwritable)?;
-
-    (file
-        .write_all(text.as_bytes())
-        .and_then(|()| file.as_file().sync_all()))
-    .with_context(unwritable)?;
+    let file = draft::beside(path, text.as_bytes()).with_context(unwritable)?;
     match file.persist_noclobber(path) {
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         persisted => persisted.map(|_| true).with_context(unwritable),

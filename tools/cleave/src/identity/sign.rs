@@ -1,11 +1,11 @@
 //! `cleave sign`: makes a release of a program that has been built.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{Program, keys, make_folder, stem};
+use crate::draft;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("step").required(true))]
@@ -86,8 +86,7 @@ pub fn run(options: &Options) -> Result<()> {
 /// The program is whole at every moment, even while it runs.
 fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(contents)?;
+    let file = draft::beside(&path, contents)?;
     file.as_file()
         .set_permissions(path.metadata()?.permissions())?;
     file.persist(path)?;
