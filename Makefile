@@ -17,6 +17,9 @@ TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-p
 
 LVI_FEATURES := +lvi-cfi,+lvi-load-hardening
 LVI_ASSEMBLY := -x86-experimental-lvi-inline-asm-hardening
+LVI_CFLAGS := -mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn
+# For the C and assembly that the runtime's crates bring.
+crate_c = env CC=clang-22 CFLAGS="-include '$$PWD/enclave/cpuid.h' $(1)" CC_SHELL_ESCAPED_FLAGS=1
 
 .PHONY: all $(PARTS) install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
@@ -52,7 +55,7 @@ splitter: build/compiler/build.ninja
 # is made one object, since the archive's other members would displace libgcc's and libm's.
 runtime: build-packages
 	echo "Building the host and enclave runtimes"
-	$(call locked,cargo) $(CARGO_BUILD) -p cleave-host -p cleave-enclave
+	$(call locked,cargo) $(call crate_c) $(CARGO_BUILD) -p cleave-host -p cleave-enclave
 	$(call locked,cargo) $(CARGO_BUILD) -p cleave-loader
 	$(call locked,cargo) ld.lld-22 -r --undefined=cleave_host_enter target/release/libcleave_host.a \
 	  -o target/release/cleave-host.o
@@ -65,8 +68,9 @@ runtime: build-packages
 lvi: sysroot
 	echo "Building the enclave runtime with LVI hardening"
 	$(call locked,sysroot) $(MAKE) -f sysroot/Makefile LIB=$(LIB)/lvi OUT=build/lvi \
-	  HARDENING="-mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn" $(LIB)/lvi/libc.a
-	$(call locked,cargo) env RUSTFLAGS="-Awarnings -Ctarget-feature=$(LVI_FEATURES) -Cllvm-args=$(LVI_ASSEMBLY)" \
+	  HARDENING="$(LVI_CFLAGS)" $(LIB)/lvi/libc.a
+	$(call locked,cargo) $(call crate_c,$(LVI_CFLAGS)) \
+	  RUSTFLAGS="-Awarnings -Ctarget-feature=$(LVI_FEATURES) -Cllvm-args=$(LVI_ASSEMBLY)" \
 	  $(CARGO_BUILD) --target x86_64-unknown-linux-gnu -p cleave-enclave
 	$(call locked,cargo) scripts/place $(LIB)/lvi target/x86_64-unknown-linux-gnu/release/libcleave_enclave.a
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +46,30 @@ def run(
 
 def on_model(*words: str) -> dict[str, str]:
     return {"CLEAVE_BACKEND": "sgx", "CLEAVE_MODEL": ",".join(words)}
+
+
+def _field(number: int, value: int | bytes) -> bytes:
+    """Of a protocol buffer."""
+
+    def varint(n: int) -> bytes:
+        return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
+
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def aesm_answer(request: bytes, quote: Callable[[bytes], bytes]) -> bytes:
+    """What SGX's quoting service sends for a request, with its length."""
+    kind = (request[0] & 127 | (request[1] << 7 if request[0] > 127 else 0)) >> 3
+    answers = {
+        21: _field(2, 1),
+        22: _field(2, bytes(154) + b"\2" + bytes(101)),
+        15: _field(2, bytes(512)) + _field(3, 32),
+        16: _field(2, 5000),
+    }
+    answer = _field(kind, _field(1, 0) + (answers.get(kind) or _field(2, quote(request))))
+    return len(answer).to_bytes(4, "little") + answer
 
 
 def succeed(result: Result) -> Result:

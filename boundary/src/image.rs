@@ -9,8 +9,8 @@ use core::ffi::CStr;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::PAGE;
 use crate::channel::{MAX_ENCLAVES, MAX_PARTIES};
+use crate::{PAGE, store};
 
 /// Unmapped bytes on either side of the heap and of each stack.
 pub const GUARD_GAP: usize = 1 << 20;
@@ -37,7 +37,7 @@ pub type ColorName = [u8; 64];
 pub type PartyNames = [ColorName; MAX_PARTIES];
 
 /// The text of a name.
-pub fn text_of(name: &ColorName) -> &[u8] {
+pub fn text_of(name: &[u8]) -> &[u8] {
     name.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
@@ -74,7 +74,7 @@ pub struct Config {
     pub parties: usize,
     /// 1 if debuggers and profilers may look into it, so that it keeps no secret.
     pub is_debug: usize,
-    /// 1 if its code can ask for evidence or a sealing key.
+    /// 1 if its own code can ask for evidence or a sealing key.
     pub needs_credentials: usize,
     /// The offset of its [`crate::platform::Entry`].
     pub entry: usize,
@@ -94,6 +94,8 @@ pub struct Config {
     pub system: System,
     /// How SGX builds it.
     pub sgx: Sgx,
+    /// Its sealed store.
+    pub store: store::Settings,
 }
 
 /// An image has a growing form and may have a committed one, which the crate `cleave-sgx` describes.
@@ -228,6 +230,12 @@ impl Bundle {
     /// Whether any enclave in a bundle does.
     pub fn needs_credentials(bundle: &[u8]) -> bool {
         (Self::descriptors(bundle).iter()).any(|it| it.config.needs_credentials != 0)
+    }
+
+    /// Whether any does, or has a store that will if it is used.
+    pub fn wants_credentials(bundle: &[u8]) -> bool {
+        let is_on_disk = |it: &Descriptor| it.config.store.kind == store::Settings::ON_DISK;
+        Self::needs_credentials(bundle) || Self::descriptors(bundle).iter().any(is_on_disk)
     }
 
     /// The descriptors in a bundle.

@@ -9,6 +9,8 @@ use crate::bell::{Bell, Sleep, Ticket};
 use crate::channel::Layout;
 use crate::evidence::Statement;
 use crate::patience::Slept;
+use crate::store::Ask;
+use crate::witness::{Record, Reply};
 
 /// The key that two enclaves share.
 pub type LinkKey = [u8; 16];
@@ -62,13 +64,17 @@ pub struct Platform {
     pub random: unsafe extern "C" fn(start: *mut u8, size: usize) -> bool,
     /// Gives the key shared with a peer. It is new in each run, and the host cannot learn it.
     pub link_key: extern "C" fn(peer: usize, key: &mut LinkKey),
-    /// Under `process`, with credentials: the enclave's security version.
-    pub version: u16,
-    /// Likewise: makes evidence for some data.
+    /// Under `process`: gives the enclave's identity as the body of a report, if it has credentials.
+    pub identify: extern "C" fn(identity: &mut [u8; 384]) -> bool,
+    /// Under `process`, with credentials: makes evidence for some data.
     pub state: extern "C" fn(data: &[u8; 64], statement: &mut Statement),
     /// Likewise: gives the secret of this exact build, or else that of its signer's product at a version.
     /// It returns false if that is a later one.
     pub sealing_root: extern "C" fn(is_exact: bool, version: u16, root: &mut [u8; 32]) -> bool,
+    /// Under `process`: see [`crate::witness::answer`].
+    pub witness: extern "C" fn(proposed: &Record, reply: &mut Reply),
+    /// Does something with the file of the enclave's store.
+    pub store: extern "C" fn(ask: Ask, size: usize) -> usize,
     /// Ends the enclave, and tells the host why.
     pub stop: extern "C" fn(reason: Stop) -> !,
 }

@@ -9,10 +9,9 @@ use cleave_boundary::c_buffer_mut;
 use cleave_boundary::calls::table::{QUOTE, QUOTE_TARGET};
 use cleave_boundary::evidence::{PROGRAMS_OWN, Statement};
 use cleave_boundary::platform::Platform;
-use hmac::{Hmac, KeyInit, Mac};
+use cleave_store::{Identity, Key, KeyId, derive};
 use linux_raw_sys::errno::{EACCES, EINVAL, EIO, EMSGSIZE};
-use sgx_isa::{Keyname, Keypolicy, Keyrequest, Targetinfo};
-use sha2::Sha256;
+use sgx_isa::{AttributesFlags, Keyname, Keypolicy, Keyrequest, Report, Targetinfo};
 
 use crate::libc::to_c;
 use crate::sgx::{self, instructions};
@@ -22,25 +21,13 @@ use crate::system::{Outcome, address_of, relay_unchecked_paths};
 /// `CLEAVE_MAX_EVIDENCE`.
 const MAX_EVIDENCE: usize = 16 << 10;
 
-const THIS_PRODUCT: u16 = 1;
-const THIS_BUILD: u16 = 2;
-
 /// As Intel advises: debug enclaves have other keys, but those with other vector state do not.
 const KEYED_ATTRIBUTES: [u64; 2] = [0xff00_0000_0000_000b, 0];
 
-/// `struct cleave_key_id`.
-#[repr(C)]
-pub struct KeyId {
-    binding: u16,
-    version: u16,
-    processor: [u8; 16],
-    salt: [u8; 32],
-}
-
-/// An image that has this symbol is given credentials on the `process` back end.
+/// An image that has this symbol does not start without credentials on the `process` back end.
 #[inline(never)]
 #[unsafe(no_mangle)]
-extern "C" fn cleave_enclave_credentials() -> &'static Platform {
+pub extern "C" fn cleave_enclave_credentials() -> &'static Platform {
     core::hint::black_box(platform())
 }
 
@@ -86,48 +73,65 @@ unsafe extern "C" fn __cleave_evidence(start: *mut u8, capacity: usize, own: &[u
     }))
 }
 
+/// Nothing, if it has no credentials.
+pub fn identity() -> Option<Identity> {
+    let mut padded = [0; Report::UNPADDED_SIZE];
+    let report = if sgx::is_active() {
+        instructions::own_report()
+    } else {
+        (platform().identify)(padded.first_chunk_mut()?).then_some(())?;
+        Report::try_copy_from(&padded)?
+    };
+    Some(Identity {
+        signer: report.mrsigner,
+        measurement: report.mrenclave,
+        processor: report.cpusvn,
+        product: report.isvprodid,
+        version: report.isvsvn,
+        is_debug: report
+            .attributes
+            .flags
+            .contains(AttributesFlags::DEBUG)
+            .into(),
+    })
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn cleave_new_key_id(id: &mut KeyId, binding: c_int) -> c_int {
+    cleave_enclave_credentials();
     let binding = u16::try_from(binding)
         .ok()
-        .filter(|it| [THIS_PRODUCT, THIS_BUILD].contains(it));
-    to_c(binding.ok_or(EINVAL).map(|binding| {
-        let own = sgx::is_active().then(instructions::own_report);
-        id.binding = binding;
-        (id.version, id.processor) =
-            own.map_or((platform().version, [0; 16]), |it| (it.isvsvn, it.cpusvn));
+        .filter(|it| [KeyId::THIS_PRODUCT, KeyId::THIS_BUILD].contains(it));
+    to_c(binding.zip(identity()).ok_or(EINVAL).map(|(binding, own)| {
+        *id = KeyId::new(&own, binding, [0; 32]);
         fill_random(&mut id.salt);
         0
     }))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cleave_sealing_key(key: &mut [u8; 32], id: &KeyId) -> c_int {
-    to_c(root(id).map(|root| {
-        let mut mac = Hmac::<Sha256>::new_from_slice(&root).expect("a key may have any size");
-        let numbers = [id.binding, id.version].map(u16::to_le_bytes);
-        let parts = [
-            b"Cleave sealing key, form 1",
-            numbers.as_flattened(),
-            &id.processor,
-            &id.salt,
-        ];
-        parts.iter().for_each(|part| mac.update(part));
-        *key = mac.finalize().into_bytes().into();
-        0
-    }))
+extern "C" fn cleave_sealing_key(key: &mut Key, id: &KeyId) -> c_int {
+    cleave_enclave_credentials();
+    to_c(sealing_key(id).map(|found| *key = found).and(Ok(0)))
+}
+
+pub fn sealing_key(id: &KeyId) -> Outcome<Key> {
+    Ok(derive(
+        &root(id)?,
+        &[b"Cleave sealing key, form 1", bytemuck::bytes_of(id)],
+    ))
 }
 
 fn root(id: &KeyId) -> Outcome<[u8; 32]> {
     let keypolicy = match id.binding {
-        THIS_PRODUCT => Keypolicy::MRSIGNER,
-        THIS_BUILD => Keypolicy::MRENCLAVE,
+        KeyId::THIS_PRODUCT => Keypolicy::MRSIGNER,
+        KeyId::THIS_BUILD => Keypolicy::MRENCLAVE,
         _ => return Err(EINVAL),
     };
     let mut root = [0; 32];
     if !sgx::is_active() {
-        let sealing_root = cleave_enclave_credentials().sealing_root;
-        return sealing_root(id.binding == THIS_BUILD, id.version, &mut root)
+        let sealing_root = platform().sealing_root;
+        return sealing_root(id.binding == KeyId::THIS_BUILD, id.version, &mut root)
             .then_some(root)
             .ok_or(EACCES);
     }

@@ -27,6 +27,7 @@ mod revocation;
 mod sgx;
 mod start;
 mod station;
+mod storage;
 mod system;
 mod tls;
 mod twins;
@@ -34,6 +35,30 @@ mod twins;
 use cleave_boundary::platform::Stop;
 
 use crate::fault::stop;
+
+/// Functions that are called by symbols which the optimiser cannot see through. The image builder can put
+/// something else there, and so leave out all the code behind them.
+macro_rules! replaceable {
+    ($(pub fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
+        unsafe extern "Rust" {
+            pub safe fn $name($($argument: $type),*) -> $result;
+        }
+        mod $name {
+            use super::*;
+
+            fn function($($argument: $type),*) -> $result {
+                let body: fn($($type),*) -> $result = $body;
+                body($($argument),*)
+            }
+            core::arch::global_asm!(
+                concat!(".globl ", stringify!($name)),
+                concat!(".set ", stringify!($name), ", {}"),
+                sym function,
+            );
+        }
+    )*};
+}
+pub(crate) use replaceable;
 
 #[global_allocator]
 static ALLOCATOR: cleave_mail::Malloc = cleave_mail::Malloc;

@@ -50,7 +50,7 @@ impl Wire for Socket {
     }
 }
 
-fn to_errno(failure: Failure<u32>) -> u32 {
+pub fn to_errno(failure: Failure<u32>) -> u32 {
     match failure {
         Failure::Wire(errno) => errno,
         Failure::Cut => ECONNRESET,
@@ -61,7 +61,7 @@ fn to_errno(failure: Failure<u32>) -> u32 {
 }
 
 /// It is made outside the `Once`, since other fibers run while the host gets a quote.
-fn identity() -> Outcome<&'static Identity> {
+pub fn identity() -> Outcome<&'static Identity> {
     if let Some(identity) = IDENTITY.get() {
         return Ok(identity);
     }

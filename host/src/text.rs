@@ -1,43 +1,10 @@
-//! Text without an allocator.
+//! Words for messages.
 
 use core::ffi::CStr;
-use core::fmt::{self, Write};
+use core::fmt;
 
 use cleave_loader::linux::Errno;
-
-/// A string of fewer than `N` bytes. What does not fit is dropped.
-pub struct Text<const N: usize> {
-    bytes: [u8; N],
-    length: usize,
-}
-
-impl<const N: usize> Text<N> {
-    pub fn of(arguments: fmt::Arguments<'_>) -> Self {
-        let mut text = Self {
-            bytes: [0; N],
-            length: 0,
-        };
-        let _ = text.write_fmt(arguments);
-        text
-    }
-
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..self.length]
-    }
-
-    pub fn as_c_str(&self) -> &CStr {
-        CStr::from_bytes_until_nul(&self.bytes).unwrap_or_default()
-    }
-}
-
-impl<const N: usize> Write for Text<N> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let kept = text.len().min(N - 1 - self.length);
-        self.bytes[self.length..][..kept].copy_from_slice(&text.as_bytes()[..kept]);
-        self.length += kept;
-        Ok(())
-    }
-}
+pub use cleave_loader::text::Text;
 
 /// Shows an error number as the C library words it.
 pub struct Reason(pub Errno);

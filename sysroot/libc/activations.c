@@ -230,7 +230,7 @@ void cleave_activation_with_threads(unsigned entry) {
     return cleave_enclave_deliver(argument);
   case FLUSH:
     fflush(NULL);
-    return;
+    return cleave_enclave_finish_store();
   default:
     return cleave_enclave_entry(entry);
   }

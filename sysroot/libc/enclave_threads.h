@@ -49,6 +49,7 @@ void cleave_enclave_set_thread(pthread_t);
 char *cleave_enclave_stack(size_t *size);
 int cleave_enclave_spawn(void);
 void cleave_enclave_deliver(size_t signal);
+void cleave_enclave_finish_store(void);
 char **cleave_enclave_arguments(size_t *count);
 char **cleave_enclave_environment(void);
 _Noreturn void cleave_enclave_abandon(void);

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sgx_support import ATTEST, CHALLENGE, identities
 
-from support import MODEL, Builder, on_model, run, succeed
+from support import aesm_answer, MODEL, Builder, on_model, run, succeed
 
 LINKED = """#include <cleave.h>
 #include <stdio.h>
@@ -57,33 +57,13 @@ def test_users_cannot_select_the_model(build):
     assert "failed to open /dev/sgx_enclave" in result.stderr
 
 
-def field(number, value):
-    """Of a protocol buffer."""
-
-    def varint(n):
-        return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
-
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    return varint(number << 3 | 2) + varint(len(value)) + value
-
-
 def quoting_service(listener):
     """Answers as AESM does, until it has been asked for a quote. Its quote is the request."""
-    kind = 0
-    while kind != 17:
+    quoted = []
+    while not quoted:
         with listener.accept()[0] as client, client.makefile("rb") as stream:
             request = stream.read(struct.unpack("<I", stream.read(4))[0])
-            kind = (request[0] & 127 | (request[1] << 7 if request[0] > 127 else 0)) >> 3
-            answers = {
-                21: field(2, 1),
-                22: field(2, bytes(154) + b"\2" + bytes(101)),
-                15: field(2, bytes(512)) + field(3, 32),
-                16: field(2, 5000),
-                17: field(2, request),
-            }
-            answer = field(kind, field(1, 0) + answers[kind])
-            client.sendall(struct.pack("<I", len(answer)) + answer)
+            client.sendall(aesm_answer(request, lambda it: quoted.append(it) or it))
 
 
 def test_the_report_goes_to_the_quoting_service(for_model, tmp_path):

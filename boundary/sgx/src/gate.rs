@@ -35,6 +35,7 @@ pub enum Exit {
     Wake,
     LendCore,
     Relax,
+    Store,
     Stop,
 }
 
@@ -42,7 +43,7 @@ impl Exit {
     /// The one with this number.
     pub fn from_code(code: usize) -> Option<Self> {
         use Exit::*;
-        [Resume, Sleep, Wake, LendCore, Relax, Stop]
+        [Resume, Sleep, Wake, LendCore, Relax, Store, Stop]
             .get(code)
             .copied()
     }

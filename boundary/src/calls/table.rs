@@ -86,7 +86,7 @@ table! {
     Files {
         OPEN [__NR_openat __NR_open] (Int, PathAt(Read), Int, Int) Descriptor, FILE;
         OPEN_TO_WRITE [__NR_openat __NR_open] (Int, PathAt(Write), Int, Int) Descriptor, FILE;
-        STAT [__NR_stat] (Path(Look), STATUS) Status(1), FILE;
+        STAT [__NR_stat __NR_chdir] (Path(Look), STATUS) Status(1), FILE;
         LSTAT [__NR_lstat] (Path(Look), STATUS) Status(1), FILE;
         FSTATAT [__NR_newfstatat] (Int, PathAt(Look), STATUS, Int) Status(2), FILE;
         ACCESS [__NR_access] (Path(Look), Int) Zero, FILE;
@@ -195,5 +195,12 @@ table! {
         ARGUMENT [] (Long, Out(bytes(2)), Long) UpTo(2), IO;
         // The value of an environment variable.
         VARIABLE [] (In(bytes(1)), Long, Out(bytes(3)), Long) UpTo(3), IO;
+        // Tells the user what is wrong with sealed data, and an `errno` that goes with that.
+        EXPLAIN [] (In(bytes(1)), Long, Int) Zero, NO_ERRORS;
+        // Makes a new connection to the witness of the enclave's store.
+        DIAL_WITNESS [] () Zero, SOCKET;
+        // These two carry its bytes.
+        TELL_WITNESS [] (In(bytes(1)), Long) UpTo(1), SOCKET;
+        HEAR_WITNESS [] (Out(bytes(1)), Long) UpTo(1), SOCKET;
     }
 }

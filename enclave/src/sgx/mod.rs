@@ -16,6 +16,8 @@ use cleave_boundary::bell::{Bell, Ticket};
 use cleave_boundary::evidence::Statement;
 use cleave_boundary::patience::Slept;
 use cleave_boundary::platform::{Features, LinkKey, Platform, Stop};
+use cleave_boundary::store::Ask;
+use cleave_boundary::witness::{Record, Reply};
 use cleave_boundary::{PAGE, c_buffer_mut};
 use cleave_sgx::gate::{AVX_STATE, AVX512_STATE, Exit, Handover, HandoverParcel, unpack};
 use cleave_sgx::pages::Form;
@@ -51,8 +53,13 @@ pub fn is_active() -> bool {
     unsafe { (*PLATFORM.get()).is_some() }
 }
 
+#[repr(align(4096))]
+pub struct Page(
+    #[allow(dead_code, reason = "only its size matters")] [core::sync::atomic::AtomicU8; PAGE],
+);
+
 /// That many at an address that the host has given, if they are aligned and wholly outside.
-fn outside<T>(start: usize, count: usize) -> Option<&'static [T]> {
+pub fn outside<T>(start: usize, count: usize) -> Option<&'static [T]> {
     let end = start.checked_add(count.checked_mul(size_of::<T>())?)?;
     let is_outside = end <= address(0) || start >= address(Form::of(config()).size(config()));
     let start = NonNull::<T>::new(core::ptr::with_exposed_provenance_mut(start))?;
@@ -79,11 +86,6 @@ extern "C" fn start_another() -> ! {
 }
 
 fn accept(parcel: usize) -> Option<Platform> {
-    #[repr(align(4096))]
-    struct Page(
-        #[allow(dead_code, reason = "only its size matters")] [core::sync::atomic::AtomicU8; PAGE],
-    );
-
     let mut given = Handover::zeroed();
     let parcel = &outside::<HandoverParcel>(parcel, 1)?[0];
     (parcel.take(bytemuck::bytes_of_mut(&mut given)) && given.layout.is_valid()).then_some(())?;
@@ -105,9 +107,11 @@ fn accept(parcel: usize) -> Option<Platform> {
         commit: memory::commit,
         random,
         link_key,
-        version: 0,
+        identify,
         state,
         sealing_root,
+        witness,
+        store,
         stop,
     })
 }
@@ -161,7 +165,19 @@ unsafe extern "C" fn random(start: *mut u8, size: usize) -> bool {
     }
 }
 
-// For these three the callers use the processor themselves, so other images do without that code.
+extern "C" fn store(ask: Ask, size: usize) -> usize {
+    leave(Exit::Store, ask as usize, size).0
+}
+
+// For these the callers use the processor or a service themselves, so other images do without that code.
+
+extern "C" fn identify(_: &mut [u8; 384]) -> bool {
+    false
+}
+
+extern "C" fn witness(_: &Record, _: &mut Reply) {
+    stop(Stop::Internal)
+}
 
 extern "C" fn link_key(_: usize, _: &mut LinkKey) {
     stop(Stop::Internal)

@@ -9,12 +9,12 @@ use linux_raw_sys::errno::{EINVAL, ENOTTY};
 use linux_raw_sys::general::*;
 
 use super::memory::Scratch;
-use super::relay::relay;
+use super::relay::{relay, relay_paths};
 use super::{Outcome, address_of, answers, at, int, paths, polling};
 use crate::start;
 
 /// The descriptor of the random devices. The host can give none so high.
-const RANDOM: u32 = 1 << 30;
+pub const RANDOM: u32 = 1 << 30;
 
 /// # Safety
 /// Here and below, the pointers among the registers are as the call's manual page requires.
@@ -26,7 +26,7 @@ pub unsafe fn open(registers: Numbers) -> Outcome {
         return Ok(RANDOM as usize);
     }
     // SAFETY: the caller's promise.
-    unsafe { relay(if writes { &OPEN_TO_WRITE } else { &OPEN }, registers) }
+    unsafe { relay_paths(if writes { &OPEN_TO_WRITE } else { &OPEN }, registers) }
 }
 
 pub fn close(descriptor: usize) -> Outcome {

@@ -64,6 +64,16 @@ pub unsafe fn futex([word, operation, value, time, ..]: Numbers) -> Outcome {
     }
 }
 
+/// For the runtime's own waits. The caller has the runtime's lock, and has just found that it must.
+pub fn sleep_on<T>(word: &T) {
+    let _ = wait(core::ptr::from_ref(word).addr(), None::<fn() -> Timer>);
+}
+
+/// The caller has the runtime's lock.
+pub fn wake_all<T>(word: &T) {
+    wake(core::ptr::from_ref(word).addr(), u32::MAX);
+}
+
 /// The link to the first waiter that is `wanted`, or the end of the list.
 fn find(wanted: impl Fn(&Waiter) -> bool) -> (&'static Link, Option<&'static Waiter>) {
     let mut link = &WAITERS.0;

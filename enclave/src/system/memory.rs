@@ -6,10 +6,11 @@ use core::ptr::NonNull;
 
 use cleave_boundary::PAGE;
 use cleave_boundary::calls::Numbers;
+use cleave_boundary::calls::table::PREAD;
 use linux_raw_sys::errno::{EINVAL, ENODEV, ENOMEM, EPERM};
 use linux_raw_sys::general::*;
 
-use super::{Outcome, at, int};
+use super::{Outcome, at, inside, int};
 use crate::{Local, heap};
 
 type Link = Cell<Option<NonNull<Mapping>>>;
@@ -31,9 +32,19 @@ fn in_pages(size: usize) -> Outcome {
     (rounded > 0).then_some(rounded).ok_or(EINVAL)
 }
 
-pub fn map([_, size, protection, flags, ..]: Numbers) -> Outcome {
+/// A private mapping of a sealed file is a copy.
+pub fn map([_, size, protection, flags, file, offset]: Numbers) -> Outcome {
     if int(flags) & MAP_ANONYMOUS == 0 {
-        return Err(ENODEV);
+        if int(flags) & MAP_TYPE != MAP_PRIVATE || !inside::has(file) {
+            return Err(ENODEV);
+        }
+        let server = inside::server()?;
+        let start = map([0, size, protection, flags | MAP_ANONYMOUS as usize, 0, 0])?;
+        // SAFETY: the pages are new.
+        return unsafe {
+            let read = (server.serve)(&PREAD, [file, start, in_pages(size)?, offset, 0, 0]);
+            read.and(Ok(start)).inspect_err(|_| _ = unmap(start, size))
+        };
     }
     if int(protection) & PROT_EXEC != 0 || int(flags) & (MAP_FIXED | MAP_FIXED_NOREPLACE) != 0 {
         return Err(EPERM);

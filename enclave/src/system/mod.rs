@@ -6,12 +6,14 @@
 
 mod answers;
 mod descriptors;
-mod futex;
+pub mod futex;
+mod inside;
 mod memory;
-mod paths;
+pub mod paths;
 mod polling;
 mod process;
 mod relay;
+pub mod sealed;
 mod signals;
 mod sockets;
 mod threads;
@@ -21,8 +23,9 @@ use cleave_boundary::calls::{Numbers, table::*};
 use linux_raw_sys::errno::ENOSYS;
 use linux_raw_sys::general::*;
 
-use self::relay::relay;
-pub use self::relay::{Rings, relay_unchecked_paths};
+pub use self::answers::require;
+pub use self::relay::{Rings, explain, relay_unchecked_paths};
+use self::relay::{relay, relay_paths};
 pub use self::timer::Timer;
 
 /// A result, or an `errno`.
@@ -40,6 +43,13 @@ fn at<T>(address: usize) -> *mut T {
 
 pub fn address_of<T: ?Sized>(object: &mut T) -> usize {
     core::ptr::from_mut(object).expose_provenance()
+}
+
+pub fn from_register(register: usize) -> Outcome {
+    match register.wrapping_neg() {
+        errno @ 1..4096 => Err(int(errno)),
+        _ => Ok(register),
+    }
 }
 
 fn to_register(outcome: Outcome) -> usize {
@@ -90,6 +100,8 @@ calls! {
 calls! {
     __NR_open [path, flags, mode, ..] => descriptors::open([CURRENT_FOLDER, path, flags, mode, 0, 0]);
     __NR_openat all => descriptors::open(all);
+    __NR_getcwd all => paths::current_folder(all);
+    __NR_chdir all => paths::change_folder(all);
     __NR_close [descriptor, ..] => descriptors::close(descriptor);
     __NR_read all => descriptors::read(&READ, all);
     __NR_pread64 all => descriptors::read(&PREAD, all);
@@ -133,23 +145,27 @@ calls! {
 }
 
 macro_rules! relayed {
-    ($($number:ident $call:ident)*) => { calls! { $($number all => relay(&$call, all);)* } };
+    ($relay:ident: $($number:ident $call:ident)*) => { calls! { $($number all => $relay(&$call, all);)* } };
 }
 
-// Relayed just as the table says.
+// Relayed if their paths are listed, and else served by the sealed store.
 relayed! {
-    __NR_sendfile SENDFILE  __NR_lseek LSEEK  __NR_fsync FSYNC  __NR_fdatasync FDATASYNC
-    __NR_ftruncate FTRUNCATE  __NR_fallocate FALLOCATE  __NR_fadvise64 FADVISE  __NR_flock FLOCK
-    __NR_fchmod FCHMOD  __NR_fchown FCHOWN  __NR_getdents64 GETDENTS  __NR_dup DUP  __NR_dup2 DUP2
-    __NR_dup3 DUP3  __NR_pipe2 PIPE  __NR_eventfd2 EVENTFD
-
+    relay_paths:
     __NR_stat STAT  __NR_lstat LSTAT  __NR_newfstatat FSTATAT  __NR_access ACCESS
     __NR_faccessat FACCESSAT  __NR_faccessat2 FACCESSAT2  __NR_readlink READLINK
     __NR_readlinkat READLINKAT  __NR_mkdir MKDIR  __NR_mkdirat MKDIRAT  __NR_rmdir RMDIR
     __NR_unlink UNLINK  __NR_unlinkat UNLINKAT  __NR_rename RENAME  __NR_renameat RENAMEAT
     __NR_chmod CHMOD  __NR_chown CHOWN  __NR_truncate TRUNCATE  __NR_utimensat UTIMENSAT
-    __NR_futimesat FUTIMESAT  __NR_getcwd GETCWD  __NR_chdir CHDIR  __NR_umask UMASK
-    __NR_utimes UTIMES
+    __NR_futimesat FUTIMESAT  __NR_utimes UTIMES
+}
+
+// Relayed just as the table says, but for the descriptors of sealed files.
+relayed! {
+    relay:
+    __NR_sendfile SENDFILE  __NR_lseek LSEEK  __NR_fsync FSYNC  __NR_fdatasync FDATASYNC
+    __NR_ftruncate FTRUNCATE  __NR_fallocate FALLOCATE  __NR_fadvise64 FADVISE  __NR_flock FLOCK
+    __NR_fchmod FCHMOD  __NR_fchown FCHOWN  __NR_getdents64 GETDENTS  __NR_dup DUP  __NR_dup2 DUP2
+    __NR_dup3 DUP3  __NR_pipe2 PIPE  __NR_eventfd2 EVENTFD  __NR_umask UMASK
 
     __NR_socket NEW_SOCKET  __NR_socketpair SOCKETPAIR  __NR_listen LISTEN  __NR_shutdown SHUTDOWN
     __NR_setsockopt SETSOCKOPT

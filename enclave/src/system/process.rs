@@ -65,6 +65,7 @@ pub unsafe fn sleep(mut registers: Numbers) -> Outcome {
 }
 
 pub fn exit(registers: Numbers) -> Outcome {
+    super::inside::finish();
     // SAFETY: it has no pointer.
     let _ = unsafe { relay_unchecked_paths(&EXIT, registers) };
     stop(Stop::IllegalAnswer)

@@ -1,17 +1,19 @@
 //! Has the fiber's host thread perform a call. Other fibers run until it answers.
 
+use alloc::vec::Vec;
 use core::ffi::CStr;
 
-use cleave_boundary::calls::{Answer, Argument, Call, Numbers, Right};
+use cleave_boundary::calls::table::{DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, SENDFILE};
+use cleave_boundary::calls::{Answer, Argument, Call, Group, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
-use linux_raw_sys::errno::{EINVAL, EIO};
+use linux_raw_sys::errno::{EACCES, EINVAL, EIO, EXDEV};
 
-use super::paths::{self, Path};
-use super::{CURRENT_FOLDER, Outcome, answers, at, int};
+use super::paths::{self, Path, Target};
+use super::{CURRENT_FOLDER, Outcome, answers, at, from_register, inside, int, sealed};
 use crate::executor::{block_until, current};
 use crate::fiber::Fiber;
-use crate::start::platform;
+use crate::start::{config, platform};
 use crate::{from_host, lock};
 
 /// A fiber's ends of the rings for calls. All zeros is their first state.
@@ -31,34 +33,100 @@ pub struct Pending {
     room: Numbers,
 }
 
+/// Serves a call on a sealed file inside, and has the host perform any other.
+///
 /// # Safety
 /// The pointers among `registers` are null, or have the sizes that the table gives them.
 #[inline(never)]
-pub unsafe fn relay(call: &'static Call, mut registers: Numbers) -> Outcome {
+pub unsafe fn relay(call: &'static Call, registers: Numbers) -> Outcome {
+    let is = |other: &Call| call.row == other.row;
+    let descriptors = match call.group {
+        Group::Descriptors if is(&DUP2) || is(&DUP3) || is(&SENDFILE) => 2,
+        Group::Descriptors if !is(&PIPE) && !is(&EVENTFD) => 1,
+        _ => 0,
+    };
+    let is_inside = registers[..descriptors].iter().any(|&it| inside::has(it));
+    // SAFETY: the caller's promise.
+    unsafe {
+        match is_inside {
+            true if is(&SENDFILE) => Err(EINVAL),
+            true => (inside::server()?.serve)(call, registers),
+            false => relay_to_host(call, registers),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`relay`]. Its paths have been checked.
+pub unsafe fn relay_to_host(call: &'static Call, registers: Numbers) -> Outcome {
+    // An image with a store holds the calls on files whether or not the host may perform them.
+    if !config().system.can_call(call.row) {
+        explain(
+            "its code used a file of the host's, by a call that `allow` in cleave.toml lacks",
+            0,
+        );
+        return Err(EACCES);
+    }
+    // SAFETY: the caller's promise.
+    let result = unsafe { relay_unchecked_paths(call, registers) }?;
+    if let Answer::Descriptor = call.answer {
+        paths::note_opened(result, Right::None);
+    }
+    Ok(result)
+}
+
+/// # Safety
+/// As for [`relay`].
+#[inline(never)]
+pub unsafe fn relay_paths(call: &'static Call, mut registers: Numbers) -> Outcome {
     // No call has more than two paths.
     let mut buffers = [const { Path::new() }; 2];
     let mut buffers = buffers.iter_mut();
-    let mut granted = Right::None;
+    let (mut granted, mut in_store) = (None, Vec::new());
     for (position, argument) in call.arguments.iter().enumerate() {
         let (folder, needed) = match *argument {
             Argument::Path(right) => (CURRENT_FOLDER, right),
             Argument::PathAt(right) => (int(registers[position - 1]) as usize, right),
             _ => continue,
         };
-        if let (Some(buffer), 1..) = (buffers.next(), registers[position]) {
+        // SAFETY: the caller's promise.
+        let path =
+            (registers[position] != 0).then(|| unsafe { CStr::from_ptr(at(registers[position])) });
+        if inside::has(folder) && path.is_none_or(CStr::is_empty) {
             // SAFETY: the caller's promise.
-            let path = unsafe { CStr::from_ptr(at(registers[position])) };
-            let checked;
-            (checked, granted) = paths::check(folder, path, needed, buffer)?;
-            registers[position] = checked.as_ptr().expose_provenance();
+            return unsafe { (inside::server()?.serve)(call, registers) };
+        }
+        if let (Some(buffer), Some(path)) = (buffers.next(), path) {
+            match paths::check(folder, path, needed, buffer)? {
+                Target::Host(checked, right) => {
+                    registers[position] = checked.as_ptr().expose_provenance();
+                    granted = Some(right);
+                }
+                Target::Sealed(sealed) => in_store.push(sealed),
+            }
+            if inside::has(folder) {
+                registers[position - 1] = CURRENT_FOLDER;
+            }
         }
     }
+    if !in_store.is_empty() {
+        granted.map_or(Ok(()), |_| Err(EXDEV))?;
+        return sealed::cleave_store_serve_path(call, registers, &in_store);
+    }
     // SAFETY: the caller's promise.
-    let result = unsafe { relay_unchecked_paths(call, registers) }?;
+    let result = unsafe { relay_to_host(call, registers) }?;
     if let Answer::Descriptor = call.answer {
-        paths::note_opened(result, granted);
+        paths::note_opened(result, granted.unwrap_or(Right::None));
     }
     Ok(result)
+}
+
+/// Tells the user something about sealed data, and how the C library words `errno`, unless that is 0.
+pub fn explain(text: &str, errno: u32) {
+    let start = text.as_ptr().expose_provenance();
+    // SAFETY: the text has that size.
+    let _ =
+        unsafe { relay_unchecked_paths(&EXPLAIN, [start, text.len(), errno as usize, 0, 0, 0]) };
 }
 
 /// # Safety
@@ -138,10 +206,7 @@ impl Pending {
             }
         };
         let word = lock::without(|| reader.word(ring, next_frame));
-        let outcome = match word.wrapping_neg() {
-            errno @ 1..4096 => Err(int(errno)),
-            _ => Ok(word),
-        };
+        let outcome = from_register(word);
         let mut returned: [&[u8]; 6] = [&[]; 6];
         for (position, argument) in self.call.arguments.iter().enumerate() {
             let size = argument.returned(self.room[position], outcome.ok());

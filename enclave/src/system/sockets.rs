@@ -11,7 +11,7 @@ use linux_raw_sys::errno::{EINVAL, EOPNOTSUPP};
 use linux_raw_sys::net::{AF_INET, AF_UNIX, MSG_TRUNC, msghdr};
 
 use super::descriptors::{gather, one_transfer, scatter};
-use super::paths::{self, Path};
+use super::paths::{self, Path, Target};
 use super::relay::relay;
 use super::{CURRENT_FOLDER, Outcome, address_of, answers, at, int};
 
@@ -36,11 +36,14 @@ pub unsafe fn send_address(
             AF_INET => INET_BYTES,
             AF_UNIX if address[FAMILY_BYTES] != 0 => {
                 let path = CStr::from_bytes_until_nul(&address[FAMILY_BYTES..]).or(Err(EINVAL))?;
-                if paths::check(CURRENT_FOLDER, path, Right::Write, &mut Path::new())?.0 != path {
-                    // It has `..`, and what that stands for may not fit.
-                    return Err(EINVAL);
+                match paths::check(CURRENT_FOLDER, path, Right::Write, &mut Path::new())? {
+                    Target::Host(checked, _) if checked == path => {
+                        FAMILY_BYTES + path.count_bytes()
+                    }
+                    // The host would need another spelling, which may not fit.
+                    Target::Host(..) => return Err(EINVAL),
+                    Target::Sealed(sealed) => return Err(paths::refuse(sealed.path, Right::Write)),
                 }
-                FAMILY_BYTES + path.count_bytes()
             }
             _ => length,
         };

@@ -185,7 +185,8 @@ impl<W: Wire> Session<W> {
         Ok(size)
     }
 
-    fn read_exactly(&mut self, mut bytes: &mut [u8]) -> Outcome<(), W> {
+    /// An end before that many have come is a cut.
+    pub fn read_exactly(&mut self, mut bytes: &mut [u8]) -> Outcome<(), W> {
         while !bytes.is_empty() {
             let size = Some(self.read(bytes)?).filter(|&size| size > 0);
             bytes = &mut bytes[size.ok_or(Failure::Cut)?..];

@@ -21,12 +21,13 @@ pub const CONTROL_FILE: usize = 0;
 /// The loader's descriptor for the channel.
 pub const CHANNEL_FILE: usize = 1;
 
-/// The loader's descriptor for a pipe. Its closing tells the host that every enclave is loaded.
+/// The loader's descriptor for a socket, on which the host has sent the file of each store. Its closing
+/// tells the host that every enclave is loaded.
 pub const READY_PIPE: usize = 2;
 
 /// The first byte that a host sends the platform service. It changes when anything that the two share
 /// does.
-pub const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 
 /// What the host asks of the loader. Any contents are valid.
 #[repr(C)]

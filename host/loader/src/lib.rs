@@ -8,4 +8,5 @@ pub mod linux;
 pub mod seccomp;
 pub mod sgx;
 pub mod sockets;
+pub mod text;
 pub mod waiting;

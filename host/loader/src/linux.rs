@@ -6,6 +6,8 @@ use core::ptr::NonNull;
 
 pub use linux_raw_sys::{auxvec::AT_SYSINFO_EHDR, errno, general::*, prctl};
 
+use crate::text::Text;
+
 /// The kernel's reason for refusing a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Errno(pub usize);
@@ -93,15 +95,18 @@ pub fn plain_call<const N: usize>(number: u32, arguments: [usize; N]) -> Outcome
         __NR_dup2,
         __NR_exit,
         __NR_exit_group,
+        __NR_fallocate,
         __NR_fchmod,
         __NR_flock,
         __NR_fork,
+        __NR_fsync,
         __NR_ftruncate,
         __NR_geteuid,
         __NR_getpid,
         __NR_getppid,
         __NR_gettid,
         __NR_kill,
+        __NR_lseek,
         __NR_sched_yield,
         __NR_setsid,
         __NR_tgkill,
@@ -215,6 +220,37 @@ pub fn read_fully(file: usize, buffer: &mut [u8]) -> Outcome {
 pub fn open(path: &CStr, flags: u32) -> Outcome {
     // SAFETY: the path is a C string.
     unsafe { syscall!(__NR_open, path, flags | O_CLOEXEC, 0o666) }
+}
+
+/// Opens a file to read and write. One that is not there is made, for its owner alone, and durably; so
+/// are the folders that lead to it, if that is wanted.
+pub fn open_or_make(path: &CStr, makes_folders: bool) -> Outcome {
+    let opened = open(path, O_RDWR);
+    if opened != Err(Errno(errno::ENOENT as usize)) {
+        return opened;
+    }
+    let bytes = path.to_bytes();
+    let folders = (0..bytes.len())
+        .filter(|&end| bytes[end] == b'/')
+        .map(|end| {
+            let mut folder = Text::<4096>::of(format_args!(""));
+            folder.push(&bytes[..=end]);
+            folder
+        });
+    // SAFETY: each is a C string.
+    let file = unsafe {
+        for folder in folders.clone().filter(|_| makes_folders) {
+            let _ = syscall!(__NR_mkdir, folder.as_c_str(), 0o700);
+        }
+        syscall!(__NR_open, path, O_RDWR | O_CREAT | O_CLOEXEC, 0o600)?
+    };
+    for folder in folders.chain([Text::of(format_args!("."))]) {
+        if let Ok(folder) = open(folder.as_c_str(), O_RDONLY) {
+            let _ = plain_syscall!(__NR_fsync, folder);
+            close(folder);
+        }
+    }
+    Ok(file)
 }
 
 /// Closes a file descriptor.

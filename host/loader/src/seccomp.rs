@@ -39,7 +39,7 @@ pub fn allow_only(scope: Scope, rules: &[&[Allow<'_>]]) -> Outcome<()> {
             jt: 0,
             jf: 0,
             k: 0,
-        }; 96],
+        }; 144],
         length: 0,
     };
     // Numbers mean other calls to a 32-bit caller.
@@ -73,7 +73,7 @@ pub fn allow_only(scope: Scope, rules: &[&[Allow<'_>]]) -> Outcome<()> {
 }
 
 struct Program {
-    instructions: [sock_filter; 96],
+    instructions: [sock_filter; 144],
     length: u16,
 }
 

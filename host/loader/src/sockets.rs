@@ -1,27 +1,26 @@
-//! Unix sockets: to the platform service, and to SGX's quoting service.
+//! Unix sockets: to the loader or the platform service, and to SGX's quoting service.
 
 use crate::linux::*;
 use crate::syscall;
 
 const AF_UNIX: u32 = 1;
 const SOCK_STREAM: u32 = 1;
+const SOCK_SEQPACKET: u32 = 5;
 const SOL_SOCKET: u32 = 1;
 const SCM_RIGHTS: u32 = 1;
 const MSG_NOSIGNAL: u32 = 0x4000;
 
-/// A host gives the platform service what it would have given a loader of its own.
-pub type Files = [u32; 3];
-
 /// `struct cmsghdr`, and its data.
 #[repr(C)]
-#[derive(Default)]
-struct Rights {
+struct Rights<const N: usize> {
     length: usize,
     level_and_kind: [u32; 2],
-    files: Files,
+    files: [u32; N],
 }
 
-const RIGHTS_LENGTH: usize = 16 + size_of::<Files>();
+impl<const N: usize> Rights<N> {
+    const LENGTH: usize = 16 + 4 * N;
+}
 
 /// A connection, which is not inherited across `exec`.
 pub fn connect(path: &[u8]) -> Outcome {
@@ -56,31 +55,58 @@ pub fn send_all(socket: usize, mut bytes: &[u8]) -> Outcome<()> {
     Ok(())
 }
 
-/// With one byte, which is `version`.
-pub fn send_files(socket: usize, mut version: u8, files: Files) -> Outcome {
+/// With one byte.
+pub fn send_files<const N: usize>(socket: usize, mut byte: u8, files: [u32; N]) -> Outcome {
     let mut rights = Rights {
-        length: RIGHTS_LENGTH,
+        length: Rights::<N>::LENGTH,
         level_and_kind: [SOL_SOCKET, SCM_RIGHTS],
         files,
     };
-    exchange(__NR_sendmsg, socket, &mut version, &mut rights)
+    exchange(__NR_sendmsg, socket, &mut byte, &mut rights)
 }
 
-/// The reverse.
-pub fn receive_files(socket: usize) -> Option<(u8, Files)> {
-    let (mut version, mut rights) = (0, Rights::default());
-    let is_whole = exchange(__NR_recvmsg, socket, &mut version, &mut rights) == Ok(1)
-        && (rights.length, rights.level_and_kind) == (RIGHTS_LENGTH, [SOL_SOCKET, SCM_RIGHTS]);
-    is_whole.then_some((version, rights.files))
+/// The next byte, and its files if it has that many.
+pub fn receive_files<const N: usize>(socket: usize) -> Option<(u8, Option<[u32; N]>)> {
+    let mut byte = 0;
+    let mut rights = Rights {
+        length: 0,
+        level_and_kind: [0; 2],
+        files: [0; N],
+    };
+    let has_come = exchange(__NR_recvmsg, socket, &mut byte, &mut rights) == Ok(1);
+    let is_whole =
+        (rights.length, rights.level_and_kind) == (Rights::<N>::LENGTH, [SOL_SOCKET, SCM_RIGHTS]);
+    has_come.then_some((byte, is_whole.then_some(rights.files)))
 }
 
-fn exchange(call: u32, socket: usize, byte: &mut u8, rights: &mut Rights) -> Outcome {
+/// Two ends that keep messages apart, and are not inherited across `exec`.
+pub fn pair() -> Outcome<[u32; 2]> {
+    let mut ends = [0; 2];
+    // SAFETY: there is room for two descriptors.
+    unsafe {
+        syscall!(
+            __NR_socketpair,
+            AF_UNIX,
+            SOCK_SEQPACKET | O_CLOEXEC,
+            0,
+            &raw mut ends
+        )
+    }?;
+    Ok(ends)
+}
+
+fn exchange<const N: usize>(
+    call: u32,
+    socket: usize,
+    byte: &mut u8,
+    rights: &mut Rights<N>,
+) -> Outcome {
     let vector = [core::ptr::from_mut(byte).expose_provenance(), 1];
     let (vector, rights) = (
         vector.as_ptr().expose_provenance(),
         core::ptr::from_mut(rights).expose_provenance(),
     );
-    let mut header = [0, 0, vector, 1, rights, size_of::<Rights>(), 0];
+    let mut header = [0, 0, vector, 1, rights, size_of::<Rights<N>>(), 0];
     // SAFETY: that is a `struct msghdr`, whose buffers outlast the call.
     unsafe { syscall!(call, socket, &raw mut header, MSG_NOSIGNAL) }
 }

@@ -14,6 +14,8 @@ use cleave_loader::syscall;
 
 use crate::fatal::fail;
 use crate::program::bundle;
+use crate::system::store::DATA_FOLDER;
+use crate::text::Text;
 
 /// The device nodes of the kernel's driver, under its present and first names, and of Intel's.
 const SGX_DEVICES: [&CStr; 3] = [c"/dev/sgx_enclave", c"/dev/sgx/enclave", c"/dev/isgx"];
@@ -72,7 +74,7 @@ pub unsafe fn start(
         .or(usual_service)
         .filter(|&path| {
             // A debugger could not reach another user's process.
-            path != b"none" && !is_sgx && !is_debug && Bundle::needs_credentials(bundle())
+            path != b"none" && !is_sgx && !is_debug && Bundle::wants_credentials(bundle())
         });
     let absolute = |name| variable(name).filter(|path| path.starts_with(b"/"));
     let parts = match (absolute("XDG_DATA_HOME"), absolute("HOME")) {
@@ -95,6 +97,11 @@ pub unsafe fn start(
             .zip(parts.into_iter().flatten()))
         .for_each(|(to, from)| *to = *from);
     }
+    let mut data_folder = Text::of(format_args!(""));
+    data_folder.push(request.key_folder());
     // SAFETY: the caller's promise.
-    unsafe { process::start(&request, service) }
+    unsafe {
+        DATA_FOLDER.set(data_folder);
+        process::start(&request, service)
+    }
 }

@@ -2,6 +2,7 @@
 
 mod quoting;
 mod special;
+pub mod store;
 mod whole;
 
 use core::cell::Cell;

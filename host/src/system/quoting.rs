@@ -11,6 +11,7 @@ use cleave_loader::sockets::{connect, send_all};
 use prost::Message;
 use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint};
 
+use super::special::variable;
 use crate::fatal::warn;
 use crate::text::Reason;
 
@@ -146,18 +147,7 @@ fn ask<Answer: Message + Default>(field: u32, request: &impl Message) -> Result<
 }
 
 fn exchange(request: &[u8]) -> Outcome<Vec<u8>> {
-    // SAFETY: the result is null or a C string.
-    let chosen = unsafe {
-        secure_getenv(c"CLEAVE_AESM".as_ptr())
-            .as_ref()
-            .map(|it| CStr::from_ptr(it))
-    };
-    let socket = connect(
-        chosen
-            .filter(|path| !path.is_empty())
-            .unwrap_or(SOCKET)
-            .to_bytes(),
-    )?;
+    let socket = connect(variable(c"CLEAVE_AESM").unwrap_or(SOCKET).to_bytes())?;
     let talk = || {
         let length = u32::try_from(request.len()).unwrap_or_default();
         send_all(socket, &[&length.to_le_bytes(), request].concat())?;
@@ -171,8 +161,4 @@ fn exchange(request: &[u8]) -> Outcome<Vec<u8>> {
     let answer = talk();
     close(socket);
     answer
-}
-
-unsafe extern "C" {
-    fn secure_getenv(name: *const libc::c_char) -> *const libc::c_char;
 }

@@ -7,10 +7,11 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use cleave_boundary::calls::{Call, Numbers, Right, entry, table};
 use cleave_boundary::patience::Patience;
+use cleave_boundary::store::Settings;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
 
-use super::{Server, configs, quoting, whole};
+use super::{Server, configs, quoting, store, whole};
 use crate::deadline::{self, Deadline, SECOND};
 use crate::fatal::warn;
 use crate::thread;
@@ -25,6 +26,7 @@ static EXITED: AtomicUsize = AtomicUsize::new(0);
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
+    fn secure_getenv(name: *const libc::c_char) -> *const libc::c_char;
 }
 
 /// # Safety
@@ -79,6 +81,24 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
                 report,
                 c_buffer_mut(with_exposed_provenance_mut(second), third),
             )
+        } else if is(&table::EXPLAIN) && first != 0 {
+            let finding = c_buffer(with_exposed_provenance(first), second);
+            if is_news(finding, third) {
+                store::explain(server.config, finding, third);
+            }
+            Ok(0)
+        } else if is(&table::DIAL_WITNESS) {
+            store::dial_witness(server.config)
+        } else if is(&table::TELL_WITNESS) && first != 0 {
+            store::tell_witness(
+                server.config,
+                c_buffer(with_exposed_provenance(first), second),
+            )
+        } else if is(&table::HEAR_WITNESS) && first != 0 {
+            store::hear_witness(
+                server.config,
+                c_buffer_mut(with_exposed_provenance_mut(first), second),
+            )
         } else if is(&table::WHERE) {
             linux::call(__NR_getcwd, registers)
         } else {
@@ -87,10 +107,10 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
     }
 }
 
-/// Has each enclave write out what its streams hold, as `exit` does for the host's.
+/// Has each enclave write out what its streams and its store hold, as `exit` does for the host's.
 pub fn flush_streams() {
     for config in configs().filter(|it| it.index + 1 != EXITED.load(Relaxed)) {
-        if config.system.can_call(table::WRITE.row) {
+        if config.system.can_call(table::WRITE.row) || config.store.kind != Settings::NONE {
             thread::run_entry(entry::FLUSH, config.index, 0);
         }
     }
@@ -113,7 +133,7 @@ fn error(errno: c_int) -> Errno {
     Errno(errno.cast_unsigned() as usize)
 }
 
-fn from_libc(result: c_int) -> Outcome {
+pub fn from_libc(result: c_int) -> Outcome {
     // SAFETY: it is this thread's own.
     usize::try_from(result).map_err(|_| error(unsafe { *libc::__errno_location() }))
 }
@@ -185,15 +205,29 @@ fn set_action(enclave: usize, [signal, disposition, flags, mask, ..]: Numbers) -
     }
 }
 
-fn explain_refusal(server: &Server, path: &[u8], is_write: bool) {
+/// A variable that is set and not empty. A set-user-ID program does not obey its caller's.
+pub fn variable(name: &CStr) -> Option<&'static CStr> {
+    // SAFETY: the result is null or a C string.
+    let value = unsafe {
+        secure_getenv(name.as_ptr())
+            .as_ref()
+            .map(|it| CStr::from_ptr(it))
+    };
+    value.filter(|value| !value.is_empty())
+}
+
+/// Whether to show a message. Programs tend to look at a file, and then to try it in several ways.
+fn is_news(text: &[u8], detail: usize) -> bool {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     static LAST: AtomicUsize = AtomicUsize::new(0);
-    // Programs tend to look at a file, and then to try it in several ways.
-    let digest = (path.iter()).fold(1, |sum: usize, &byte| {
+    let digest = (text.iter()).fold(1, |sum: usize, &byte| {
         sum.wrapping_mul(31) ^ usize::from(byte)
-    });
-    let digest = digest ^ usize::from(is_write);
-    if LAST.swap(digest, Relaxed) != digest && COUNT.fetch_add(1, Relaxed) < MAX_WARNINGS {
+    }) ^ detail;
+    LAST.swap(digest, Relaxed) != digest && COUNT.fetch_add(1, Relaxed) < MAX_WARNINGS
+}
+
+fn explain_refusal(server: &Server, path: &[u8], is_write: bool) {
+    if is_news(path, is_write.into()) {
         let verb = if is_write { "write" } else { "read" };
         let color = server.config.color().escape_ascii();
         warn(format_args!(

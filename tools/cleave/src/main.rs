@@ -14,6 +14,7 @@ mod report;
 mod sarif;
 mod settings;
 mod source_text;
+mod storage;
 mod terminal;
 mod toolchain;
 
@@ -41,7 +42,7 @@ enum Command {
     Profile(profile::Options),
     /// Run a debug build under gdb, with its enclaves attached
     Gdb(gdb::Options),
-    /// Make a key to sign releases with, or for a caller
+    /// Make a key: to sign releases with, or of another kind
     Keygen(identity::keys::Options),
     /// Sign the enclaves of a program, as a release
     Sign(identity::sign::Options),
@@ -54,6 +55,15 @@ enum Command {
     /// Keep Intel's collateral, which quotes are verified with
     #[command(subcommand)]
     Collateral(attestation::collateral::Action),
+    /// Seal a file under an application key, for an enclave to unseal
+    Seal(storage::blobs::Options),
+    /// Unseal a blob that is under an application key
+    Unseal(storage::blobs::Options),
+    /// Look at a sealed store, or move it to another machine
+    #[command(subcommand)]
+    Store(storage::transfer::Action),
+    /// Keep sealed stores on other machines from being rolled back
+    Witness(storage::witness::Options),
     /// Show which back ends work here, and what the others lack
     Doctor(doctor::Options),
 }
@@ -83,6 +93,10 @@ fn main() -> ExitCode {
         Command::Verify(options) => attestation::verify::run(&options).map(success),
         Command::Provision(options) => attestation::provision::run(&options).map(success),
         Command::Collateral(action) => attestation::collateral::run(&action).map(success),
+        Command::Seal(options) => storage::blobs::seal(&options).map(success),
+        Command::Unseal(options) => storage::blobs::unseal(&options).map(success),
+        Command::Store(action) => storage::transfer::run(&action).map(success),
+        Command::Witness(options) => storage::witness::run(&options).map(success),
         Command::Doctor(options) => doctor::run(&options).map(success),
     };
     let error = match outcome {

@@ -49,6 +49,12 @@ impl Linked {
     }
 }
 
+pub fn has_store(image: &[u8]) -> Result<bool, Error> {
+    Ok(File::parse(image)?
+        .symbol_by_name("cleave_enclave_store")
+        .is_some())
+}
+
 pub fn inspect(image: &[u8], spec: &Spec<'_>) -> Result<Linked, Error> {
     let file = File::parse(image)?;
     if let Some((what, remedy)) = unsupported_feature(&file, spec) {

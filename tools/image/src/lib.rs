@@ -12,6 +12,7 @@ mod link;
 mod reach;
 mod scan;
 mod signing;
+mod store;
 mod system;
 
 use std::ffi::OsString;
@@ -32,6 +33,7 @@ pub use embed::{embed, host_link_args, loader};
 pub use error::Error;
 pub use reach::Uses;
 pub use signing::{PrivateKey, PublicKey};
+pub use store::{Place, Store};
 pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls};
 
 /// The addresses that every SGX processor can give an enclave.
@@ -111,6 +113,8 @@ pub struct Spec<'a> {
     pub limits: Limits,
     /// What it may have the host do.
     pub permissions: &'a Permissions,
+    /// How it keeps its sealed store.
+    pub store: &'a Store,
     /// What it uses of libraries, beyond their pure functions.
     pub uses: &'a Uses,
     /// Whether it has thread-local state.
@@ -196,6 +200,8 @@ pub struct Image {
     pub code_bytes: u64,
     /// Those that the host performs, and those that fail.
     pub calls: Vec<SystemCall>,
+    /// Whether its code can use a sealed store.
+    pub has_store: bool,
     product: u16,
     /// With file offsets in `elf`.
     descriptor: Descriptor,
@@ -205,7 +211,11 @@ pub struct Image {
 pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Error> {
     let (heap, stack) = spec.limits.in_pages()?;
     let mut elf = link::link(object, spec, lib_dir)?;
-    let (system, calls) = system::check(&elf, spec)?;
+    let has_store = elf::has_store(&elf)?;
+    if let Some(conflict) = store::conflict(spec).filter(|_| has_store) {
+        return Err(Error::Calls(conflict));
+    }
+    let (system, calls) = system::check(&elf, spec, has_store)?;
     let linked = elf::inspect(&elf, spec)?;
     scan::refuse_forbidden_instructions(&elf, spec)?;
 
@@ -227,6 +237,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         first_stack: Span::default(),
         system,
         sgx: Sgx::default(),
+        store: store::settings(spec, has_store),
     };
     config.heap = Span {
         start: config.executor_state(config.executors - 1) + EXECUTOR_STATE + GUARD_GAP,
@@ -261,6 +272,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         debug_file: None,
         links,
         calls,
+        has_store,
         descriptor,
     })
 }

@@ -85,7 +85,11 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
     };
     // What the optimiser has found dead stays, so that the verdict does not depend on it.
     linker.args(spec.uses.keys().map(|name| format!("--undefined={name}")));
-    let failing = spec.permissions.failing_symbols().into_iter();
+    let failing = spec
+        .permissions
+        .failing_symbols()
+        .into_iter()
+        .chain(spec.store.unwanted_symbols().map(String::from));
     linker.args(failing.map(|symbol| format!("--defsym={symbol}=cleave_no_syscall")));
     // The runtime's own definitions win, as it is loaded before anything asks for them. musl comes
     // first for the rest: the runtime's archive also has compiler builtins, some of which use cpuid.

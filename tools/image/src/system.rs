@@ -108,13 +108,17 @@ impl Permissions {
 }
 
 /// Refuses an image that uses what it does not have or may not use.
-pub fn check(image: &[u8], spec: &Spec<'_>) -> Result<(System, Vec<SystemCall>), Error> {
+pub fn check(
+    image: &[u8],
+    spec: &Spec<'_>,
+    has_store: bool,
+) -> Result<(System, Vec<SystemCall>), Error> {
     let is_whole = matches!(spec.kind, Kind::Whole(_));
     let is_call = |symbol: &str| symbol.starts_with(PREFIX) || symbol == "atexit" && !is_whole;
     let allowed = all_symbols(&spec.permissions.allow);
     let failing = spec.permissions.failing_symbols();
 
-    let mut calls = Vec::new();
+    let (mut calls, mut sealed_only) = (Vec::new(), Vec::new());
     let (mut missing, mut unsupported, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
     let mut system = System {
         has_threads: spec.has_threads.into(),
@@ -141,19 +145,35 @@ pub fn check(image: &[u8], spec: &Spec<'_>) -> Result<(System, Vec<SystemCall>),
             unsupported.push(call);
         } else if let Some(row) = rows.first() {
             call.group = group_of(row);
-            rows.iter().for_each(|row| permit(row));
             if is_whole || allowed.contains(&symbol) {
+                rows.iter().for_each(|row| permit(row));
                 calls.push(call);
+            } else if has_store && works_on_sealed_files(row) {
+                sealed_only.push((call, rows));
             } else {
                 forbidden.push(call);
             }
         }
     }
+    // The host gets those too whose rows another call has been allowed, such as `writev` with `write`.
+    sealed_only.retain(|(_, rows)| rows.iter().any(|row| system.can_call(row.row)));
+    calls.extend(sealed_only.into_iter().map(|(call, _)| call));
     calls.sort_by(|one, other| (&one.group, &one.name).cmp(&(&other.group, &other.name)));
     match explain(spec.color, &missing, &unsupported, &forbidden).trim_end() {
         "" => Ok((system, calls)),
         text => Err(Error::Calls(text.to_owned())),
     }
+}
+
+fn works_on_sealed_files(row: &Call) -> bool {
+    let hosts = [
+        &table::PIPE,
+        &table::EVENTFD,
+        &table::SENDFILE,
+        &table::UMASK,
+    ];
+    matches!(row.group, Group::Descriptors | Group::Files)
+        && hosts.iter().all(|it| it.row != row.row)
 }
 
 fn name_of(symbol: &str, number: Option<u32>) -> String {

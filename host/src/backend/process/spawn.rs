@@ -6,6 +6,7 @@ use core::ptr::null;
 use cleave_boundary::PAGE;
 use cleave_boundary::channel::Layout;
 use cleave_boundary::image::Bundle;
+use cleave_boundary::store::Settings;
 
 use cleave_loader::control::{
     CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
@@ -14,6 +15,7 @@ use cleave_loader::linux::*;
 use cleave_loader::{plain_syscall, sockets, syscall};
 
 use crate::program::bundle;
+use crate::system::{configs, store};
 use crate::text::Text;
 
 /// The child borrows the parent's memory, and the parent waits until it is given back. Tracers of
@@ -66,7 +68,8 @@ pub fn enclaves(
     let blocked = block_signals(!0);
     let (control, control_file) = control_file(request)?;
     let (channel, channel_file) = channel_file(&request.layout).during(Step::Share)?;
-    let [ready, ready_writer] = pipe().during(Step::Share)?;
+    let [ready, ready_writer] = socket_pair().during(Step::Share)?;
+    send_stores(&ready).during(Step::Share)?;
     let files = [
         (control_file, CONTROL_FILE),
         (channel_file, CHANNEL_FILE),
@@ -167,12 +170,22 @@ fn header() -> &'static Bundle {
     Bundle::header(bundle())
 }
 
-fn pipe() -> Outcome<[File; 2]> {
-    let mut ends = [0_u32; 2];
-    // SAFETY: there is room for two descriptors.
-    unsafe { syscall!(__NR_pipe2, &raw mut ends, O_CLOEXEC) }?;
-    let [reader, writer] = ends.map(|end| File::new(Ok(end as usize)));
-    Ok([reader?, writer?])
+fn socket_pair() -> Outcome<[File; 2]> {
+    let [own, other] = sockets::pair()?.map(|end| File::new(Ok(end as usize)));
+    Ok([own?, other?])
+}
+
+/// In place of a file that cannot be opened goes the reason, which matters only if the store is used.
+fn send_stores(socket: &File) -> Outcome<()> {
+    for config in configs().filter(|it| it.store.kind != Settings::NONE) {
+        match store::open(&config.store).map(File) {
+            Ok(file) => {
+                _ = sockets::send_files(socket.0, 0, [file.0.try_into().unwrap_or_default()])?
+            }
+            Err(Errno(errno)) => sockets::send_all(socket.0, &errno.to_le_bytes()[..1])?,
+        }
+    }
+    Ok(())
 }
 
 fn is_subreaper() -> bool {

@@ -14,14 +14,14 @@ use sha2::{Digest, Sha256};
 
 use crate::identity::keys;
 
-/// Returns the file's text, and the caller as an initializer in C.
-pub fn generate() -> Result<(String, String)> {
+/// Returns the file's text, and the hash of its key.
+pub fn generate() -> Result<(String, [u8; 32])> {
     let key = SigningKey::try_generate()?;
     let certificate = pem::encode_string("CERTIFICATE", LineEnding::LF, &plain(&key))?;
     let hash = Sha256::digest(key_info(key.verifying_key()));
-    let bytes = Vec::from_iter(hash.iter().map(|byte| format!("{byte:#04x}")));
+
     let text = format!("{}{certificate}", *key.to_pkcs8_pem(LineEnding::LF)?);
-    Ok((text, format!("{{{{{}}}}}", bytes.join(", "))))
+    Ok((text, hash.into()))
 }
 
 pub fn read(path: &Path) -> Result<Caller> {

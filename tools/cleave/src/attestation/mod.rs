@@ -51,13 +51,21 @@ pub struct Trust {
 }
 
 impl Trust {
-    fn verifier(&self) -> Result<Verifier> {
-        let collateral = self
-            .collateral
-            .as_deref()
+    pub fn verifier(&self) -> Result<Verifier> {
+        self.verifier_with(None, None)
+    }
+
+    /// With other files in place of its own.
+    pub fn verifier_with(
+        &self,
+        policy: Option<&Path>,
+        collateral: Option<&Path>,
+    ) -> Result<Verifier> {
+        let collateral = collateral
+            .or(self.collateral.as_deref())
             .map(|path| parsed(path, |text| Ok(serde_json::from_str(text)?)));
         Ok(Verifier {
-            policy: parsed(&self.policy, |text| {
+            policy: parsed(policy.unwrap_or(&self.policy), |text| {
                 Ok(Policy::parse(text, this_machine())?)
             })?,
             collateral: collateral.transpose()?,
@@ -70,9 +78,20 @@ impl Trust {
         address: &str,
         caller: Option<Caller>,
     ) -> Result<(Stream<TcpStream>, Enclave, Digest)> {
-        let verifier = self.verifier()?;
+        // A mistake in the policy comes before any connection.
+        self.verifier()?;
         let wire = dial(address).with_context(|| format!("cannot connect to {address}"))?;
-        cleave_verify::connect(verifier, wire, caller).map_err(|error| match error {
+        self.greet(wire, address, caller)
+    }
+
+    /// The enclave is the server of TLS, whichever side has made the connection.
+    pub fn greet(
+        &self,
+        wire: TcpStream,
+        address: &str,
+        caller: Option<Caller>,
+    ) -> Result<(Stream<TcpStream>, Enclave, Digest)> {
+        cleave_verify::connect(self.verifier()?, wire, caller).map_err(|error| match error {
             ConnectionError::Refused(refusal) => {
                 anyhow!(refusal).context(format!("{address} is refused"))
             }
@@ -92,7 +111,10 @@ fn dial(address: &str) -> Result<TcpStream> {
     {
         wire = wire.or_else(|_| TcpStream::connect_timeout(&address, PATIENCE));
     }
-    let wire = wire?;
+    prepare(wire?)
+}
+
+pub fn prepare(wire: TcpStream) -> Result<TcpStream> {
     wire.set_nodelay(true)?;
     wire.set_read_timeout(Some(PATIENCE))?;
     wire.set_write_timeout(Some(PATIENCE))?;

@@ -114,7 +114,11 @@ impl Build {
                         .map(|&peer| images[peer].color.clone())
                         .collect(),
                     boundary: part.plan.boundary,
-                    io: report::Io::new(&image.calls, settings.permissions),
+                    io: report::Io::new(
+                        &image.calls,
+                        settings.permissions,
+                        image.has_store.then_some(&settings.store),
+                    ),
                     functions,
                 },
             );
@@ -140,6 +144,7 @@ impl Build {
             links: &part.plan.links,
             limits: settings.limits,
             permissions: &settings.permissions,
+            store: &settings.store,
             uses: &part.plan.uses,
             has_threads: part.plan.has_threads,
             enclaves,

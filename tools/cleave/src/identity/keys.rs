@@ -1,4 +1,4 @@
-//! Signing keys in files.
+//! Keys in files.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -6,25 +6,48 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use cleave_image::{PrivateKey, PublicKey};
 
-use crate::{draft, source_text};
+use crate::attestation::caller;
+use crate::{draft, source_text, storage};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Make the key and certificate of a TLS client, and print its `struct cleave_caller`
-    #[arg(long)]
+    #[arg(long, group = "kind")]
     caller: bool,
+    /// Make those of a witness, and print its line for cleave.toml
+    #[arg(long, group = "kind")]
+    witness: bool,
+    /// Make a key that can recover sealed stores, and print its line for cleave.toml
+    #[arg(long, group = "kind")]
+    recovery: bool,
+    /// Make a `struct cleave_application_key`, and print its id
+    #[arg(long, group = "kind")]
+    application: bool,
     /// Where to write the key. An existing file is never replaced
     file: PathBuf,
 }
 
 pub fn generate(options: &Options) -> Result<()> {
     let name = options.file.display();
-    let (text, public) = if options.caller {
-        crate::attestation::caller::generate()?
+    let as_bytes = |(text, public): (String, String)| (text.into_bytes(), public);
+    let (bytes, public) = if options.caller {
+        let (text, hash) = caller::generate()?;
+        let bytes = hash.map(|byte| format!("{byte:#04x}"));
+        (text.into(), format!("{{{{{}}}}}", bytes.join(", ")))
+    } else if options.witness {
+        let (text, hash) = caller::generate()?;
+        (
+            text.into(),
+            format!("witness_key = \"{}\"", hex::encode(hash)),
+        )
+    } else if options.recovery {
+        as_bytes(storage::new_recovery_key()?)
+    } else if options.application {
+        storage::blobs::new_key()?
     } else {
-        signing_key()?
+        as_bytes(signing_key()?)
     };
-    if !create(&options.file, &text)? {
+    if !create(&options.file, &bytes)? {
         bail!("{name} exists, and may be the only copy of a key; give another name");
     }
     crate::terminal::print(&public)
@@ -80,7 +103,7 @@ pub fn development() -> Result<PrivateKey> {
         let path = folder.join("development-key.pem");
         if !path.exists() {
             super::make_folder(&folder)?;
-            create(&path, &signing_key()?.0)?;
+            create(&path, signing_key()?.0.as_bytes())?;
         }
         read(&path)
     };
@@ -88,9 +111,9 @@ pub fn development() -> Result<PrivateKey> {
 }
 
 /// Returns false if the file exists. Only its owner can read it.
-fn create(path: &Path, text: &str) -> Result<bool> {
+fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     let unwritable = || format!("cannot write {}", path.display());
-    let file = draft::beside(path, text.as_bytes()).with_context(unwritable)?;
+    let file = draft::beside(path, bytes).with_context(unwritable)?;
     match file.persist_noclobber(path) {
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         persisted => persisted.map(|_| true).with_context(unwritable),

@@ -57,7 +57,13 @@ fn permissions(io: &Io) -> BTreeSet<String> {
     let reads = io.read.iter().map(|path| format!("read {path}"));
     let writes = io.write.iter().map(|path| format!("write {path}"));
     let variables = io.environment.iter().map(|name| format!("see ${name}"));
-    calls.chain(reads).chain(writes).chain(variables).collect()
+    let store = io.store.iter().map(|fact| format!("keep a store {fact}"));
+    calls
+        .chain(reads)
+        .chain(writes)
+        .chain(variables)
+        .chain(store)
+        .collect()
 }
 
 fn compare_entries(before: &Enclave, now: &Enclave, changes: &mut Vec<String>) {

@@ -10,7 +10,7 @@ mod text;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use cleave_image::{Permissions, SystemCall};
+use cleave_image::{Permissions, Place, Store, SystemCall};
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{Boundary, Diagnostic};
@@ -82,14 +82,17 @@ pub struct Io {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub environment: Vec<String>,
+    /// How it keeps its sealed store, if it has one.
+    pub store: Vec<String>,
 }
 
 impl Io {
-    pub fn new(calls: &[SystemCall], permissions: Permissions) -> Self {
+    pub fn new(calls: &[SystemCall], permissions: Permissions, store: Option<&Store>) -> Self {
         let mut io = Self {
             read: permissions.read,
             write: permissions.write,
             environment: permissions.environment,
+            store: store.map(describe).unwrap_or_default(),
             ..Self::default()
         };
         for SystemCall {
@@ -105,6 +108,29 @@ impl Io {
         }
         io
     }
+}
+
+fn describe(store: &Store) -> Vec<String> {
+    if store.place == Place::Memory {
+        return vec!["in memory".into()];
+    }
+    let witness = store.witness.as_ref();
+    let facts = [
+        Some(format!(
+            "in {}",
+            store.file.as_deref().unwrap_or("the user's data folder")
+        )),
+        Some(format!(
+            "bound to this {}",
+            if store.is_exact { "build" } else { "product" }
+        )),
+        witness.map(|(_, key)| format!("witnessed by {}", hex::encode(key))),
+        store.allows_rollback.then(|| "open to rollback".into()),
+        store
+            .recovery_key
+            .map(|key| format!("recoverable by {}", hex::encode(key))),
+    ];
+    facts.into_iter().flatten().collect()
 }
 
 /// A system call that the host performs.

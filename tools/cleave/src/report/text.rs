@@ -123,6 +123,7 @@ impl Page<'_> {
             ("Paths that it may read", &io.read),
             ("Paths that it may write", &io.write),
             ("Environment variables that it sees", &io.environment),
+            ("What holds of its sealed store", &io.store),
         ] {
             if !items.is_empty() {
                 self.heading(title, items.len());

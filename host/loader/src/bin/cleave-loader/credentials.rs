@@ -24,6 +24,8 @@ type Secret = [u8; 32];
 #[derive(Clone, Copy)]
 pub struct Credentials {
     pub version: u16,
+    pub signer: [u8; 32],
+    pub product: u16,
     statement: Statement,
     signing_key: Secret,
     by_measurement: Secret,
@@ -41,6 +43,11 @@ impl Credentials {
             .sign(statement.signed_by_enclave())
             .into();
         statement
+    }
+
+    /// As the body of a report.
+    pub fn identity(&self) -> [u8; 384] {
+        self.statement.identity
     }
 
     /// Without a version, that of this exact build.
@@ -62,8 +69,8 @@ fn step_down(root: Secret, versions: u16) -> Secret {
 pub struct Issued(&'static mut [Credentials]);
 
 impl Issued {
-    pub fn of(&self, enclave: usize) -> Credentials {
-        self.0[enclave]
+    pub fn of(&self, enclave: usize) -> &Credentials {
+        &self.0[enclave]
     }
 
     pub fn forget(self) -> Outcome {
@@ -72,23 +79,36 @@ impl Issued {
     }
 }
 
-/// If it fails, the control page may already say why.
-pub fn issue(bundle: &[u8], key_folder: &[u8], control: &Control) -> Result<Issued, Failure> {
+/// If it fails, the control page may already say why. Unless they are needed, there are none where there
+/// can be no platform key.
+pub fn issue(
+    bundle: &[u8],
+    key_folder: &[u8],
+    is_needed: bool,
+    control: &Control,
+) -> Result<Option<Issued>, Failure> {
+    const NO_KEY: u32 = 2;
     let count = Bundle::descriptors(bundle).len();
     let start = map_for_children(count * size_of::<Credentials>()).during(Step::Share)?;
     // SAFETY: the pages are new, and zeros are valid.
     let issued = unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), count) };
     let helper = plain_syscall!(__NR_fork).during(Step::Fork)?;
     if helper == 0 {
-        let outcome =
-            fill(issued, bundle, key_folder).inspect_err(|&failure| control.fail(failure));
-        exit(outcome.is_err().into());
+        match fill(issued, bundle, key_folder) {
+            Ok(()) => exit(0),
+            Err(Failure(Step::PlatformKey, _)) if !is_needed => exit(NO_KEY as usize),
+            Err(failure) => control.fail(failure),
+        }
+        exit(1);
     }
     let mut status = 1_u32;
     // SAFETY: the status is writable.
     unsafe { syscall!(__NR_wait4, helper, &raw mut status) }.during(Step::Fork)?;
+    if status == NO_KEY << 8 {
+        return Issued(issued).forget().during(Step::LockDown).map(|_| None);
+    }
     (status == 0)
-        .then_some(Issued(issued))
+        .then_some(Some(Issued(issued)))
         .ok_or(Failure(Step::Measure, Errno(0)))
 }
 
@@ -179,6 +199,8 @@ fn certify(platform: &Secret, mut identity: Report) -> Outcome<Credentials> {
     );
     Ok(Credentials {
         version: identity.isvsvn,
+        signer: identity.mrsigner,
+        product: identity.isvprodid,
         statement,
         signing_key: own_key,
         by_measurement: derive(platform, &[b"measurement", attributes, &identity.mrenclave]),

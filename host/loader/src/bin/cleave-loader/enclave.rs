@@ -9,15 +9,16 @@ use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_EXECUTORS;
 use cleave_boundary::image::{Config, Descriptor, EXECUTOR_STACK};
 use cleave_boundary::platform::{Entry, FaultEntry, Features, Platform};
+use cleave_boundary::store::Settings;
 use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Request, Step};
 use cleave_loader::linux::*;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use cleave_loader::{plain_syscall, syscall};
 
-use crate::{NOT_STARTED, faults, image, services, sgx};
+use crate::{NOT_STARTED, faults, image, services, sgx, store};
 
-/// All that an enclave's process may ask of the kernel. It has no file descriptors, cannot make
-/// memory executable, and cannot name another process.
+/// All that an enclave's process may ask of the kernel, unless it has a store. It has no file
+/// descriptors, cannot make memory executable, and cannot name another process.
 const ALLOWED: &[Allow<'_>] = &[
     // Sleeping on its bell.
     Allow(__NR_futex, &[(1, FUTEX_WAIT)]),
@@ -135,7 +136,11 @@ impl Loaded {
         } else {
             &[]
         };
-        if unmapped.is_err() || allow_only(Scope::Process, &[ALLOWED, also]).is_err() {
+        let for_store = match self.config.store.kind {
+            Settings::NONE => &[],
+            _ => store::ALLOWED,
+        };
+        if unmapped.is_err() || allow_only(Scope::Process, &[ALLOWED, also, for_store]).is_err() {
             exit(NOT_STARTED);
         }
         self.run(0)

@@ -17,6 +17,7 @@ mod platform_key;
 mod services;
 mod sgx;
 mod signature;
+mod store;
 mod vdso;
 
 use core::convert::Infallible;
@@ -59,10 +60,10 @@ extern "C" fn main(stack: *mut usize) -> ! {
 fn take_hosts_files() -> Option<()> {
     // From here on the three numbers that the files are to have are in use.
     (1..=READY_PIPE).try_for_each(|number| plain_syscall!(__NR_dup2, 0, number).ok().map(drop))?;
-    let (_, files) = sockets::receive_files(0).filter(|&(version, _)| version == VERSION)?;
+    let (_, files) = sockets::receive_files::<3>(0).filter(|&(version, _)| version == VERSION)?;
     block_signals(!0);
     (0_usize..)
-        .zip(files)
+        .zip(files?)
         .try_for_each(|(number, file)| plain_syscall!(__NR_dup2, file, number).ok().map(drop))
 }
 
@@ -82,9 +83,11 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
         .ok_or(Failure(Step::Measure, Errno(0)))?;
 
     let folder = service_folder.unwrap_or(request.key_folder());
-    let needs_credentials = is_served || request.is_sgx == 0 && Bundle::needs_credentials(bundle);
-    let issued =
-        (needs_credentials.then(|| credentials::issue(bundle, folder, control))).transpose()?;
+    let mut issued = None;
+    if is_served || request.is_sgx == 0 && Bundle::wants_credentials(bundle) {
+        let is_needed = is_served || Bundle::needs_credentials(bundle);
+        issued = credentials::issue(bundle, folder, is_needed, control)?;
+    }
     let keys = KeyTable::generate(descriptors.len())?;
     let offers = (request.is_sgx != 0).then(|| sgx::share_offers(descriptors.len()));
     let offers = offers.transpose().during(Step::Share)?;
@@ -104,13 +107,15 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
     };
     let mut children = [0; MAX_ENCLAVES];
     for (index, descriptor) in descriptors.iter().enumerate() {
+        let credentials = issued.as_ref().map(|issued| issued.of(index));
+        let files = store::Files::receive(&descriptor.config, credentials, folder);
         children[index] = plain_syscall!(__NR_fork).during(Step::Fork)?;
         if children[index] == 0 {
-            let credentials = issued.as_ref().map(|issued| issued.of(index));
+            files.keep(credentials.map_or(0, |it| it.version));
             services::keep_keys(
                 |peer| keys.shared_by(index, peer),
                 &descriptor.config,
-                credentials,
+                credentials.copied(),
             );
             forget(keys, issued)?;
             let loaded = enclave::load(monitor, descriptor, bundle, &request, features, offers)?;
@@ -119,6 +124,7 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
                 .during(Step::LockDown)?;
             return loaded.enter(control);
         }
+        files.close();
         control.processes[index].store(children[index], SeqCst);
     }
     forget(keys, issued)?;

@@ -1,5 +1,5 @@
-//! The [`Platform`] of the `process` back end: the only code in an enclave's process that makes
-//! system calls.
+//! The [`Platform`] of the `process` back end: with `store.rs`, the only code in an enclave's process
+//! that makes system calls.
 
 use core::ptr::NonNull;
 
@@ -16,6 +16,7 @@ use cleave_loader::waiting::Futex;
 use cleave_loader::{plain_syscall, syscall};
 
 use crate::credentials::Credentials;
+use crate::store;
 
 /// This enclave's keys, by peer.
 static mut KEYS: [LinkKey; MAX_ENCLAVES] = [[0; 16]; MAX_ENCLAVES];
@@ -47,9 +48,11 @@ pub fn platform(
         commit,
         random,
         link_key,
-        version: credentials().map_or(0, |it| it.version),
+        identify,
         state,
         sealing_root,
+        witness: store::witness,
+        store: store::serve,
         stop,
     }
 }
@@ -107,6 +110,10 @@ unsafe extern "C" fn random(start: *mut u8, size: usize) -> bool {
 extern "C" fn link_key(peer: usize, key: &mut LinkKey) {
     // SAFETY: nothing changes them any more.
     *key = unsafe { KEYS[peer] };
+}
+
+extern "C" fn identify(identity: &mut [u8; 384]) -> bool {
+    credentials().map(|it| *identity = it.identity()).is_some()
 }
 
 extern "C" fn state(data: &[u8; 64], statement: &mut Statement) {

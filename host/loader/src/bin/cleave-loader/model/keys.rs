@@ -7,8 +7,11 @@ use sgx_isa::{
 
 use super::is_chosen;
 
-const CPU_VERSION: [u8; 16] = [2; 16];
 const KEY_ID: [u8; 32] = [3; 32];
+
+fn cpu_version() -> [u8; 16] {
+    [2 + u8::from(is_chosen("updated-processor")); 16]
+}
 
 fn mac(key: [u8; 16], parts: &[&[u8]]) -> [u8; 16] {
     let mut mac = Cmac::<aes::Aes128Enc>::new(&key.into());
@@ -37,7 +40,7 @@ fn report_key(
 
 pub fn report(secs: &Secs, target: &Targetinfo, data: &[u8; 64]) -> Report {
     let mut report = Report {
-        cpusvn: CPU_VERSION,
+        cpusvn: cpu_version(),
         miscselect: secs.miscselect,
         attributes: secs.attributes,
         mrenclave: secs.mrenclave,
@@ -77,7 +80,7 @@ pub fn key(secs: &Secs, request: &Keyrequest) -> Result<[u8; 16], ErrorCode> {
     if request
         .cpusvn
         .iter()
-        .zip(CPU_VERSION)
+        .zip(cpu_version())
         .any(|(&asked, own)| asked > own)
     {
         return Err(ErrorCode::InvalidCpusvn);

@@ -12,6 +12,8 @@
 //! | `channel-inside` | says that the channel is where the enclave's heap is |
 //! | `other-peer` | reports another measurement for each enclave |
 //! | `other-processor` | has other keys |
+//! | `updated-processor` | has a later security version |
+//! | `persistent-memory` | takes any store's file for persistent memory |
 
 mod building;
 mod keys;
@@ -31,13 +33,15 @@ pub const ALSO_ALLOWED: &[Allow<'_>] = &[
     Allow(__NR_timer_settime, &[]),
 ];
 
-const WORDS: [&str; 6] = [
+const WORDS: [&str; 8] = [
     "sgx1",
     "interrupts",
     "false-exception",
     "channel-inside",
     "other-peer",
     "other-processor",
+    "updated-processor",
+    "persistent-memory",
 ];
 
 /// A bit for each of those.
@@ -90,6 +94,14 @@ pub fn abilities(subleaf: u32) -> [u32; 4] {
         (0, true) => [0b01, 0, 0, 36 << 8 | 31],
         (0, false) => [0b11, 1, 0, 56 << 8 | 31],
         _ => [0xb6, 0, 0x2e7, 0],
+    }
+}
+
+pub fn direct_mapping(flags: u32) -> u32 {
+    if is_chosen("persistent-memory") {
+        MAP_SHARED
+    } else {
+        flags
     }
 }
 

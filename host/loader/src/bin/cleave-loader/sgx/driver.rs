@@ -43,6 +43,11 @@ pub fn abilities(subleaf: u32) -> [u32; 4] {
     cleave_loader::features::ask(0x12, subleaf)
 }
 
+/// The flags with which to try for a mapping of persistent memory.
+pub fn direct_mapping(flags: u32) -> u32 {
+    flags
+}
+
 pub fn prepare_thread() -> Outcome<()> {
     Ok(())
 }

@@ -6,6 +6,7 @@ pub mod driver;
 
 use cleave_boundary::bell::{Bell, Ticket};
 use cleave_boundary::platform::{Platform, Stop};
+use cleave_boundary::store::Ask;
 use cleave_loader::control::{During, Failure, Step};
 use cleave_loader::linux::*;
 use cleave_loader::sgx::Run;
@@ -84,6 +85,9 @@ impl Door {
                 Some(Exit::Wake) => (platform.wake)(bell()),
                 Some(Exit::LendCore) => given[0] = (platform.lend_core)().into(),
                 Some(Exit::Relax) => (platform.relax)(),
+                Some(Exit::Store) => {
+                    given[0] = Ask::from_code(first).map_or(0, |ask| (platform.store)(ask, second))
+                }
                 _ => (platform.stop)(Stop::from_code(first).unwrap_or(Stop::Internal)),
             }
         }

@@ -1,11 +1,13 @@
 //! `cleave.toml`.
 
+mod store;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
-use cleave_image::{Limits, Permissions};
+use cleave_image::{Limits, Permissions, Store};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
@@ -34,6 +36,7 @@ struct Enclave {
     executors: Option<Spanned<Value>>,
     sgx1_stacks: Option<Spanned<Value>>,
     product: Option<u16>,
+    store: Option<store::Table>,
     #[serde(default)]
     allow: List,
     #[serde(default)]
@@ -53,6 +56,7 @@ pub struct Settings {
     pub limits: Limits,
     pub permissions: Permissions,
     pub product: u16,
+    pub store: Store,
 }
 
 /// The settings of each of `colors`, from the file that the user chose or else the default one.
@@ -67,6 +71,15 @@ pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
                 "enclaves \"{}\" and \"{color}\" are both product {}, so they would share an identity and keys; set another `product` for one in cleave.toml",
                 colors[other],
                 own.product
+            );
+        }
+        if let Some(other) = settings[..index]
+            .iter()
+            .position(|it| it.store.file.is_some() && it.store.file == own.store.file)
+        {
+            bail!(
+                "enclaves \"{}\" and \"{color}\" cannot share a store; set another `file` for one in cleave.toml",
+                colors[other]
             );
         }
     }
@@ -117,6 +130,9 @@ fn read_file(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
             chosen.sgx1_stacks = count(stacks);
             source.check(chosen, stacks)?;
         }
+        if let Some(table) = enclave.store {
+            settings[index].store = source.store(table, chosen.heap)?;
+        }
     }
     Ok(settings)
 }
@@ -145,11 +161,17 @@ impl Source {
                 format!("this list has more than {MAX_ITEMS} items; name folders or groups");
             return Err(self.error(extra.span(), &message));
         }
-        let check = |item: Spanned<String>| match fault(item.get_ref()) {
+        items
+            .into_iter()
+            .map(|item| self.checked(item, fault))
+            .collect()
+    }
+
+    fn checked(&self, item: Spanned<String>, fault: fn(&str) -> Option<String>) -> Result<String> {
+        match fault(item.get_ref()) {
             Some(message) => Err(self.error(item.span(), &message)),
             None => Ok(item.into_inner()),
-        };
-        items.into_iter().map(check).collect()
+        }
     }
 
     fn size(&self, value: &Spanned<Value>) -> Result<u64> {

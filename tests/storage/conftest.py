@@ -1,0 +1,17 @@
+import pytest
+
+pytest.register_assert_rewrite("storage_support")
+
+from storage_support import IN_A_FILE, Machine, release, whole  # noqa: E402 (as in ../conftest.py)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path / "machine")
+
+
+@pytest.fixture(scope="session")
+def shell(tmp_path_factory):
+    """Version 1 of programs/shell.c, with its store in `data.store`, and the host's folder `out`."""
+    folder = tmp_path_factory.mktemp("shell")
+    return whole(folder, IN_A_FILE, *release(1), "-DBLOBS", enclave='write = ["out"]')
