@@ -17,9 +17,10 @@ import applications
 import attestation
 import rows
 import scheduling
+import storage
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
-ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + applications.ROWS
+ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,10 +127,10 @@ class Worker:
 
 
 @contextmanager
-def started(program: Path, variables: dict[str, str] | None = None) -> Iterator[Worker]:
+def started(program: Path, variables: dict[str, str] | None = None, cwd: Path | None = None, arguments: Sequence[str] = ()) -> Iterator[Worker]:
     pipe, environment = subprocess.PIPE, os.environ | (variables or {})
     with subprocess.Popen(
-        [program], stdin=pipe, stdout=pipe, text=True, env=environment, cwd=program.parent
+        [program, *arguments], stdin=pipe, stdout=pipe, text=True, env=environment, cwd=cwd or program.parent
     ) as process:
         try:
             yield Worker(process)

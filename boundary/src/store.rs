@@ -1,14 +1,12 @@
 //! The file of an enclave's sealed store, which its process maps. Nothing in it is trusted.
 
-use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _mm_sfence};
+use core::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
 use core::ptr::NonNull;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::PAGE;
 use crate::image::text_of;
-use crate::{PAGE, WORD};
-
-const LINE: usize = 64;
 
 /// What `cleave.toml` says of an enclave's store. Texts are filled with zeros.
 #[repr(C)]
@@ -59,10 +57,14 @@ impl Settings {
 pub enum Ask {
     /// Keeps other processes out, and gives the file's size.
     Lock,
-    /// Sets disk space aside up to a size, and gives the address of that many bytes. It has 1 added if
-    /// they are the persistent memory itself. Earlier addresses are no longer valid.
+    /// Sets disk space aside up to a size, and gives the address of that many bytes, plus their
+    /// [`Backing`]. Earlier addresses are no longer valid.
     Map,
-    /// Waits until all that has been written to the mapping is on the disk.
+    /// Gives the address of the outbox: [`OUTBOX_PAGES`] pages, and then one with the place of each.
+    Outbox,
+    /// Writes that many pages from the outbox to the file.
+    Write,
+    /// Waits until all that the file holds is on the disk.
     Sync,
     /// Cuts the file to nothing.
     Erase,
@@ -74,101 +76,77 @@ impl Ask {
     /// The one with this number.
     pub fn from_code(code: usize) -> Option<Self> {
         use Ask::*;
-        [Lock, Map, Sync, Erase, Unlock].get(code).copied()
+        [Lock, Map, Outbox, Write, Sync, Erase, Unlock]
+            .get(code)
+            .copied()
     }
 }
 
-/// How bytes in a mapping become durable.
+/// What a mapping really is.
+#[repr(usize)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Persistence {
-    /// By [`Ask::Sync`].
-    Kernel,
-    /// By `clwb`.
-    WriteBack,
-    /// By `clflush`, where there is no `clwb`.
-    Flush,
+pub enum Backing {
+    /// The kernel's cache of a disk. Pages go by the outbox, since writing each through the mapping would
+    /// cost a fault, and could not report a full disk.
+    Disk,
+    /// Memory that is never durable, or persistent memory. It needs no call of the kernel.
+    Memory,
 }
 
+/// See [`Ask::Outbox`].
+pub const OUTBOX_PAGES: usize = 64;
+
 /// Pages that the host can change at any moment, and so are only ever copied.
-pub struct Mapping {
-    pages: NonNull<[[u8; PAGE]]>,
-    persistence: Persistence,
-}
+pub struct Mapping(NonNull<[[__m128i; VECTORS]]>);
+
+const VECTORS: usize = PAGE / size_of::<__m128i>();
 
 impl Mapping {
     /// One without pages.
-    pub const EMPTY: Self = Self {
-        pages: NonNull::slice_from_raw_parts(NonNull::dangling(), 0),
-        persistence: Persistence::Kernel,
-    };
+    pub const EMPTY: Self = Self(NonNull::slice_from_raw_parts(NonNull::dangling(), 0));
 
     /// # Safety
     /// The pages are aligned, and hold nothing of the caller's for as long as this is used.
-    pub unsafe fn new(start: NonNull<u8>, pages: usize, persistence: Persistence) -> Self {
-        let pages = NonNull::slice_from_raw_parts(start.cast(), pages);
-        Self { pages, persistence }
+    pub unsafe fn new(start: NonNull<u8>, pages: usize) -> Self {
+        Self(NonNull::slice_from_raw_parts(start.cast(), pages))
     }
 
-    fn page(&self, number: usize) -> *mut u8 {
-        assert!(number < self.pages.len());
-        self.pages.as_ptr().cast::<u8>().wrapping_add(number * PAGE)
+    fn page(&self, number: usize) -> *mut __m128i {
+        assert!(number < self.0.len());
+        self.0
+            .as_ptr()
+            .cast::<__m128i>()
+            .wrapping_add(number * VECTORS)
     }
 
-    /// Copies a page in.
+    /// Copies a page in. Unlike `rep movs`, plain loads have the processor fetch the next one meanwhile.
     pub fn read(&self, number: usize, bytes: &mut [u8; PAGE]) {
-        // SAFETY: both are whole pages.
-        unsafe { copy_page(bytes.as_mut_ptr(), self.page(number)) }
-    }
-
-    /// Starts to fetch a page that is about to be read.
-    pub fn expect(&self, number: usize) {
-        if number < self.pages.len() {
-            for offset in (0..PAGE).step_by(LINE) {
-                // SAFETY: a prefetch has no effect but on timing.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(self.page(number).add(offset).cast()) };
-            }
-        }
+        let (from, to) = (self.page(number), bytes.as_mut_ptr().cast::<__m128i>());
+        // SAFETY: both are whole pages. A concurrent writer can change the values read and nothing else.
+        (0..VECTORS)
+            .for_each(|at| unsafe { to.add(at).write_unaligned(from.add(at).read_volatile()) });
     }
 
     /// Copies a page out.
     pub fn write(&self, number: usize, bytes: &[u8; PAGE]) {
-        let page = self.page(number);
-        let lines = (0..PAGE)
-            .step_by(LINE)
-            .map(|offset| page.wrapping_add(offset));
-        // SAFETY: both are whole pages, and writing a line back changes none of its bytes.
-        unsafe {
-            copy_page(page, bytes.as_ptr());
-            match self.persistence {
-                Persistence::Kernel => {}
-                Persistence::WriteBack => lines.for_each(|line| {
-                    core::arch::asm!("clwb [{}]", in(reg) line, options(nostack, preserves_flags));
-                }),
-                Persistence::Flush => lines.for_each(|line| core::arch::x86_64::_mm_clflush(line)),
-            }
-        }
+        let (from, to) = (bytes.as_ptr().cast::<__m128i>(), self.page(number));
+        // SAFETY: both are whole pages.
+        (0..VECTORS)
+            .for_each(|at| unsafe { to.add(at).write_volatile(from.add(at).read_unaligned()) });
     }
 
-    /// Returns whether all that has been written is now durable, without the kernel.
-    pub fn fence(&self) -> bool {
+    /// The same, but each line is written back to memory at once, and stays in no cache. Call
+    /// [`Self::fence`] before another thread may use the page.
+    pub fn write_through(&self, number: usize, bytes: &[u8; PAGE]) {
+        let (from, to) = (bytes.as_ptr().cast::<__m128i>(), self.page(number));
+        // SAFETY: both are whole pages, and no reference to this one exists.
+        (0..VECTORS)
+            .for_each(|at| unsafe { _mm_stream_si128(to.add(at), from.add(at).read_unaligned()) });
+    }
+
+    /// Waits until those lines have arrived. In persistent memory, they are then durable.
+    pub fn fence(&self) {
         // SAFETY: it only orders stores.
-
         unsafe { _mm_sfence() };
-        self.persistence != Persistence::Kernel
-    }
-}
-
-/// In whole words, each of which is read once.
-///
-/// # Safety
-/// Each has a page of bytes.
-unsafe fn copy_page(to: *mut u8, from: *const u8) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        core::arch::asm!(
-            "rep movsq",
-            inout("rdi") to => _, inout("rsi") from => _, inout("rcx") PAGE / WORD => _,
-            options(nostack, preserves_flags),
-        );
     }
 }

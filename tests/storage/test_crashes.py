@@ -1,4 +1,4 @@
-"""Real programs, stopped at each call of the kernel. enclave/store/tests/faults does each write too."""
+"""Real programs, stopped at each call of the kernel. enclave/store/tests/faults cuts the power too."""
 
 import errno
 import random
@@ -42,7 +42,12 @@ def test_any_sectors_of_an_unfinished_commit_may_be_lost(host, shell, machine):
     before = machine.store.read_bytes()
     (record,) = (machine.folder / "data/cleave/witness").iterdir()
     witnessed = record.read_bytes()
-    machine.run(host, "1", "0", shell, "save:2:2")
+    # The first sync is that of opening the store.
+    for step in count():
+        machine.store.write_bytes(before)
+        record.write_bytes(witnessed)
+        if machine.run(host, str(step), "0", shell, "save:2:2").count("host: sync") == 2:
+            break
     after, seen, chance = machine.store.read_bytes(), set(), random.Random(1)
     for kept in [0, 1] + [0.5, 0.9, 0.99] * 5:
         starts = range(0, len(before), SECTOR)
@@ -68,5 +73,5 @@ def test_a_commit_on_persistent_memory_makes_no_call(host, tmp_path):
         machine = Machine(tmp_path / str(syncs), on_model(*words))
         machine.run(program, "save:0:0")
         said = machine.run(host, "99", "0", program, "save:1:1", "save:2:2", "save:3:3")
-        assert [line for line in said if line != "ok"] == ["host: sync"] * syncs
+        assert (said.count("host: sync"), len(said) > 3) == (syncs, syncs > 0)
         assert machine.run(program, "restore") == ["3,3"]

@@ -219,6 +219,8 @@ def test_an_image_holds_only_what_its_settings_need(tmp_path):
     usual, none = symbols("usual", ""), symbols("none", 'place = "none"')
     for part, is_usual in (("rustls", False), ("hpke", False), ("ring_core", True)):
         assert (part in everything, part in usual, part in none) == (True, is_usual, False)
+    printer = whole(tmp_path, "", source='int puts(char *); int main(void) { puts("a"); }')
+    assert report(printer)["enclaves"][0]["store"] == []
 
 
 @pytest.mark.parametrize(

@@ -250,7 +250,7 @@ def test_a_blob_under_the_machines_key(shell, tmp_path, machine):
     for at, changed in enumerate(changes + [sealed[:at] for at in range(len(sealed))]):
         blob.with_name(str(at)).write_bytes(changed)
     said = machine.run(shell, *(f"unseal:out/{at}" for at in range(2 * len(sealed))))
-    assert set(said) == {*bad, *REFUSED}
+    assert set(said) == {*bad, *REFUSED, error("ENOKEY")}
 
     steps = ("unseal:out/blob", "reseal-blob:out/blob", "unseal:out/blob")
     assert machine.run(newer, *steps) == ["my secret", "ok", "my secret"]

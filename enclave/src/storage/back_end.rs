@@ -1,23 +1,17 @@
-//! What the store needs of the back end.
+//! The keys and the witness that the back end has for the store.
 
 use alloc::boxed::Box;
 use alloc::string::ToString;
-use core::ptr::NonNull;
 
 use bytemuck::Zeroable;
-use cleave_boundary::PAGE;
-use cleave_boundary::store::{Ask, Mapping, Persistence, Settings};
+use cleave_boundary::store::Settings;
 use cleave_boundary::witness::{Record, Reply};
-use cleave_store::{Block, Fault, Identity, Key, KeyId, Machine, Medium, Policy, Witness};
-use linux_raw_sys::errno::{EAGAIN, EIO};
+use cleave_store::{Fault, Identity, Key, KeyId, Machine, Policy, Witness};
 
 use super::optional;
 use crate::start::{config, fill_random, platform};
-use crate::system::{self, Outcome, from_register};
+use crate::system::{self, Outcome};
 use crate::{attest, sgx};
-
-/// In leaf 7 of `cpuid`.
-const CLWB: u32 = 1 << 24;
 
 /// Returns what the call fails with.
 pub fn explain(fault: &Fault) -> u32 {
@@ -121,94 +115,5 @@ impl Machine for Passing {
 
     fn explain(&self, fault: &Fault) {
         explain(fault);
-    }
-}
-
-/// It is locked until it is dropped.
-pub struct File {
-    mapping: Mapping,
-    size: usize,
-}
-
-fn ask(ask: Ask, size: usize) -> Outcome {
-    from_register((platform().store)(ask, size))
-}
-
-impl File {
-    pub fn lock() -> Result<Self, Fault> {
-        let size = ask(Ask::Lock, 0).map_err(|errno| match errno {
-            EAGAIN => Fault::Busy,
-            _ => Fault::File(errno),
-        })?;
-        let mut file = Self {
-            mapping: Mapping::EMPTY,
-            size,
-        };
-        if size > 0 {
-            file.map(size).map_err(Fault::File)?;
-        }
-        Ok(file)
-    }
-
-    fn map(&mut self, size: usize) -> Outcome<()> {
-        let answer = ask(Ask::Map, size)?;
-        let persistence = match (answer & 1, platform().features[2][2] & CLWB) {
-            (0, _) => Persistence::Kernel,
-            (_, 0) => Persistence::Flush,
-            _ => Persistence::WriteBack,
-        };
-        let (address, pages) = (answer & !1, size / PAGE);
-        let is_outside = !sgx::is_active() || sgx::outside::<sgx::Page>(address, pages).is_some();
-        system::require(is_outside);
-        let start = NonNull::new(core::ptr::with_exposed_provenance_mut(address)).ok_or(EIO)?;
-        // SAFETY: it is the back end's mapping, or on SGX has been checked.
-        (self.mapping, self.size) = (unsafe { Mapping::new(start, pages, persistence) }, size);
-        Ok(())
-    }
-}
-
-impl Drop for File {
-    fn drop(&mut self) {
-        let _ = ask(Ask::Unlock, 0);
-    }
-}
-
-impl Medium for File {
-    fn size(&self) -> u64 {
-        self.size as u64
-    }
-
-    fn grow(&mut self, blocks: u32) -> Outcome<()> {
-        use linux_raw_sys::errno::{EDQUOT, EFBIG, ENOMEM, ENOSPC};
-        // With any other error the host could steer the program, as by saying that a file is not there.
-        self.map(blocks as usize * PAGE)
-            .map_err(|errno| match errno {
-                ENOSPC | EDQUOT | EFBIG | ENOMEM => errno,
-                _ => EIO,
-            })
-    }
-
-    fn read(&self, place: u32, block: &mut Block) {
-        self.mapping.read(place as usize, block);
-    }
-
-    fn write(&mut self, place: u32, block: &Block) {
-        self.mapping.write(place as usize, block);
-    }
-
-    fn sync(&mut self) -> Outcome<()> {
-        if self.mapping.fence() || config().store.kind == Settings::IN_MEMORY {
-            return Ok(());
-        }
-        ask(Ask::Sync, 0).map(drop)
-    }
-
-    fn erase(&mut self) -> Outcome<()> {
-        (self.mapping, self.size) = (Mapping::EMPTY, 0);
-        ask(Ask::Erase, 0).map(drop)
-    }
-
-    fn expect(&self, place: u32) {
-        self.mapping.expect(place as usize);
     }
 }

@@ -3,6 +3,7 @@
 mod back_end;
 mod blobs;
 mod calls;
+mod file;
 mod optional;
 
 use alloc::boxed::Box;
@@ -130,7 +131,7 @@ impl Drop for Turn {
 #[cold]
 fn open() -> Result<Box<Store>, Fault> {
     cleave_enclave_store();
-    Store::open(Box::new(back_end::File::lock()?), back_end::policy())
+    Store::open(Box::new(file::File::lock()?), back_end::policy())
 }
 
 /// An image that has this symbol is given a file for its store.

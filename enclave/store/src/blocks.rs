@@ -77,22 +77,24 @@ impl Blocks {
         EIO
     }
 
-    /// `next` is the place of the block that is likely to be read next, or 0.
-    pub fn read(&mut self, pointer: &Pointer, page: &mut Block, next: u32) -> Outcome {
+    pub fn read(&mut self, pointer: &Pointer, page: &mut Block) -> Outcome {
         if pointer.is_hole() {
             page.fill(0);
             return Ok(());
         }
         if pointer.place < self.count {
             self.medium.read(pointer.place, page);
-            if next != 0 {
-                self.medium.expect(next);
-            }
+
             if cipher::open(&pointer.key, &[], page, &pointer.tag) {
                 return Ok(());
             }
         }
-        Err(self.fail(Fault::Damaged))
+        // A block that could not be written is not one that has been tampered with.
+        let fault = self
+            .medium
+            .flush()
+            .map_or_else(Fault::File, |()| Fault::Damaged);
+        Err(self.fail(fault))
     }
 
     /// Whether a page is whole. Its block is written again, since Linux does not retry a sync that has

@@ -243,7 +243,7 @@ impl Store {
     pub fn read(&mut self, handle: Handle, mut offset: u64, bytes: &mut [u8]) -> Outcome<usize> {
         let left = self.file(handle)?.size.saturating_sub(offset);
         let size = bytes.len().min(left.try_into().unwrap_or(usize::MAX));
-        let is_sequential = core::mem::replace(&mut self.read_end, offset + size as u64) == offset;
+
         let mut rest = &mut bytes[..size];
         while !rest.is_empty() {
             let ((page, start), part);
@@ -251,12 +251,7 @@ impl Store {
             (part, rest) = rest.split_at_mut(rest.len().min(BLOCK - start));
             offset += part.len() as u64;
             if let Ok(whole) = part.try_into() {
-                self.tree.read_page(
-                    handle.number,
-                    page,
-                    whole,
-                    is_sequential || !rest.is_empty(),
-                )?;
+                self.tree.read_page(handle.number, page, whole)?;
             } else if let Some(page) = self.tree.page(handle.number, page)? {
                 part.copy_from_slice(&page[start..][..part.len()]);
             } else {

@@ -17,6 +17,7 @@ extern crate alloc;
 pub mod blob;
 mod blocks;
 mod cipher;
+mod circuit;
 mod custody;
 mod fault;
 mod files;
@@ -56,18 +57,18 @@ pub type Outcome<T = ()> = Result<T, u32>;
 pub trait Medium {
     /// In bytes.
     fn size(&self) -> u64;
-    /// Makes it this long, so that writing cannot fail.
+    /// Makes it this long, and sets the room aside.
     fn grow(&mut self, blocks: u32) -> Outcome;
     /// `place` is within it.
-    fn read(&self, place: u32, block: &mut Block);
+    fn read(&mut self, place: u32, block: &mut Block);
     /// Likewise. Until the next sync, a crash may keep any part of this, or none.
     fn write(&mut self, place: u32, block: &Block);
-    /// Makes all that has been written durable.
+    /// Makes all that has been written outlast this process. It fails if any write has.
+    fn flush(&mut self) -> Outcome;
+    /// Makes it durable too.
     fn sync(&mut self) -> Outcome;
     /// Cuts it to nothing.
     fn erase(&mut self) -> Outcome;
-    /// Hints that a block will be read next.
-    fn expect(&self, _place: u32) {}
 }
 
 /// What the enclave has of its processor and its witness. It is trusted.

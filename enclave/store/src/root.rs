@@ -139,10 +139,11 @@ impl Slot {
 }
 
 /// The slots whose headers are whole, each with its number. Their roots are still encrypted.
-pub fn read_slots(medium: &dyn Medium) -> Result<Vec<(u32, Slot)>, Fault> {
+pub fn read_slots(medium: &mut dyn Medium) -> Result<Vec<(u32, Slot)>, Fault> {
     let (mut slots, mut block) = (Vec::new(), [0; BLOCK]);
     let mut is_foreign = !medium.size().is_multiple_of(BLOCK as u64);
-    for place in (0..SLOTS).take_while(|&it| u64::from(it) < medium.size() / BLOCK as u64) {
+    let count = medium.size() / BLOCK as u64;
+    for place in (0..SLOTS).take_while(|&it| u64::from(it) < count) {
         medium.read(place, &mut block);
         let slot: Slot = bytemuck::pod_read_unaligned(&block[..size_of::<Slot>()]);
         let Origin { magic, format, .. } = slot.header.origin;

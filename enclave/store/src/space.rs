@@ -8,10 +8,11 @@ use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 use linux_raw_sys::errno::ENOSPC;
 
 use crate::blocks::{Blocks, Pointer};
+use crate::circuit::{Circuit, STRETCH};
 use crate::{BLOCK, Fault, Outcome};
 
-const TRUNK: usize = 256;
-const LIST: usize = 383;
+const TRUNK: usize = 192;
+const LIST: usize = 239;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -69,6 +70,8 @@ pub struct Space {
     waiting: Chain,
     /// The last trunks of `waiting`, which no durable commit needs any more.
     settled: Chain,
+    /// Its blocks are in none of the above.
+    circuit: Circuit,
 }
 
 impl Space {
@@ -82,14 +85,15 @@ impl Space {
     /// How many blocks can be had without making the file longer.
     pub fn room(&self, blocks: &Blocks) -> u64 {
         let trunks = self.spare.length + self.settled.length;
-        u64::from(self.ready.count)
+        u64::from(self.ready.count + self.circuit.free())
             + trunks * TRUNK as u64
             + u64::from(blocks.count()).saturating_sub(self.end)
     }
 
     /// About how many more there would be after a durable commit.
     pub fn unsettled(&self) -> u64 {
-        u64::from(self.released.count) + (self.waiting.length - self.settled.length) * TRUNK as u64
+        u64::from(self.released.count + self.circuit.released())
+            + (self.waiting.length - self.settled.length) * TRUNK as u64
     }
 
     /// How many it takes to give that many up.
@@ -97,11 +101,29 @@ impl Space {
         count / (TRUNK as u64 / 2)
     }
 
-    pub fn allocate(&mut self, blocks: &mut Blocks) -> Outcome<u32> {
+    /// Precedes a small commit.
+    pub fn lengthen_circuit(&mut self, blocks: &mut Blocks) {
+        if let Ok(start) = u32::try_from(self.end)
+            && self.circuit.is_short(start)
+            && start
+                .checked_add(STRETCH)
+                .is_some_and(|end| blocks.grow(end).is_ok())
+        {
+            self.circuit.add_stretch(start);
+            self.end += u64::from(STRETCH);
+        }
+    }
+
+    fn allocate(&mut self, blocks: &mut Blocks) -> Outcome<u32> {
         if self.ready.count == 0 {
             self.refill(blocks)?;
         }
         if let Some(place) = self.ready.pop() {
+            return Ok(place);
+        }
+        if self.end >= blocks.count().into()
+            && let Some(place) = self.circuit.allocate()
+        {
             return Ok(place);
         }
         // Room has been made before each change, so this seldom grows.
@@ -120,7 +142,7 @@ impl Space {
         }
         if self.spare.length > 0 {
             let mut page = [0; BLOCK];
-            blocks.read(&self.spare.first, &mut page, 0)?;
+            blocks.read(&self.spare.first, &mut page)?;
             let trunk: Trunk = pod_read_unaligned(&page[..size_of::<Trunk>()]);
             trunk.places.into_iter().for_each(|it| self.ready.push(it));
             self.ready.sort();
@@ -131,12 +153,20 @@ impl Space {
     }
 
     /// A place for a page's next contents. It gives up the old one, unless no commit has that.
-    pub fn replace(&mut self, old: &Pointer, blocks: &mut Blocks) -> Outcome<u32> {
+    pub fn replace(
+        &mut self,
+        old: &Pointer,
+        is_in_small_commit: bool,
+        blocks: &mut Blocks,
+    ) -> Outcome<u32> {
         if !old.is_hole() && old.generation == blocks.generation {
             return Ok(old.place);
         }
         self.release(old, blocks)?;
-        self.allocate(blocks)
+        let in_circuit = is_in_small_commit
+            .then(|| self.circuit.allocate())
+            .flatten();
+        in_circuit.map_or_else(|| self.allocate(blocks), Ok)
     }
 
     pub fn release(&mut self, old: &Pointer, blocks: &mut Blocks) -> Outcome {
@@ -144,8 +174,11 @@ impl Space {
         if self.released.len() >= LIST - 4 {
             self.spill(blocks)?;
         }
-        if old.is_hole() {
-        } else if old.generation == blocks.generation && self.ready.len() < LIST {
+        let is_free_now = old.generation == blocks.generation;
+        if old.is_hole() || self.circuit.take_back(old.place, is_free_now) {
+            return Ok(());
+        }
+        if is_free_now && self.ready.len() < LIST {
             self.ready.push(old.place);
         } else {
             self.released.push(old.place);
@@ -168,6 +201,7 @@ impl Space {
 
     /// All that has been released belongs to a commit that is durable now.
     pub fn settle(&mut self) {
+        self.circuit.settle();
         self.settled = self.waiting;
         while self.ready.len() < LIST
             && let Some(place) = self.released.pop()

@@ -45,8 +45,7 @@ enum Debt {
 pub struct Store {
     pub(crate) tree: Tree,
     pub(crate) catalog: Catalog,
-    /// Where the last read ended.
-    pub(crate) read_end: u64,
+
     custody: Custody,
     /// Nothing until the first change, so that looking for a file leaves no store behind.
     seal: Option<Seal>,
@@ -67,10 +66,10 @@ type Found = (u32, Slot, Option<Seal>);
 
 impl Store {
     /// An empty medium is a store without files, unless the witness knows better.
-    pub fn open(medium: Box<dyn Medium>, policy: Policy) -> Result<Box<Self>, Fault> {
+    pub fn open(mut medium: Box<dyn Medium>, policy: Policy) -> Result<Box<Self>, Fault> {
         let mut seed = Key::default();
         policy.machine.random(&mut seed);
-        let slots = root::read_slots(&*medium)?;
+        let slots = root::read_slots(&mut *medium)?;
         let (mut blocks, mut custody) = (Blocks::new(medium, seed), Custody::new(policy, &slots)?);
         let found = find(&slots, &mut custody, &mut blocks).or_else(|fault| {
             let recovery = custody.policy.recovery.as_ref().ok_or(fault)?;
@@ -98,7 +97,7 @@ impl Store {
                 custody.policy.cache_bytes,
             ),
             catalog: last.root.catalog,
-            read_end: 0,
+
             base: (custody.record.mark, last.root.generation),
             custody,
             seal,
@@ -277,6 +276,8 @@ impl Store {
             .medium
             .write(self.last_place, &self.last.sealed(&seal.key));
         blocks.generation += 1;
+        let flushed = blocks.medium.flush();
+        flushed.map_err(|errno| self.fatal(Fault::File(errno)))?;
         (self.is_changed, self.debt) = (false, Debt::Sync);
         Ok(())
     }

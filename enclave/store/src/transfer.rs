@@ -154,7 +154,7 @@ fn write_paper(number: u32, contents: &[u8], blocks: &mut Blocks) -> Result<(), 
     blocks.medium.sync().map_err(Fault::File)
 }
 
-fn read_paper(number: u32, medium: &dyn Medium) -> Vec<u8> {
+fn read_paper(number: u32, medium: &mut dyn Medium) -> Vec<u8> {
     let mut paper = vec![[0; BLOCK]; PAPER_BLOCKS as usize];
     for (place, block) in (SLOTS + number * PAPER_BLOCKS..).zip(&mut paper) {
         medium.read(place, block);
@@ -311,7 +311,7 @@ pub struct Label {
     pub evidence: [Vec<u8>; 2],
 }
 
-fn slots_of(medium: &dyn Medium) -> Result<Vec<(u32, Slot)>, Fault> {
+fn slots_of(medium: &mut dyn Medium) -> Result<Vec<(u32, Slot)>, Fault> {
     let slots = root::read_slots(medium)?;
     let is_store = !slots.is_empty() && medium.size() >= u64::from(FRONT) * BLOCK as u64;
     is_store.then_some(slots).ok_or(Fault::NotSealed)
@@ -319,7 +319,7 @@ fn slots_of(medium: &dyn Medium) -> Result<Vec<(u32, Slot)>, Fault> {
 
 impl Label {
     /// During a reseal, it is that of either header.
-    pub fn read(medium: &dyn Medium) -> Result<Self, Fault> {
+    pub fn read(medium: &mut dyn Medium) -> Result<Self, Fault> {
         let header = slots_of(medium)?[0].1.header;
         let request = read_paper(REQUEST, medium);
         Ok(Self {
@@ -366,7 +366,7 @@ pub struct Custodian {
 
 impl Custodian {
     /// Nothing, if the store is not wrapped to this key.
-    pub fn open(medium: &dyn Medium, secret: &Key) -> Result<Option<Self>, Fault> {
+    pub fn open(medium: &mut dyn Medium, secret: &Key) -> Result<Option<Self>, Fault> {
         let ((own, _), public) = (owner_keys(secret), public_key(secret));
         let mut slots = slots_of(medium)?;
         slots.retain(|(_, it)| it.header.recovery_key == public);

@@ -27,6 +27,9 @@ const SLOT_BITS: u32 = SLOTS.ilog2();
 /// The most pages in an object.
 pub const MOST_PAGES: u64 = 1 << (5 * SLOT_BITS);
 
+/// In pages.
+const SMALL_COMMIT: usize = 128;
+
 /// More than lie between the root and any two pages.
 const FEWEST_FRAMES: usize = 32;
 
@@ -147,13 +150,7 @@ impl Tree {
     }
 
     /// A whole page goes past the cache, since decrypting it costs little more than copying it would.
-    pub fn read_page(
-        &mut self,
-        object: u32,
-        index: u64,
-        page: &mut Block,
-        goes_on: bool,
-    ) -> Outcome {
+    pub fn read_page(&mut self, object: u32, index: u64, page: &mut Block) -> Outcome {
         let name = Name::data(object, index);
         if let Some(&frame) = self.by_name.get(&name) {
             *page = *self.frames[frame].page;
@@ -163,10 +160,8 @@ impl Tree {
             page.fill(0);
             return Ok(());
         };
-        let (pointer, slot) = (self.pointer(link), link.slot + 1);
-        let has_next = goes_on && slot == index % SLOTS + 1 && slot < SLOTS;
-        let next = has_next.then(|| self.pointer(Link { slot, ..link }).place);
-        self.blocks.read(&pointer, page, next.unwrap_or(0))
+        let pointer = self.pointer(link);
+        self.blocks.read(&pointer, page)
     }
 
     /// Likewise.
@@ -179,7 +174,7 @@ impl Tree {
         let link = self.link(name, true)?.expect("it has been made");
         self.mark_changed(link.frame);
         *self.scratch = *page;
-        self.write_scratch(link, 0)
+        self.write_scratch(link, 0, false)
     }
 
     /// Makes holes of some pages.
@@ -202,9 +197,13 @@ impl Tree {
         let mut changed = core::mem::take(&mut self.changed);
         let order = |it: Name| (it.object == TABLE, it.level, it.object, it.index);
         changed.sort_unstable_by_key(|&frame| self.frames[frame].name.map(order));
+        let is_small = changed.len() <= SMALL_COMMIT;
+        if is_small {
+            self.space.lengthen_circuit(&mut self.blocks);
+        }
         for frame in changed.drain(..) {
             self.frames[frame].is_listed = false;
-            self.write_back(frame)?;
+            self.write_back(frame, is_small)?;
         }
         self.changed = changed;
         Ok(())
@@ -342,8 +341,7 @@ impl Tree {
 
         let frame = self.occupy(name, link)?;
         let pointer = self.pointer(link);
-        self.blocks
-            .read(&pointer, &mut self.frames[frame].page, 0)?;
+        self.blocks.read(&pointer, &mut self.frames[frame].page)?;
         Ok(Some(frame))
     }
 
@@ -385,7 +383,7 @@ impl Tree {
             self.hand = (self.hand + 1) % self.frames.len();
             let frame = &mut self.frames[self.hand];
             if frame.holders == 0 && !core::mem::take(&mut frame.was_used) {
-                self.write_back(self.hand)?;
+                self.write_back(self.hand, false)?;
                 self.vacate(self.hand);
                 return Ok(());
             }
@@ -402,18 +400,20 @@ impl Tree {
         self.vacant.push(number);
     }
 
-    fn write_back(&mut self, number: usize) -> Outcome {
+    fn write_back(&mut self, number: usize, is_in_small_commit: bool) -> Outcome {
         let frame = &mut self.frames[number];
         let (Some(name), true) = (frame.name, core::mem::take(&mut frame.is_changed)) else {
             return Ok(());
         };
         *self.scratch = *frame.page;
         let link = frame.link;
-        self.write_scratch(link, name.level)
+        self.write_scratch(link, name.level, is_in_small_commit)
     }
 
-    fn write_scratch(&mut self, link: Link, level: u32) -> Outcome {
-        let place = self.space.replace(&self.pointer(link), &mut self.blocks)?;
+    fn write_scratch(&mut self, link: Link, level: u32, is_in_small_commit: bool) -> Outcome {
+        let place =
+            self.space
+                .replace(&self.pointer(link), is_in_small_commit, &mut self.blocks)?;
         let pointer = self.blocks.write(place, level, &mut self.scratch);
         self.set_pointer(link, pointer);
         Ok(())

@@ -1,5 +1,5 @@
 /* `faulty_host STEP ERRNO COMMAND...` runs a command, and comes between the kernel and each call by which
- * its processes grow or sync a file. It fails call number STEP and all later ones with ERRNO. If that is
+ * its processes write, grow or sync a file. It fails call number STEP and all later ones with ERRNO. If that is
  * 0, it kills the caller there instead. It prints a line for each call. */
 #define _GNU_SOURCE
 #include <linux/filter.h>
@@ -17,7 +17,8 @@
 static int intercept(void) {
   struct sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_msync, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_pwrite64, 3, 0),
+BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_msync, 2, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_fallocate, 1, 0),
       BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
       BPF_STMT(BPF_RET, SECCOMP_RET_USER_NOTIF),
@@ -38,7 +39,7 @@ int main(int count, char **words) {
     struct seccomp_notif call = {0};
     if (ioctl(calls, SECCOMP_IOCTL_NOTIF_RECV, &call))
       return 2;
-    printf("host: %s\n", call.data.nr == SYS_msync ? "sync" : "grow");
+    printf("host: %s\n", call.data.nr == SYS_msync ? "sync" : "write");
     fflush(stdout);
     struct seccomp_notif_resp answer = {.id = call.id, .error = step < last ? 0 : -error};
     answer.flags = step < last ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0;

@@ -22,11 +22,12 @@ const DEVICE: u64 = 0xc1ea_0000;
 const SECOND: u64 = 1_000_000_000;
 
 pub fn install() {
-    SERVER.set(Some(&Server {
+    // If the optimiser knew of this one value, it would call these from every image.
+    SERVER.set(core::hint::black_box(Some(&Server {
         serve: by_descriptor::serve,
         folder: by_descriptor::path_of_folder,
         finish: crate::storage::finish,
-    }));
+    })));
 }
 
 fn is_one_of(call: &Call, others: &[&Call]) -> bool {

@@ -199,7 +199,7 @@ impl Medium for Host {
         Ok(())
     }
 
-    fn read(&self, place: u32, block: &mut Block) {
+    fn read(&mut self, place: u32, block: &mut Block) {
         *block = *self.0.borrow().disk.store.cached[place as usize];
     }
 
@@ -209,6 +209,10 @@ impl Medium for Host {
 
     fn sync(&mut self) -> Outcome {
         self.change(|disk| disk.store.sync());
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Outcome {
         Ok(())
     }
 

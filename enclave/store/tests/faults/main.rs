@@ -62,7 +62,7 @@ fn live(host: &Host, mut build: Build, rng: &mut Rng) -> Vec<Commit> {
         steps: 0,
         is_synced: true,
     }];
-    for round in 0..12 {
+    for round in 0..30 {
         let is_synced = round % 3 != 1;
         if is_synced {
             store.begin().unwrap();
@@ -232,6 +232,33 @@ fn a_transaction_that_has_half_failed_cannot_be_committed() {
     );
     assert_eq!(store.end(), Err(ECANCELED));
     assert!(contents(&mut store).unwrap().is_empty());
+}
+
+#[test]
+fn small_commits_of_a_large_store_outlast_power_cuts() {
+    let (mut host, rng) = (Host::default(), &mut Rng::with_seed(1));
+    let mut store = host.open(USUAL).unwrap();
+    store
+        .atomically(|store| put(store, "/large", 0, &vec![1; 1100 * BLOCK]))
+        .unwrap();
+    for _ in 0..40 {
+        for _ in 0..10 {
+            store
+                .atomically(|store| change_something(store, rng))
+                .unwrap();
+        }
+        let mut allowed = vec![contents(&mut store).unwrap()];
+        for _ in 0..3 {
+            put(&mut store, "/large", rng.u64(..1 << 22), b"unsynced")
+                .and_then(|()| store.commit())
+                .unwrap();
+            allowed.push(contents(&mut store).unwrap());
+        }
+        host = Host::with(host.disk().after_power_cut(rng), rng.u64(..));
+        store = host.open(USUAL).unwrap();
+        assert!(allowed.contains(&contents(&mut store).unwrap()));
+    }
+    assert!(host.disk().store.cached.len() < 2000);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Medium for Front {
         size_of_val(&*self.blocks) as u64
     }
 
-    fn read(&self, place: u32, block: &mut Block) {
+    fn read(&mut self, place: u32, block: &mut Block) {
         *block = self.blocks[place as usize];
     }
 
@@ -89,6 +89,10 @@ impl Medium for Front {
             .and_then(|()| self.file.sync_data())
             .err()
             .or(self.failure.take());
+    }
+
+    fn flush(&mut self) -> Outcome {
+        Ok(())
     }
 
     fn sync(&mut self) -> Outcome {
@@ -117,7 +121,7 @@ pub fn run(action: &Action) -> Result<()> {
 }
 
 fn show(path: &Path, folder: Option<&Path>) -> Result<()> {
-    let label = Label::read(&Front::open(path, false)?).with_context(|| unusable(path))?;
+    let label = Label::read(&mut Front::open(path, false)?).with_context(|| unusable(path))?;
     if let Some(folder) = folder {
         crate::identity::make_folder(folder)?;
         for (name, evidence) in ["origin", "request"]
@@ -165,7 +169,7 @@ fn check(paper: &Paper, verifier: &Verifier, whose: &str) -> Result<()> {
 fn grant(options: &Options, must_be_exported: bool) -> Result<()> {
     let (path, name) = (&options.store, options.store.display());
     let (key, mut front) = (read_recovery_key(&options.key)?, Front::open(path, true)?);
-    let store = Custodian::open(&front, &key).with_context(|| unusable(path))?;
+    let store = Custodian::open(&mut front, &key).with_context(|| unusable(path))?;
     let store = store.with_context(|| {
         format!(
             "{name} was not made with the `recovery_key` of {}",

@@ -111,7 +111,7 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
         let files = store::Files::receive(&descriptor.config, credentials, folder);
         children[index] = plain_syscall!(__NR_fork).during(Step::Fork)?;
         if children[index] == 0 {
-            files.keep(credentials.map_or(0, |it| it.version));
+            files.keep();
             services::keep_keys(
                 |peer| keys.shared_by(index, peer),
                 &descriptor.config,

@@ -1,4 +1,4 @@
-//! The [`Platform`] of the `process` back end: with `store.rs`, the only code in an enclave's process
+//! The [`Platform`] of the `process` back end: with `store/`, the only code in an enclave's process
 //! that makes system calls.
 
 use core::ptr::NonNull;

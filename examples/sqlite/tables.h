@@ -1,0 +1,7 @@
+#include <stdint.h>
+
+void load(void);
+int count_inconsistencies(void);
+
+/* Of every row that a transaction can change. */
+uint64_t digest(void);
