@@ -137,10 +137,11 @@ model:
 	  -p cleave-boundary --test model
 
 test: SELECTION := not full
+test-full: RUST_SELECTION := --include-ignored
 test test-full: all lint model sgx-model
 	echo "Running the Rust tests"
 	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
-	  --locked --quiet
+	  --locked --quiet -- $(RUST_SELECTION)
 	echo "Running the integration tests"
 	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" tests
 	scripts/trusted-size

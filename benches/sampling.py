@@ -127,10 +127,20 @@ class Worker:
 
 
 @contextmanager
-def started(program: Path, variables: dict[str, str] | None = None, cwd: Path | None = None, arguments: Sequence[str] = ()) -> Iterator[Worker]:
+def started(
+    program: Path,
+    variables: dict[str, str] | None = None,
+    cwd: Path | None = None,
+    arguments: Sequence[str] = (),
+) -> Iterator[Worker]:
     pipe, environment = subprocess.PIPE, os.environ | (variables or {})
     with subprocess.Popen(
-        [program, *arguments], stdin=pipe, stdout=pipe, text=True, env=environment, cwd=cwd or program.parent
+        [program, *arguments],
+        stdin=pipe,
+        stdout=pipe,
+        text=True,
+        env=environment,
+        cwd=cwd or program.parent,
     ) as process:
         try:
             yield Worker(process)

@@ -8,7 +8,6 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-
 from sampling import (
     CLEAVE,
     PLAIN,
@@ -74,7 +73,10 @@ def pairs_for(size: int, session: Session) -> int:
 def both_files(size: int, session: Session) -> Iterator[tuple[Worker, Worker]]:
     ours = session.build(CLEAVE, "files", f"-DBYTES={size}", *WHOLE)
     theirs = session.build(PLAIN, "files", f"-DBYTES={size}")
-    with in_new_folder(ours, session.folder) as sealed, in_new_folder(theirs, session.folder) as plain:
+    with (
+        in_new_folder(ours, session.folder) as sealed,
+        in_new_folder(theirs, session.folder) as plain,
+    ):
         for worker in (sealed, plain):
             worker.sample("sequential-write", size // BLOCK)
         yield sealed, plain
@@ -162,14 +164,36 @@ ROWS = [
         for case, fraction in FILE_TARGETS.items()
     ),
     *(
-        Row(f"sealed-{name}-memory", f"Enclave's memory, {name} MiB", None, None, partial(memory, size), "B")
+        Row(
+            f"sealed-{name}-memory",
+            f"Enclave's memory, {name} MiB",
+            None,
+            None,
+            partial(memory, size),
+            "B",
+        )
         for name, size in SIZES.items()
     ),
     *(
-        Row(f"mirror-{name}-{row}", f"{title}, {name} MiB", baseline, target, partial(mirrors, case, other, size, on_disk))
+        Row(
+            f"mirror-{name}-{row}",
+            f"{title}, {name} MiB",
+            baseline,
+            target,
+            partial(mirrors, case, other, size, on_disk),
+        )
         for name, size in SIZES.items()
         for row, title, case, other, on_disk, baseline, target in MIRRORS
     ),
-    Row("heap", "Heap transaction, on disk", "one page and `msync`", None, partial(mirrors, "heap", "heap", 4 * MIB, True)),
-    *(Row(f"tpcc-{mode}", f"SQLite, TPC-C, {mode}", "plain", rate(0.7), partial(tpcc, mode)) for mode in tpcc_builds.MODES),
+    Row(
+        "heap",
+        "Heap transaction, on disk",
+        "one page and `msync`",
+        None,
+        partial(mirrors, "heap", "heap", 4 * MIB, True),
+    ),
+    *(
+        Row(f"tpcc-{mode}", f"SQLite, TPC-C, {mode}", "plain", rate(0.7), partial(tpcc, mode))
+        for mode in tpcc_builds.MODES
+    ),
 ]

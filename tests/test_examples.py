@@ -19,7 +19,13 @@ def run_example(name, commands, *options):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_passes_its_own_checks(name):
     assert (ROOT / "examples" / name / "README.md").is_file()
-    assert succeed(run_example(name, CLEAVE.parent)).stdout
+    options = ["--short"] if name == "training" else []
+    assert succeed(run_example(name, CLEAVE.parent, *options)).stdout
+
+
+@pytest.mark.full
+def test_the_whole_training_reaches_its_accuracy():
+    assert "of 2800" in succeed(run_example("training", CLEAVE.parent)).stdout
 
 
 @pytest.mark.full

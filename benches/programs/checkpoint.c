@@ -44,7 +44,8 @@ static int touch_page(void) {
   static char *page;
   if (!page) {
     const int file = open("page", O_RDWR | O_CREAT, 0600);
-    page = ftruncate(file, 4096) ? NULL : mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    page =
+        ftruncate(file, 4096) ? NULL : mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   }
   return !msync(memset(page, *page + 1, 64), 4096, MS_SYNC);
 }

@@ -18,7 +18,8 @@ static uint64_t run_case(const char *name, uint64_t count) {
     random = next_random(random);
     const off_t offset = (off_t)((is_random ? random >> 32 : i) % BLOCKS * BLOCK);
     block[300] = random;
-    if ((is_write ? pwrite(file, block, BLOCK, offset) : pread(file, block, BLOCK, offset)) != BLOCK)
+    if ((is_write ? pwrite(file, block, BLOCK, offset) : pread(file, block, BLOCK, offset)) !=
+        BLOCK)
       fail("cannot use the file");
     checksum += block[300];
   }

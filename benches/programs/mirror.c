@@ -1,5 +1,5 @@
-// Saves and restores a model of BYTES, in layers. "cipher" only encrypts it, in place and in one call,
-// with the library that the store uses. "heap" is a transaction that adds to a list.
+// Saves and restores a model of BYTES, in layers. "cipher" only encrypts it, in place and in one
+// call, with the library that the store uses. "heap" is a transaction that adds to a list.
 #include "worker.h"
 
 #include <cleave/seal.h>

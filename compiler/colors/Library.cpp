@@ -52,19 +52,22 @@ constexpr Family families[] = {
     {"cleave_tls_close", {"w", OnlyInside}},
     {"cleave_provision", {"vrwv", OnlyInside | SetsErrno}},
     {"cleave_seal cleave_unseal", {"wvrvsrv", OnlyInside | SetsErrno}},
-{"cleave_reseal", {"wvsrv", OnlyInside | SetsErrno}},
-{"cleave_store_open cleave_store_begin cleave_store_commit cleave_store_abort "
-"cleave_store_reseal cleave_store_export cleave_store_destroy cleave_mirror_save "
-"cleave_mirror_restore", {"w", OnlyInside | SetsErrno}},
-{"cleave_store_size cleave_store_resize cleave_store_remove cleave_heap_open cleave_mirror_open", {"wsv", OnlyInside | SetsErrno}},
-{"cleave_store_read", {"wswv", OnlyInside | SetsErrno}},
-{"cleave_store_write", {"wsrv", OnlyInside | SetsErrno}},
-{"cleave_heap_alloc cleave_heap_root cleave_mirror_add", {"wwv", OnlyInside | SetsErrno}},
-{"cleave_heap_free cleave_heap_set_root", {"wv", OnlyInside | SetsErrno}},
-{"cleave_heap_read", {"wvwv", OnlyInside | SetsErrno}},
-{"cleave_heap_write", {"wvrv", OnlyInside | SetsErrno}},
-{"cleave_heap_close cleave_mirror_close", {"w", OnlyInside}},
-{"atoi atol atoll atof", {"s"}},
+    {"cleave_reseal", {"wvsrv", OnlyInside | SetsErrno}},
+    {"cleave_store_open cleave_store_begin cleave_store_commit cleave_store_abort "
+     "cleave_store_reseal cleave_store_export cleave_store_destroy cleave_mirror_save "
+     "cleave_mirror_restore",
+     {"w", OnlyInside | SetsErrno}},
+    {"cleave_store_size cleave_store_resize cleave_store_remove cleave_heap_open "
+     "cleave_mirror_open",
+     {"wsv", OnlyInside | SetsErrno}},
+    {"cleave_store_read", {"wswv", OnlyInside | SetsErrno}},
+    {"cleave_store_write", {"wsrv", OnlyInside | SetsErrno}},
+    {"cleave_heap_alloc cleave_heap_root cleave_mirror_add", {"wwv", OnlyInside | SetsErrno}},
+    {"cleave_heap_free cleave_heap_set_root", {"wv", OnlyInside | SetsErrno}},
+    {"cleave_heap_read", {"wvwv", OnlyInside | SetsErrno}},
+    {"cleave_heap_write", {"wvrv", OnlyInside | SetsErrno}},
+    {"cleave_heap_close cleave_mirror_close", {"w", OnlyInside}},
+    {"atoi atol atoll atof", {"s"}},
     {"strtol strtoul strtoll strtoull strtoimax strtoumax strtof strtod strtold __isoc23_strtol "
      "__isoc23_strtoul __isoc23_strtoll __isoc23_strtoull",
      {"swv", SetsErrno | PointsIntoFirst}},

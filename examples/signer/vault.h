@@ -8,3 +8,8 @@ size_t vault_open(unsigned char public_key[VAULT_MAX_ANSWER]);
 
 /* Returns the size of a DER signature of the message's SHA-256, or 0 once the quota is spent. */
 size_t vault_sign(const char *message, size_t size, unsigned char signature[VAULT_MAX_ANSWER]);
+
+/* These three keep the key in the sealed store. Each returns the size of its public half, or 0. */
+size_t vault_import(int socket, unsigned char public_key[VAULT_MAX_ANSWER]);
+size_t vault_load(unsigned char public_key[VAULT_MAX_ANSWER]);
+size_t vault_rotate(unsigned char public_key[VAULT_MAX_ANSWER]);

@@ -40,8 +40,11 @@ static int new_order(number district, number time) {
   const number customer = skewed(1023, 1, 3000), lines = between(5, 15);
   const int has_unknown_item = between(1, 100) == 1;
   show(column(QUERY("SELECT tax FROM warehouse", 0), 0));
-  show(column(QUERY("SELECT discount, last FROM customer WHERE district = ? AND id = ?", district, customer), 0));
-  const number order = column(QUERY("SELECT next_order, tax FROM district WHERE id = ?", district), 0);
+  show(column(QUERY("SELECT discount, last FROM customer WHERE district = ? AND id = ?", district,
+                    customer),
+              0));
+  const number order =
+      column(QUERY("SELECT next_order, tax FROM district WHERE id = ?", district), 0);
   QUERY("UPDATE district SET next_order = next_order + 1 WHERE id = ?", district);
   QUERY("INSERT INTO orders VALUES (?, ?, ?, ?, NULL, ?)", district, order, customer, time, lines);
   QUERY("INSERT INTO new_order VALUES (?, ?)", district, order);
@@ -52,9 +55,11 @@ static int new_order(number district, number time) {
     if (!price)
       return 0;
     QUERY("UPDATE stock SET quantity = quantity - ?2 + iif(quantity - ?2 < 10, 91, 0),"
-          " ytd = ytd + ?2, orders = orders + 1 WHERE item = ?1", item, quantity);
+          " ytd = ytd + ?2, orders = orders + 1 WHERE item = ?1",
+          item, quantity);
     QUERY("INSERT INTO line SELECT ?1, ?2, ?3, item, NULL, ?5, ?6, substr(info, ?1 * 24 - 23, 24)"
-          " FROM stock WHERE item = ?4", district, order, position, item, quantity, quantity * price);
+          " FROM stock WHERE item = ?4",
+          district, order, position, item, quantity, quantity * price);
     show(quantity * price);
   }
   return 1;
@@ -66,28 +71,40 @@ static int payment(number district, number time) {
   QUERY("UPDATE district SET ytd = ytd + ? WHERE id = ?", amount, district);
   QUERY("UPDATE customer SET balance = balance - ?1, ytd = ytd + ?1, payments = payments + 1,"
         " data = iif(has_bad_credit, substr(printf('%d %d %d|%s', ?3, ?2, ?1, data), 1, 500), data)"
-        " WHERE district = ?2 AND id = ?3", amount, district, customer);
+        " WHERE district = ?2 AND id = ?3",
+        amount, district, customer);
   QUERY("INSERT INTO history VALUES (?, ?, ?, ?, text(12, 24))", district, customer, time, amount);
-  show(column(QUERY("SELECT balance, address FROM customer WHERE district = ? AND id = ?", district, customer), 0));
+  show(column(QUERY("SELECT balance, address FROM customer WHERE district = ? AND id = ?", district,
+                    customer),
+              0));
   return 1;
 }
 
 static int order_status(number district) {
-  const number order = column(QUERY("SELECT max(id) FROM orders WHERE district = ? AND customer = ?", district, any_customer(district)), 0);
-  show(column(QUERY("SELECT sum(amount) FROM line WHERE district = ? AND order_id = ?", district, order), 0));
+  const number order =
+      column(QUERY("SELECT max(id) FROM orders WHERE district = ? AND customer = ?", district,
+                   any_customer(district)),
+             0);
+  show(column(
+      QUERY("SELECT sum(amount) FROM line WHERE district = ? AND order_id = ?", district, order),
+      0));
   return 0;
 }
 
 static int delivery(number time) {
   const number carrier = between(1, 10);
   for (number district = 1; district <= 10; district++) {
-    const number order = column(QUERY("SELECT min(id) FROM new_order WHERE district = ?", district), 0);
+    const number order =
+        column(QUERY("SELECT min(id) FROM new_order WHERE district = ?", district), 0);
     QUERY("DELETE FROM new_order WHERE district = ? AND id = ?", district, order);
     QUERY("UPDATE orders SET carrier = ? WHERE district = ? AND id = ?", carrier, district, order);
-    QUERY("UPDATE line SET delivered = ? WHERE district = ? AND order_id = ?", time, district, order);
-    QUERY("UPDATE customer SET deliveries = deliveries + 1, balance = balance +"
-          " (SELECT sum(amount) FROM line WHERE district = ?1 AND order_id = ?2) WHERE district = ?1"
-          " AND id = (SELECT customer FROM orders WHERE district = ?1 AND id = ?2)", district, order);
+    QUERY("UPDATE line SET delivered = ? WHERE district = ? AND order_id = ?", time, district,
+          order);
+    QUERY(
+        "UPDATE customer SET deliveries = deliveries + 1, balance = balance +"
+        " (SELECT sum(amount) FROM line WHERE district = ?1 AND order_id = ?2) WHERE district = ?1"
+        " AND id = (SELECT customer FROM orders WHERE district = ?1 AND id = ?2)",
+        district, order);
   }
   return 1;
 }
@@ -96,7 +113,8 @@ static int stock_level(number district) {
   show(column(QUERY("SELECT count(DISTINCT item) FROM line l JOIN stock s USING (item)"
                     " WHERE district = ?1 AND s.quantity < ?2"
                     " AND order_id >= (SELECT next_order - 20 FROM district WHERE id = ?1)",
-                    district, between(10, 20)), 0));
+                    district, between(10, 20)),
+              0));
   return 0;
 }
 

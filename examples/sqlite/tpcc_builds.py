@@ -3,9 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sqlite import amalgamate
-
 from shared import run
+from sqlite import amalgamate
 
 HERE = Path(__file__).resolve().parent
 COMPILERS = {

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sgx_support import ATTEST, CHALLENGE, identities
 
-from support import aesm_answer, MODEL, Builder, on_model, run, succeed
+from support import MODEL, Builder, aesm_answer, on_model, run, succeed
 
 LINKED = """#include <cleave.h>
 #include <stdio.h>

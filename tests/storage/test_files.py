@@ -5,7 +5,7 @@ import os
 import pytest
 from storage_support import IN_A_FILE, PROGRAMS, Machine, error, whole
 
-from support import memory_holds, on_model, report, succeed
+from support import CLEAVE, memory_holds, on_model, report, succeed
 
 SECRET = "the quick brown fox jumps over the lazy dog"
 SMALL_CACHE = IN_A_FILE + 'cache = "128 KiB"\n'
@@ -47,6 +47,18 @@ def test_what_is_read_does_not_pass_through_the_host(build, tmp_path, machine):
             assert memory_holds(process.pid, b"number 1234567") == (program.name == "plain")
 
 
+def test_a_write_after_a_failed_open_or_a_close_stays_inside(tmp_path, machine):
+    source = """#include <fcntl.h>
+    #include <unistd.h>
+    int main(int count, char **words) {
+      int file = count > 1 ? 77 : open("closed", O_CREAT | O_WRONLY, 0600);
+      return close(file), write(file, "secret", 6) + write(-1, "secret", 6) != -2; }"""
+    program = whole(tmp_path, IN_A_FILE, source=source)
+    for words, is_relayed in (([], False), (["a descriptor of the host's"], True)):
+        said = machine.attempt(CLEAVE, "profile", program, *words)
+        assert ("`write`" in said.stdout + said.stderr) == is_relayed
+
+
 def test_where_the_program_starts_does_not_change_what_is_sealed(tmp_path, machine):
     """Or the host could name a listed folder as the current one, and have a secret written there."""
     listed = tmp_path / "listed"
@@ -82,6 +94,7 @@ def test_listed_paths_stay_with_the_host(shell, machine):
     assert machine.run(shell, *steps) == list(steps.values())
     assert sorted(os.listdir(machine.folder / "out")) == ["a", "b", "d"]
     assert 'may not write "/dev/null"' in machine.said
+    assert "no path can lead above" in machine.said
 
 
 def test_what_outlasts_a_kill_and_an_exit(shell, machine):
@@ -144,7 +157,9 @@ def test_a_store_in_memory_ends_with_the_run(tmp_path, machine, on_sgx):
     assert not os.listdir(machine.folder)
 
 
-@pytest.mark.parametrize("size", [(64, 20_000), pytest.param((2048, 500_000), marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "size", [(64, 20_000), pytest.param((2048, 500_000), marks=pytest.mark.full)]
+)
 def test_a_small_heap_serves_a_large_store(tmp_path, machine, size):
     program = whole(tmp_path, IN_A_FILE, source=PROGRAMS / "large.c", enclave='heap = "1 MiB"')
     for _ in range(2):

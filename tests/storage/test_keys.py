@@ -67,6 +67,19 @@ def test_without_a_witness_an_old_copy_opens_until_a_build_has_one(tmp_path, mac
     assert machine.run(careful, "get:tries") == BROKEN
 
 
+def test_a_build_that_allows_it_takes_a_backup_of_a_witnessed_store(shell, tmp_path, machine):
+    machine.run(shell, "put:a:1")
+    backup = machine.store.read_bytes()
+    machine.run(shell, "put:a:2", "put:a:3")
+    latest = machine.store.read_bytes()
+    machine.store.write_bytes(backup)
+    assert machine.run(shell, "get:a") == BROKEN
+    assert machine.run(whole(tmp_path, ROLLBACK, *release(1)), "get:a") == ["1"]
+    assert machine.run(shell, "get:a") == ["1"]
+    machine.store.write_bytes(latest)
+    assert machine.run(shell, "get:a") == BROKEN
+
+
 @pytest.mark.parametrize("end", ["destroy", "reseal"])
 def test_a_key_that_has_gone_opens_no_copy(shell, machine, end):
     machine.run(shell, "put:a:1")
@@ -246,7 +259,9 @@ def test_a_blob_under_the_machines_key(shell, tmp_path, machine):
     assert machine.run(stranger, "unseal:out/blob") == REFUSED
     assert identity(shell)["signer"] in machine.said
 
-    changes = [sealed[:at] + bytes([sealed[at] ^ 1]) + sealed[at + 1 :] for at in range(len(sealed))]
+    changes = [
+        sealed[:at] + bytes([sealed[at] ^ 1]) + sealed[at + 1 :] for at in range(len(sealed))
+    ]
     for at, changed in enumerate(changes + [sealed[:at] for at in range(len(sealed))]):
         blob.with_name(str(at)).write_bytes(changed)
     said = machine.run(shell, *(f"unseal:out/{at}" for at in range(2 * len(sealed))))

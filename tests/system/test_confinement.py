@@ -22,11 +22,17 @@ PREAD, DUP, STAT, GETDENTS, EPOLL_WAIT = 17, 32, 4, 217, 281
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     build = Builder(tmp_path_factory.mktemp("built"))
-    (build.folder / "cleave.toml").write_text(SETTINGS)
-    source, settings = PROGRAMS / "one_call.c", f"--settings={build.folder}/cleave.toml"
+    source = PROGRAMS / "one_call.c"
+
+    def whole(place):
+        (build.folder / "cleave.toml").write_text(f'{SETTINGS}store.place = "{place}"')
+        settings = f"--settings={build.folder}/cleave.toml"
+        return build.partitioned(source, "--whole", settings, name=place)
+
     return {
         "plain": build.plain(source),
-        "whole": build.partitioned(source, "--whole", settings),
+        "whole": whole("none"),
+        "with a store": whole("memory"),
         "liar": build.plain(PROGRAMS / "lying_host.c", "-shared", "-fPIC", name="liar.so"),
     }
 
@@ -56,8 +62,10 @@ def folder(tmp_path):
         ("read-after-chdir", "file"),
     ],
 )
-def test_a_listed_path_can_be_used(built, folder, call, path):
-    result = succeed(run(built["whole"], call, path.format(folder), cwd=folder))
+@pytest.mark.parametrize("which", ["whole", "with a store"])
+def test_a_listed_path_can_be_used(built, folder, call, path, which):
+    start = folder if which == "whole" else "/.start"
+    result = succeed(run(built[which], call, path.format(start), cwd=folder))
     assert (result.stdout, result.stderr) == ("0 0\n", "")
 
 
@@ -83,6 +91,7 @@ def test_any_other_fails_and_names_the_setting(built, folder, call, path, settin
     result = succeed(run(built["whole"], call, path, cwd=folder))
     assert result.stdout == f"-1 {errno.EACCES}\n"
     assert f"enclave.whole.{setting} in cleave.toml" in result.stderr
+    succeed(run(built["with a store"], call, path, cwd=folder))
     assert all((folder / name).read_text() == "some text" for name in FILES)
     assert run(built["plain"], call, path, cwd=folder).stdout == "0 0\n"
 

@@ -173,8 +173,9 @@ def test_it_cannot_use_the_hosts_variables(build):
     assert any("'shared', which is the host's" in it.message for it in diagnostics(result.stderr))
 
 
-def test_its_io_must_be_allowed(build):
-    _, colored = compile_library(build, LOGGER)
+@pytest.mark.parametrize("settings", ['write = ["log"]', 'store.place = "none"'])
+def test_its_io_must_be_allowed(build, settings):
+    _, colored = compile_library(build, LOGGER, settings)
     result, program = build.attempt(USES_LOGGER, "-O2", *colored)
     assert (result.returncode, program.exists()) == (1, False)
     assert "`open`, by main > save > fopen" in result.stderr

@@ -17,7 +17,7 @@ use cleave_boundary::store::Settings;
 use linux_raw_sys::errno::{EACCES, ENAMETOOLONG, ENOENT, ENOTDIR, ERANGE};
 use linux_raw_sys::general::{S_IFDIR, S_IFMT, stat};
 
-use super::relay::{relay_paths, relay_to_host, relay_unchecked_paths};
+use super::relay::{explain, relay_paths, relay_to_host, relay_unchecked_paths};
 use super::{CURRENT_FOLDER, Outcome, address_of, at, inside, int};
 use crate::start::config;
 use crate::{Local, lock};
@@ -132,11 +132,12 @@ pub fn check<'a>(
     // After a symbolic link, the kernel's `..` leads elsewhere than the one that was checked.
     let mut is_as_spelt =
         !climbs && (is_absolute || !has_store() || resolved.as_bytes() == START_NAME);
-    resolved.follow(bytes).map_err(|errno| {
+    resolved.follow(bytes).inspect_err(|&errno| {
         if errno == EACCES {
-            refuse(bytes, needed)
-        } else {
-            errno
+            explain(
+                "no path can lead above the folder that the program starts in; use an absolute one",
+                0,
+            );
         }
     })?;
 

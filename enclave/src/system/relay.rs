@@ -7,7 +7,7 @@ use cleave_boundary::calls::table::{DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, SENDFILE
 use cleave_boundary::calls::{Answer, Argument, Call, Group, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
-use linux_raw_sys::errno::{EACCES, EINVAL, EIO, EXDEV};
+use linux_raw_sys::errno::{EACCES, EBADF, EINVAL, EIO, EXDEV};
 
 use super::paths::{self, Path, Target};
 use super::{CURRENT_FOLDER, Outcome, answers, at, from_register, inside, int, sealed};
@@ -45,6 +45,10 @@ pub unsafe fn relay(call: &'static Call, registers: Numbers) -> Outcome {
         Group::Descriptors if !is(&PIPE) && !is(&EVENTFD) => 1,
         _ => 0,
     };
+    // The host can make `open` fail, and must not get what a careless program then writes to -1.
+    if descriptors > 0 && int(registers[0]).cast_signed() < 0 {
+        return Err(EBADF);
+    }
     let is_inside = registers[..descriptors].iter().any(|&it| inside::has(it));
     // SAFETY: the caller's promise.
     unsafe {

@@ -28,7 +28,7 @@ pub struct Policy {
     pub cache_bytes: usize,
     /// Nothing, if there is none.
     pub witness: Option<Box<dyn Witness>>,
-    /// Whether a new store does without it.
+    /// Whether a new store does without it, and an old copy of any is taken.
     pub allows_rollback: bool,
     /// Nothing, if no owner can recover the store.
     pub recovery: Option<Box<dyn Recovery>>,
@@ -177,9 +177,7 @@ impl Custody {
 
     /// Whether a new seal would differ in more than its key.
     pub fn is_outdated(&self, header: &Header) -> bool {
-        !header.origin.is_current(&self.identity)
-            || header.is_witnessed != self.is_witnessed.into()
-            || header.recovery_key != self.recovery_key()
+        !header.origin.is_current(&self.identity) || header.recovery_key != self.recovery_key()
     }
 
     /// The witness has its share, beside the old one, before anything is sealed with it.

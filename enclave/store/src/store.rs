@@ -116,15 +116,15 @@ impl Store {
 
     /// Finishes whatever the last run was doing.
     fn resume(&mut self, slots: &[(u32, Slot)]) -> Result<(), Fault> {
-        let outdated = self
+        let is_witnessed = self.custody.is_witnessed();
+        // Otherwise the witness first hears of it under a new seal.
+        let follows_record = self
             .seal
-            .is_none_or(|it| self.custody.is_outdated(&it.header));
+            .is_some_and(|it| (it.header.is_witnessed != 0) == is_witnessed)
+            && self.last.is_no_older_than(&self.custody.record.mark);
         // See `Blocks::confirm`.
         self.copy_last_slot(|place, last| place == last);
-        if self
-            .seal
-            .is_some_and(|it| (it.header.is_witnessed != 0) == self.custody.is_witnessed())
-        {
+        if follows_record {
             self.debt = Debt::Sync;
             self.pay()?;
         } else {
@@ -132,7 +132,7 @@ impl Store {
         }
         self.tree.space.settle();
         self.last.root.space = self.tree.space;
-        if outdated {
+        if !follows_record || self.custody.is_outdated(&self.last.header) {
             self.renew_seal()?;
         } else if slots.iter().any(|(_, it)| it.header != self.last.header) {
             self.fill_other_slots()?;
@@ -471,7 +471,10 @@ fn find(
         };
     }
     custody.require_witness()?;
-    let seen = custody.record.mark;
+    let seen = match custody.policy.allows_rollback {
+        true => Mark::zeroed(),
+        false => custody.record.mark,
+    };
     let (place, slot) = root::choose(opened, &seen, blocks)?;
     let seal = seals[place as usize].expect("it has been opened");
     if slot.root.is_exported != 0 {

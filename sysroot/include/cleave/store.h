@@ -1,6 +1,6 @@
-/* An enclave's sealed store: objects, transactions, heaps and mirrors. docs/storage.md is the manual.
- * Each function runs in the enclave of its first argument, and returns -1 and sets errno if it fails.
- * Only ENOENT means that something has not been stored. */
+/* An enclave's sealed store: objects, transactions, heaps and mirrors. docs/storage.md is the
+ * manual. Each function runs in the enclave of its first argument, and returns -1 and sets errno if
+ * it fails. Only ENOENT means that something has not been stored. */
 #ifndef CLEAVE_STORE_H
 #define CLEAVE_STORE_H
 
@@ -17,15 +17,15 @@ ssize_t cleave_store_read(struct cleave_store *store, const char *name, void *bu
                           uint64_t offset);
 int64_t cleave_store_size(struct cleave_store *store, const char *name);
 
-/* Outside a transaction, each change in this header is one of its own. The first two of these make the
- * object if it is not there. */
+/* Outside a transaction, each change in this header is one of its own. The first two of these make
+ * the object if it is not there. */
 int cleave_store_write(struct cleave_store *store, const char *name, const void *bytes, size_t size,
                        uint64_t offset);
 int cleave_store_resize(struct cleave_store *store, const char *name, uint64_t size);
 int cleave_store_remove(struct cleave_store *store, const char *name);
 
-/* All that this thread changes in between becomes durable together, or not at all. Other threads wait.
- * ECANCELED: a change has failed halfway, and so nothing is kept. */
+/* All that this thread changes in between becomes durable together, or not at all. Other threads
+ * wait. ECANCELED: a change has failed halfway, and so nothing is kept. */
 int cleave_store_begin(struct cleave_store *store);
 int cleave_store_commit(struct cleave_store *store);
 int cleave_store_abort(struct cleave_store *store);
@@ -40,7 +40,8 @@ int cleave_store_export(struct cleave_store *store);
 /* Destroys its key, so that no copy of it opens again. The store is then empty. */
 int cleave_store_destroy(struct cleave_store *store);
 
-/* An object that holds allocations. Each is known by a reference, which can be stored, and is never 0. */
+/* An object that holds allocations. Each is known by a reference, which can be stored, and is never
+ * 0. */
 struct cleave_heap;
 
 int cleave_heap_open(struct cleave_heap **heap, const char *name);
@@ -66,7 +67,8 @@ struct cleave_mirror;
 int cleave_mirror_open(struct cleave_mirror **mirror, const char *name);
 void cleave_mirror_close(struct cleave_mirror *mirror);
 
-/* Add the same sizes in the same order in each run. The buffer must last until the mirror is closed. */
+/* Add the same sizes in the same order in each run. The buffer must last until the mirror is
+ * closed. */
 int cleave_mirror_add(struct cleave_mirror *mirror, void *buffer, size_t size);
 
 /* Saves all the buffers, or none. EINVAL: other sizes have been saved under this name. */

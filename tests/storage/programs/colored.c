@@ -1,5 +1,5 @@
-/* Colored code keeps a list in a heap, a count in an object and a buffer in a mirror. Each run adds to all
- * three, and prints them. */
+/* Colored code keeps a list in a heap, a count in an object and a buffer in a mirror. Each run adds
+ * to all three, and prints them. */
 #include <cleave.h>
 #include <cleave/seal.h>
 #include <cleave/store.h>

@@ -1,6 +1,6 @@
-/* `faulty_host STEP ERRNO COMMAND...` runs a command, and comes between the kernel and each call by which
- * its processes write, grow or sync a file. It fails call number STEP and all later ones with ERRNO. If that is
- * 0, it kills the caller there instead. It prints a line for each call. */
+/* `faulty_host STEP ERRNO COMMAND...` runs a command, and comes between the kernel and each call by
+ * which its processes write, grow or sync a file. It fails call number STEP and all later ones with
+ * ERRNO. If that is 0, it kills the caller there instead. It prints a line for each call. */
 #define _GNU_SOURCE
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -18,7 +18,7 @@ static int intercept(void) {
   struct sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_pwrite64, 3, 0),
-BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_msync, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_msync, 2, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_fallocate, 1, 0),
       BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
       BPF_STMT(BPF_RET, SECCOMP_RET_USER_NOTIF),

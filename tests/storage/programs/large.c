@@ -1,4 +1,5 @@
-/* `large MIB FILES` writes a large file and many small ones if they are not there, and checks them. */
+/* `large MIB FILES` writes a large file and many small ones if they are not there, and checks them.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* `model SEED STEPS` makes random calls on the files in the current folder, and prints each result. */
+/* `model SEED STEPS` makes random calls on the files in the current folder, and prints each result.
+ */
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>

@@ -63,7 +63,8 @@ static int obey(char *word) {
   if (IS("key"))
     return !load(first, &keys[key_count++], sizeof *keys);
   if (IS("seal"))
-    return save(first, cleave_seal(blob, sizeof blob, second, strlen(second), "x", keys, key_count));
+    return save(first,
+                cleave_seal(blob, sizeof blob, second, strlen(second), "x", keys, key_count));
   const size_t size = IS("unseal") || IS("reseal-blob") ? load(first, blob, sizeof blob) : 0;
   if (IS("unseal"))
     return cleave_unseal(text, 100, blob, size, second ? second : "x", keys, key_count) < 0;

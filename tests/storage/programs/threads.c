@@ -1,4 +1,5 @@
-/* Threads add to two counters: one under `flock`, and one in transactions of which some are undone. */
+/* Threads add to two counters: one under `flock`, and one in transactions of which some are undone.
+ */
 #include <cleave/store.h>
 #include <fcntl.h>
 #include <pthread.h>

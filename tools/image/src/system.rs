@@ -117,6 +117,11 @@ pub fn check(
     let is_call = |symbol: &str| symbol.starts_with(PREFIX) || symbol == "atexit" && !is_whole;
     let allowed = all_symbols(&spec.permissions.allow);
     let failing = spec.permissions.failing_symbols();
+    // Whoever lists a path means it to be opened, and is told now if nothing can.
+    let Permissions { read, write, .. } = spec.permissions;
+    let can_open =
+        (table::OPEN.numbers.iter()).any(|it| allowed.contains(&format!("{PREFIX}{it}")));
+    let may_be_sealed = has_store && (can_open || read.is_empty() && write.is_empty());
 
     let (mut calls, mut sealed_only) = (Vec::new(), Vec::new());
     let (mut missing, mut unsupported, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
@@ -148,7 +153,7 @@ pub fn check(
             if is_whole || allowed.contains(&symbol) {
                 rows.iter().for_each(|row| permit(row));
                 calls.push(call);
-            } else if has_store && works_on_sealed_files(row) {
+            } else if may_be_sealed && works_on_sealed_files(row) {
                 sealed_only.push((call, rows));
             } else {
                 forbidden.push(call);
