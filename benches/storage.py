@@ -1,7 +1,9 @@
 """The sealed store: files, mirrors, the heap, and SQLite."""
 
 import re
+import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -20,6 +22,7 @@ from sampling import (
     Target,
     Worker,
     interleave,
+    nanoseconds_of,
     started,
 )
 
@@ -44,9 +47,11 @@ def rate(fraction: float) -> Target:
 @contextmanager
 def in_new_folder(program: Path, parent: Path, arguments: Sequence[str] = ()) -> Iterator[Worker]:
     """Its files, its store and its witness are all there."""
-    with TemporaryDirectory(dir=parent) as folder:
-        with started(program, {"XDG_DATA_HOME": folder}, Path(folder), arguments) as worker:
-            yield worker
+    with (
+        TemporaryDirectory(dir=parent) as folder,
+        started(program, {"XDG_DATA_HOME": folder}, Path(folder), arguments) as worker,
+    ):
+        yield worker
 
 
 def take_turns(pairs: int, count: int, *sides: tuple[Worker, str]) -> list[Pair]:
@@ -86,6 +91,26 @@ def files(case: str, size: int, session: Session) -> list[Pair]:
     """Each sample has as many operations as the file has blocks."""
     with both_files(size, session) as (sealed, plain):
         return take_turns(pairs_for(size, session), size // BLOCK, (sealed, case), (plain, case))
+
+
+def small_files(case: str, count: int, session: Session) -> list[Pair]:
+    ours, theirs = session.build(CLEAVE, "small_files", *WHOLE), session.build(PLAIN, "small_files")
+    with (
+        in_new_folder(ours, session.folder) as sealed,
+        in_new_folder(theirs, session.folder) as plain,
+    ):
+        return take_turns(pairs_for(0, session), count, (sealed, case), (plain, case))
+
+
+def start_up(session: Session) -> list[Pair]:
+    def sample(program: Path) -> float:
+        run = partial(subprocess.run, [program], input=b"append 0 1", stdout=subprocess.DEVNULL)
+        variables = {"XDG_DATA_HOME": str(session.folder)}
+        time.sleep(0.02)
+        return nanoseconds_of(partial(run, cwd=session.folder, env=variables, check=True))
+
+    ours, theirs = session.build(CLEAVE, "small_files", *WHOLE), session.build(PLAIN, "small_files")
+    return interleave(session.pairs, partial(sample, ours), partial(sample, theirs))
 
 
 def memory(size: int, session: Session) -> list[Pair]:
@@ -185,6 +210,21 @@ ROWS = [
         for name, size in SIZES.items()
         for row, title, case, other, on_disk, baseline, target in MIRRORS
     ),
+    Row(
+        "sealed-create",
+        "Replace a small file, unsynced",
+        "plain",
+        None,
+        partial(small_files, "create", 1000),
+    ),
+    Row(
+        "sealed-append",
+        "Append 100 B, unsynced",
+        "plain",
+        None,
+        partial(small_files, "append", 20_000),
+    ),
+    Row("sealed-start-up", "Start, one write and exit", "plain", None, start_up),
     Row(
         "heap",
         "Heap transaction, on disk",

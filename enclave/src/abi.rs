@@ -72,5 +72,6 @@ unsafe extern "C" fn cleave_enclave_random(start: *mut u8, size: usize) {
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_stop(reason: u32) -> ! {
+    crate::system::inside::commit_before_rest();
     stop(Stop::from_code(reason as usize).unwrap_or(Stop::Internal))
 }

@@ -8,15 +8,17 @@ use core::cell::Cell;
 use core::ptr::NonNull;
 use core::sync::atomic::{Ordering::SeqCst, fence};
 
+use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::channel::Hub;
 use cleave_boundary::order::Cursor;
-use cleave_boundary::patience::Patience;
+use cleave_boundary::patience::{Patience, Slept};
 use cleave_boundary::platform::Stop;
 
 use crate::fiber::Fiber;
 use crate::queue::{Queue, Slot, is};
 use crate::start::{config, platform};
 use crate::station::station;
+use crate::system::inside;
 use crate::{from_host, lock, stop};
 
 /// Fibers that only yield are probably waiting for a lock, whose holder needs the host to run.
@@ -71,6 +73,8 @@ pub fn doze(times: usize) {
 /// Returns once the running fiber, which has read a frame to its end, has the next one open.
 #[inline(never)]
 pub fn next_frame(fiber: &'static Fiber) {
+    // The host may be waiting to hear that a call is done.
+    inside::commit_before_output();
     let this = &station().executor;
     if fiber.requests.release(&fiber.port.requests) {
         fiber.lane.bell.ring(platform());
@@ -152,7 +156,7 @@ impl Executor {
             chosen = self.wake_one_if_idle();
         }
         if chosen.is_none() {
-            hub.bell.wait(&self.patience, platform(), || {
+            hub.bell.wait(&self.patience, &Resting, || {
                 chosen = self.choose(hub);
                 chosen.is_some()
             });
@@ -219,6 +223,24 @@ impl Executor {
 
     fn has_turn(&self, fiber: &Fiber) -> bool {
         is(self.turn.get(), fiber)
+    }
+}
+
+/// The back end's way to sleep, after what must not wait for more work.
+struct Resting;
+
+impl Sleep for Resting {
+    fn sleep(&self, bell: &Bell, ticket: Ticket) -> Slept {
+        inside::commit_before_rest();
+        platform().sleep(bell, ticket)
+    }
+
+    fn wake(&self, bell: &Bell) {
+        platform().wake(bell);
+    }
+
+    fn lend_core(&self) -> bool {
+        platform().lend_core()
     }
 }
 

@@ -145,6 +145,7 @@ impl Fiber {
     /// Releases a record, and the bytes that follow it, to the host.
     #[inline(always)]
     pub fn send(&'static self, record: Record, bytes: &[u8]) {
+        system::inside::commit_before_output();
         let (words, count) = record.encode();
         let message = Message {
             words: &words[..count],

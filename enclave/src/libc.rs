@@ -4,6 +4,7 @@ use core::cell::Cell;
 
 use cleave_boundary::platform::Stop;
 
+use crate::system::inside;
 use crate::{Local, start, stop};
 
 pub const ENOMEM: i32 = 12;
@@ -98,11 +99,13 @@ pub fn to_c<T: From<i8>>(outcome: Result<T, u32>) -> T {
 
 #[unsafe(no_mangle)]
 extern "C" fn abort() -> ! {
+    inside::commit_before_rest();
     stop(Stop::Abort)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __assert_fail() -> ! {
+    inside::commit_before_rest();
     stop(Stop::Assertion)
 }
 

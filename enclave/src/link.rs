@@ -67,6 +67,7 @@ impl End {
     }
 
     pub fn send(&self, site: u32, value: usize) {
+        crate::system::inside::commit_before_output();
         let stream = self.outgoing();
         let sealed = stream.seal(self.context(site), block(value, 0)).map(words);
         self.fiber.write(

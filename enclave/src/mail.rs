@@ -100,6 +100,7 @@ impl Seal for Sealed<'_> {
 }
 
 fn send(to: c_int, id: c_int, word: usize, bytes: &[u8]) -> c_int {
+    crate::system::inside::commit_before_output();
     let fiber = current();
     let sent = (fiber.outlet).send((fiber.number, &fiber.lane), (to, id), word, bytes);
     to_c(sent.map(|()| 0))

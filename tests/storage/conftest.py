@@ -12,6 +12,6 @@ def machine(tmp_path):
 
 @pytest.fixture(scope="session")
 def shell(tmp_path_factory):
-    """Version 1 of programs/shell.c, with its store in `data.store`, and the host's folder `out`."""
+    """Version 1 of programs/shell.c, with its store in `data.store`. It lists the folder `out`."""
     folder = tmp_path_factory.mktemp("shell")
     return whole(folder, IN_A_FILE, *release(1), "-DBLOBS", enclave='write = ["out"]')

@@ -1,4 +1,4 @@
-"""Real programs, stopped at each call of the kernel. enclave/store/tests/faults cuts the power too."""
+"""Real programs, stopped at each call of the kernel. enclave/store/tests has the power cuts."""
 
 import errno
 import random

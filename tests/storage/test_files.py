@@ -1,14 +1,18 @@
 """Ordinary file calls land in the sealed store, and behave as on a plain file system."""
 
-import os
+import time
 
 import pytest
-from storage_support import IN_A_FILE, PROGRAMS, Machine, error, whole
+from storage_support import IN_A_FILE, PROGRAMS, Machine, error, release, whole
 
 from support import CLEAVE, memory_holds, on_model, report, succeed
 
 SECRET = "the quick brown fox jumps over the lazy dog"
 SMALL_CACHE = IN_A_FILE + 'cache = "128 KiB"\n'
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
 
 
 @pytest.mark.parametrize("runs", [6, pytest.param(150, marks=pytest.mark.full)])
@@ -24,7 +28,7 @@ def test_random_calls_agree_with_a_plain_file_system(build, tmp_path, runs):
         assert sealed == plain
         succeeded |= {line.split()[0] for line in plain if line.endswith(" 0")}
     assert len(succeeded) == 29
-    assert sorted(os.listdir(machines[1].folder)) == ["data", "data.store"]
+    assert names_in(machines[1].folder) == ["data", "data.store"]
 
 
 def test_names_and_contents_are_hidden(shell, machine):
@@ -60,7 +64,7 @@ def test_a_write_after_a_failed_open_or_a_close_stays_inside(tmp_path, machine):
 
 
 def test_where_the_program_starts_does_not_change_what_is_sealed(tmp_path, machine):
-    """Or the host could name a listed folder as the current one, and have a secret written there."""
+    """Or the host could make a listed folder the current one, and have a secret written there."""
     listed = tmp_path / "listed"
     listed.mkdir()
     program = whole(tmp_path, "", enclave=f'write = ["{listed}", "out"]')
@@ -69,7 +73,7 @@ def test_where_the_program_starts_does_not_change_what_is_sealed(tmp_path, machi
     inside.variables = machine.variables
     said = inside.run(program, "get:state", "put:new:2", "pwd", f"put:{listed}/shown:3")
     assert said == ["1", "ok", "/.start", "ok"]
-    assert os.listdir(listed) == ["shown"]
+    assert names_in(listed) == ["shown"]
 
 
 def test_listed_paths_stay_with_the_host(shell, machine):
@@ -92,7 +96,7 @@ def test_listed_paths_stay_with_the_host(shell, machine):
         "get:/.start/../x": error("EACCES"),
     }
     assert machine.run(shell, *steps) == list(steps.values())
-    assert sorted(os.listdir(machine.folder / "out")) == ["a", "b", "d"]
+    assert names_in(machine.folder / "out") == ["a", "b", "d"]
     assert 'may not write "/dev/null"' in machine.said
     assert "no path can lead above" in machine.said
 
@@ -100,8 +104,28 @@ def test_listed_paths_stay_with_the_host(shell, machine):
 def test_what_outlasts_a_kill_and_an_exit(shell, machine):
     with machine.waiting(shell, "put-unsynced:a:1", "move:a:b", "leave-open:c:2", "wait"):
         pass
-    assert machine.run(shell, "get:b", "get:c", "leave-open:d:3") == ["1", error("ENOENT"), "ok"]
+    assert machine.run(shell, "get:b", "get:c", "leave-open:d:3") == ["1", "2", "ok"]
     assert machine.run(shell, "get:d") == ["3"]
+
+
+@pytest.mark.parametrize("ending", ["abort()", "getchar()", 'write(1, "\\n", 1); for (;;)'])
+def test_a_write_to_an_open_file_outlasts_the_process(shell, tmp_path, machine, ending):
+    source = f"""#include <fcntl.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <unistd.h>
+    int main(void) {{
+      int file = open("log", O_CREAT | O_WRONLY, 0600);
+      puts("waiting"); fflush(stdout);
+      write(file, "last words", 10); {ending}; }}"""
+    program = whole(tmp_path, IN_A_FILE, *release(1), source=source)
+    with machine.waiting(program) as process:
+        if ending == "getchar()":
+            # Nothing outside tells when it has gone idle.
+            time.sleep(1)
+        else:
+            process.stdout.readline()
+    assert machine.run(shell, "get:log") == ["last words"]
 
 
 def test_a_transaction_spans_files_and_is_dropped_unless_committed(shell, machine):
@@ -154,7 +178,7 @@ def test_a_store_in_memory_ends_with_the_run(tmp_path, machine, on_sgx):
     machine.variables |= on_model() if on_sgx else {}
     assert machine.run(program, "put:a:1", "get:a") == ["ok", "1"]
     assert machine.run(program, "get:a") == [error("ENOENT")]
-    assert not os.listdir(machine.folder)
+    assert not names_in(machine.folder)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ BROKEN = [error("EIO")]
 
 
 class Quoter(socketserver.StreamRequestHandler):
-    """In place of a quote, which only Intel can make, it gives a statement under a key of its own."""
+    """In place of a quote, which only Intel can make, it signs a statement with its own key."""
 
     def handle(self):
         request = self.rfile.read(struct.unpack("<I", self.rfile.read(4))[0])

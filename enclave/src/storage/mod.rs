@@ -8,11 +8,13 @@ mod optional;
 
 use alloc::boxed::Box;
 use core::cell::{Cell, UnsafeCell};
+use core::sync::atomic::Ordering::Relaxed;
 
 use cleave_store::{Fault, Store};
 use linux_raw_sys::errno::{EBUSY, EDEADLK};
 
 use crate::executor::current;
+use crate::system::inside::HAS_UNCOMMITTED;
 use crate::system::{self, Outcome, futex};
 use crate::{Local, libc, lock};
 
@@ -34,8 +36,18 @@ static TURNS: Local<Turns> = Local(Turns {
 
 static STORE: Local<UnsafeCell<Option<Box<Store>>>> = Local(UnsafeCell::new(None));
 
+static HAS_EXPLAINED: Local<Cell<bool>> = Local(Cell::new(false));
+
 /// The right to use the store, and all else that only the holder of a turn touches.
 pub struct Turn(&'static mut Option<Box<Store>>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waits {
+    ForAll,
+    /// But not for a transaction.
+    ForCalls,
+    Never,
+}
 
 fn activation() -> [usize; 2] {
     [current().number, current().serial.get()]
@@ -43,7 +55,7 @@ fn activation() -> [usize; 2] {
 
 /// Waits until no other thread is using the store, or has a transaction open.
 pub fn in_turn<T>(action: impl FnOnce(&mut Turn) -> Outcome<T>) -> Outcome<T> {
-    let mut turn = Turn::take(true)?;
+    let mut turn = Turn::take(Waits::ForAll)?;
     lock::without(|| action(&mut turn))
 }
 
@@ -51,9 +63,23 @@ pub fn with_store<T>(action: impl FnOnce(&mut Store) -> Outcome<T>) -> Outcome<T
     in_turn(|turn| turn.with_store(action))
 }
 
+/// If it may not wait, a failure is left for the next call to explain.
+pub fn commit(may_wait: bool) {
+    if let Ok(mut turn) = Turn::take(if may_wait {
+        Waits::ForCalls
+    } else {
+        Waits::Never
+    }) && let Some(store) = turn.0.as_mut().filter(|it| it.can_commit_alone())
+        && lock::without(|| store.commit()).is_err()
+        && may_wait
+    {
+        let _ = turn.with_store(Store::commit);
+    }
+}
+
 /// The program is ending. What an open transaction has changed is not kept.
 pub fn finish() {
-    if let Ok(mut turn) = Turn::take(false)
+    if let Ok(mut turn) = Turn::take(Waits::ForCalls)
         && turn.0.is_some()
     {
         let _ = lock::without(|| turn.with_store(Store::sync));
@@ -61,7 +87,7 @@ pub fn finish() {
 }
 
 impl Turn {
-    fn take(waits_for_transaction: bool) -> Outcome<Self> {
+    fn take(waits: Waits) -> Outcome<Self> {
         let own = libc::thread_id();
         lock::holding(|| {
             loop {
@@ -69,10 +95,12 @@ impl Turn {
                 if caller == own {
                     // A signal handler has interrupted this thread's own call.
                     return Err(EDEADLK);
-                } else if caller == 0 && (owner == 0 || owner == own || !waits_for_transaction) {
+                } else if caller == 0 && (owner == 0 || owner == own || waits != Waits::ForAll) {
                     TURNS.caller.set(own);
                     // SAFETY: there is no other turn.
                     return Ok(Self(unsafe { &mut *STORE.get() }));
+                } else if waits == Waits::Never {
+                    return Err(EBUSY);
                 }
                 futex::sleep_on(&TURNS);
             }
@@ -85,10 +113,12 @@ impl Turn {
             Some(store) => store,
             none => none.insert(open().map_err(|fault| back_end::explain(&fault))?),
         };
-        let was_healthy = store.fault().is_none();
+
         let outcome = action(store);
         match store.fault() {
-            Some(fault) if was_healthy && outcome.is_err() => Err(back_end::explain(&fault)),
+            Some(fault) if outcome.is_err() && !HAS_EXPLAINED.replace(true) => {
+                Err(back_end::explain(&fault))
+            }
             _ => outcome,
         }
     }
@@ -113,6 +143,10 @@ impl Turn {
 impl Drop for Turn {
     fn drop(&mut self) {
         let is_in_transaction = self.is_in_transaction();
+        HAS_UNCOMMITTED.store(
+            self.0.as_ref().is_some_and(|it| it.can_commit_alone()),
+            Relaxed,
+        );
         // Programs that only look for files must not keep each other out.
         self.0.take_if(|it| it.is_absent() && !is_in_transaction);
         lock::holding(|| {

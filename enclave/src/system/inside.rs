@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cleave_boundary::calls::{Call, Numbers};
 use linux_raw_sys::errno::EBADF;
@@ -17,6 +18,8 @@ pub struct Server {
     pub serve: unsafe fn(&'static Call, Numbers) -> Outcome,
     /// The path of an open folder.
     pub folder: fn(u32) -> Outcome<Vec<u8>>,
+    /// Its argument is whether it may wait, and talk to the host.
+    pub commit: fn(bool),
     pub finish: fn(),
 }
 
@@ -33,6 +36,32 @@ pub fn has(descriptor: usize) -> bool {
 
 pub fn server() -> Outcome<&'static Server> {
     SERVER.get().ok_or(EBADF)
+}
+
+/// Whether the store has changes that would end with this process.
+pub static HAS_UNCOMMITTED: AtomicBool = AtomicBool::new(false);
+
+/// As on a plain file system, a write outlasts a kill once anyone outside can know that it was made.
+#[inline(always)]
+pub fn commit_before_output() {
+    if HAS_UNCOMMITTED.load(Relaxed) {
+        commit(true);
+    }
+}
+
+/// The same before an executor sleeps or stops, unless the store is in use.
+#[inline(always)]
+pub fn commit_before_rest() {
+    if HAS_UNCOMMITTED.load(Relaxed) {
+        commit(false);
+    }
+}
+
+#[cold]
+fn commit(may_wait: bool) {
+    if let Ok(server) = crate::lock::holding(server) {
+        (server.commit)(may_wait);
+    }
 }
 
 /// Makes the store's changes durable, as the program ends.

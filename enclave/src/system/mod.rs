@@ -7,7 +7,7 @@
 mod answers;
 mod descriptors;
 pub mod futex;
-mod inside;
+pub mod inside;
 mod memory;
 pub mod paths;
 mod polling;

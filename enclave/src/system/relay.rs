@@ -3,7 +3,9 @@
 use alloc::vec::Vec;
 use core::ffi::CStr;
 
-use cleave_boundary::calls::table::{DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, SENDFILE};
+use cleave_boundary::calls::table::{
+    CLOCK_GETTIME, DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, PREAD, READ, RECEIVE, SENDFILE,
+};
 use cleave_boundary::calls::{Answer, Argument, Call, Group, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
@@ -70,6 +72,11 @@ pub unsafe fn relay_to_host(call: &'static Call, registers: Numbers) -> Outcome 
             0,
         );
         return Err(EACCES);
+    }
+    // A program that copies from the host into the store would otherwise commit each piece.
+    let only_takes_in = [&READ, &PREAD, &RECEIVE, &CLOCK_GETTIME];
+    if only_takes_in.iter().all(|it| it.row != call.row) {
+        inside::commit_before_output();
     }
     // SAFETY: the caller's promise.
     let result = unsafe { relay_unchecked_paths(call, registers) }?;

@@ -26,6 +26,7 @@ pub fn install() {
     SERVER.set(core::hint::black_box(Some(&Server {
         serve: by_descriptor::serve,
         folder: by_descriptor::path_of_folder,
+        commit: crate::storage::commit,
         finish: crate::storage::finish,
     })));
 }
