@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import socket
 import subprocess
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,6 +155,24 @@ def paused(*command: Word) -> Iterator[subprocess.Popen[bytes]]:
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def platform_service(path: Path, state: Path, programs: int) -> Iterator[None]:
+    """It is started for each program as systemd would, though under the test's own user."""
+
+    def serve() -> None:
+        with listener.accept()[0] as client:
+            command: list[Word] = [ROOT / "build/lib/cleave/cleave-loader", "--serve", state]
+            subprocess.run(command, stdin=client.fileno(), timeout=60, check=False)
+
+    with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor(programs) as pool:
+        listener.bind(str(path))
+        listener.listen()
+        listener.settimeout(30)
+        for _ in range(programs):
+            pool.submit(serve)
+        yield
 
 
 def memory_holds(pid: int, needle: bytes) -> bool:

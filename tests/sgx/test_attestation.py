@@ -1,14 +1,12 @@
 """Evidence on the `process` back end, sealing keys on both, provisioning, and the doctor."""
 
 import secrets
-import socket
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sgx_support import ATTEST, CHALLENGE, LAPTOP, policy_for, refusal, release, verify
 
-from support import ROOT, memory_holds, on_model, report, run, succeed
+from support import memory_holds, on_model, platform_service, report, run, succeed
 
 THIS_PRODUCT, THIS_BUILD = "1", "2"
 
@@ -103,23 +101,24 @@ def test_who_gets_a_sealing_key(for_model, signing_key, tmp_path, on_sgx):
     assert len({key, unseal(first), unseal(debug)} - {""}) == 3
 
 
+def test_every_later_version_has_a_key_and_no_earlier_one(build, cleave, signing_key, tmp_path):
+    program, versions, keys = build.partitioned(ATTEST), (1, 255, 256, 257, 600, 65535), {}
+    for own in (*versions, *versions):
+        succeed(cleave("sign", f"--key={signing_key}", f"--security-version={own}", program))
+        if own not in keys:
+            keys[own] = succeed(run(program, "seal", THIS_PRODUCT, tmp_path / str(own))).stdout
+        for version, key in keys.items():
+            found = run(program, "unseal", tmp_path / str(version)).stdout
+            assert found == (key if version <= own else "")
+
+
 def test_the_platform_service_keeps_the_key(build, tmp_path):
-    """The service is started as systemd would, though under the test's own user."""
     program, path, state = build.partitioned(ATTEST), tmp_path / "socket", tmp_path / "state"
     environment = {"CLEAVE_PLATFORM": str(path), "XDG_DATA_HOME": str(tmp_path / "user")}
     missing = run(program, "evidence", tmp_path / "out", env=environment)
     assert "have the platform service start them" in missing.stderr
 
-    def serve():
-        with listener.accept()[0] as client:
-            command = [ROOT / "build/lib/cleave/cleave-loader", "--serve", state]
-            subprocess.run(command, stdin=client, timeout=60, check=False)
-
-    with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor(1) as pool:
-        listener.bind(str(path))
-        listener.listen()
-        listener.settimeout(30)
-        pool.submit(serve)
+    with platform_service(path, state, 1):
         shown = evidence(program, env=environment)
     assert not (tmp_path / "user").exists()
     assert (state / "platform-key").stat().st_mode & 0o777 == 0o600

@@ -17,7 +17,7 @@ from storage_support import (
     write_policy,
 )
 
-from support import CLEAVE, on_model, run, succeed
+from support import CLEAVE, on_model, platform_service, run, succeed
 
 ROLLBACK = IN_A_FILE + "insecure_allow_rollback = true\n"
 OUT = 'write = ["out"]'
@@ -104,6 +104,17 @@ def test_an_upgrade_opens_it_and_the_old_version_no_longer_can(tmp_path, machine
     assert label(machine)["security_version"] == 2
     assert machine.run(old, "get:a") == REFUSED
     assert "at security version 2, but this build has 1" in machine.said
+
+
+def test_the_platform_service_is_the_witness_of_the_programs_that_it_starts(
+    shell, tmp_path, machine
+):
+    machine.variables["CLEAVE_PLATFORM"] = str(tmp_path / "socket")
+    with platform_service(tmp_path / "socket", tmp_path / "state", 2):
+        machine.run(shell, "put:a:1")
+        assert machine.run(shell, "get:a") == ["1"]
+    assert len(list((tmp_path / "state/witness").iterdir())) == 1
+    assert not machine.platform_key.parent.exists()
 
 
 def test_the_wrong_signer_is_told_both(shell, tmp_path, machine):

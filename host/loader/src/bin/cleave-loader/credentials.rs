@@ -29,8 +29,10 @@ pub struct Credentials {
     statement: Statement,
     signing_key: Secret,
     by_measurement: Secret,
-    /// That of each earlier version is the hash of that of the next.
+    /// Versions go in series of 256. Within one, the secret of each is the hash of that of the next.
     by_signer: Secret,
+    /// Likewise for whole series. It is that of the one before this version's, if there is one.
+    by_series: Option<Secret>,
 }
 
 impl Credentials {
@@ -52,17 +54,24 @@ impl Credentials {
 
     /// Without a version, that of this exact build.
     pub fn sealing_root(&self, version: Option<u16>) -> Option<Secret> {
-        version.map_or(Some(self.by_measurement), |version| {
-            Some(step_down(
-                self.by_signer,
-                self.version.checked_sub(version)?,
-            ))
-        })
+        let Some(version) = version else {
+            return Some(self.by_measurement);
+        };
+        let ([own_series, own], [series, number]) =
+            (self.version.to_be_bytes(), version.to_be_bytes());
+        match own_series.checked_sub(series)? {
+            0 => Some(step_down(self.by_signer, own.checked_sub(number)?)),
+            later => Some(within(&step_down(self.by_series?, later - 1), number)),
+        }
     }
 }
 
-fn step_down(root: Secret, versions: u16) -> Secret {
-    (0..versions).fold(root, |root, _| Sha256::digest(root).into())
+fn step_down(root: Secret, steps: u8) -> Secret {
+    (0..steps).fold(root, |root, _| Sha256::digest(root).into())
+}
+
+fn within(series: &Secret, number: u8) -> Secret {
+    step_down(derive(series, &[b"series"]), u8::MAX - number)
 }
 
 /// Those of all the enclaves, in pages of their own.
@@ -197,6 +206,8 @@ fn certify(platform: &Secret, mut identity: Report) -> Outcome<Credentials> {
         platform,
         &[b"signer", attributes, &identity.mrsigner, &product],
     );
+    let [series, number] = identity.isvsvn.to_be_bytes();
+    let own_series = step_down(last, u8::MAX - series);
     Ok(Credentials {
         version: identity.isvsvn,
         signer: identity.mrsigner,
@@ -204,6 +215,7 @@ fn certify(platform: &Secret, mut identity: Report) -> Outcome<Credentials> {
         statement,
         signing_key: own_key,
         by_measurement: derive(platform, &[b"measurement", attributes, &identity.mrenclave]),
-        by_signer: step_down(last, u16::MAX - identity.isvsvn),
+        by_signer: within(&own_series, number),
+        by_series: (series > 0).then(|| step_down(own_series, 1)),
     })
 }

@@ -96,6 +96,10 @@ impl File {
     pub fn map(&mut self, size: usize) -> Outcome {
         if size > self.size {
             self.lengthen(size)?;
+            if self.backing == Backing::Memory || self.mapped.is_none() {
+                // The next commit records this size, and may make no call of the kernel.
+                plain_syscall!(__NR_fsync, self.number)?;
+            }
             self.size = size;
         }
         let room = size.next_power_of_two();

@@ -36,6 +36,7 @@ pub const ALLOWED: &[Allow<'_>] = &[
     Allow(__NR_pwrite64, &[]),
     Allow(__NR_sync_file_range, &[]),
     Allow(__NR_msync, &[]),
+    Allow(__NR_fsync, &[]),
 ];
 
 /// Each is open, or could not be.
