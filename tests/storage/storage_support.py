@@ -21,6 +21,9 @@ def error(name: str) -> str:
     return f"error {getattr(errno, name)}"
 
 
+REFUSED, BROKEN = [error("EACCES")], [error("EIO")]
+
+
 def release(version: int) -> tuple[str, ...]:
     return "--release", f"--key={FIXTURE}/signer.pem", f"--security-version={version}"
 

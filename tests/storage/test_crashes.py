@@ -5,17 +5,12 @@ import random
 from itertools import count
 
 import pytest
-from storage_support import IN_A_FILE, PROGRAMS, Machine, error, whole
+from storage_support import IN_A_FILE, Machine, error, whole
 
-from support import Builder, on_model
+from support import on_model
 
 LIFE = ("save:1:1", "put:a:x", "save:2:2", "reseal", "save:3:3", "move:a:b", "save:4:4")
 SECTOR = 512
-
-
-@pytest.fixture(scope="module")
-def host(tmp_path_factory):
-    return Builder(tmp_path_factory.mktemp("host")).plain(PROGRAMS / "faulty_host.c")
 
 
 def answers(lines):

@@ -217,6 +217,24 @@ def test_colored_code_has_objects_heaps_mirrors_and_blobs(build, machine):
     assert report(program)["enclaves"][0]["store"][0] == "in the user's data folder"
 
 
+def test_each_enclave_has_its_own_store_and_a_mirror_keeps_its_shape(build, machine):
+    source = """#include <cleave.h>
+    #include <cleave/store.h>
+    #include <stdio.h>
+    #define COUNT(name, step) do { \\
+        static struct cleave_mirror color(name) *mirror; static long color(name) sum[SIZE]; \\
+        cleave_mirror_open(&mirror, "sum"); cleave_mirror_add(mirror, sum, sizeof sum); \\
+        int restored = cleave_declassify(cleave_mirror_restore(mirror)); sum[0] += step; \\
+        int saved = cleave_declassify(cleave_mirror_save(mirror)); \\
+        printf("%d %d %ld\\n", restored, saved, cleave_declassify(sum[0])); } while (0)
+    static int color(between) nothing;
+    int main(void) { COUNT(first, 1); nothing++; COUNT(second, 10); }"""
+    usual, wider = (build.partitioned(source, f"-DSIZE={it}", name=f"p{it}") for it in (1, 2))
+    assert machine.run(usual) == ["0 0 1", "0 0 10"]
+    assert machine.run(wider) == ["-1 -1 1", "-1 -1 10"]
+    assert machine.run(usual) == ["1 0 2", "1 0 20"]
+
+
 def test_the_store_cannot_be_read_into_host_memory(build):
     source = """#include <cleave.h>
     #include <cleave/store.h>

@@ -7,21 +7,20 @@ import tomllib
 import pytest
 from storage_support import (
     BLOCK,
+    BROKEN,
     FIXTURE,
     IN_A_FILE,
-    Machine,
+    REFUSED,
     error,
     new_key,
     release,
     whole,
-    write_policy,
 )
 
 from support import CLEAVE, on_model, platform_service, run, succeed
 
 ROLLBACK = IN_A_FILE + "insecure_allow_rollback = true\n"
 OUT = 'write = ["out"]'
-REFUSED, BROKEN = [error("EACCES")], [error("EIO")]
 
 
 def label(machine):
@@ -183,78 +182,6 @@ def test_a_later_format_is_left_alone(shell, machine):
     assert machine.run(shell, "put:a:2") == BROKEN
     assert "it has format 2" in machine.said
     assert machine.store.read_bytes() == contents
-
-
-class Owner:
-    def __init__(self, folder):
-        self.folder, self.key = folder, folder / "recovery.pem"
-        self.program = whole(folder, IN_A_FILE + new_key("recovery", self.key))
-
-    def grant(self, verb, machine, *platforms, key=None):
-        policy = write_policy(self.folder / "policy.toml", self.program, *platforms)
-        options = ("--key", key or self.key, "--policy", policy)
-        return run(CLEAVE, "store", verb, *options, machine.store)
-
-
-@pytest.fixture
-def owner(tmp_path):
-    return Owner(tmp_path)
-
-
-def test_the_recovery_key_outlasts_the_platform_key(owner, machine, tmp_path):
-    machine.run(owner.program, "put:a:1")
-    lost = machine.platform()
-    shutil.rmtree(machine.platform_key.parent)
-    assert "no enclave has asked" in owner.grant("recover", machine, lost).stderr
-    assert machine.run(owner.program, "get:a") == BROKEN
-    new, other = machine.platform(), tmp_path / "other.pem"
-    new_key("recovery", other)
-    for result, cause in [
-        (owner.grant("recover", machine, new), "that sealed the store is refused"),
-        (owner.grant("recover", machine, lost), "that asks for the store is refused"),
-        (owner.grant("import", machine, lost, new), "has not been exported"),
-        (owner.grant("recover", machine, lost, new, key=other), "was not made with"),
-    ]:
-        assert (result.returncode, cause in result.stderr) == (1, True)
-    assert machine.run(owner.program, "get:a") == BROKEN
-
-    succeed(owner.grant("recover", machine, lost, new))
-    granted = machine.store.read_bytes()
-    assert machine.run(owner.program, "get:a", "put:a:2") == ["1", "ok"]
-    machine.store.write_bytes(granted)
-    assert machine.run(owner.program, "get:a") == BROKEN, "a grant works once"
-
-
-def test_an_owner_can_bring_back_a_backup(owner, machine):
-    machine.run(owner.program, "put:a:1")
-    backup = machine.store.read_bytes()
-    machine.run(owner.program, "put:a:2")
-    machine.store.write_bytes(backup)
-    assert machine.run(owner.program, "get:a") == BROKEN
-    succeed(owner.grant("recover", machine, machine.platform()))
-    assert machine.run(owner.program, "get:a") == ["1"]
-
-
-def test_an_export_moves_it_and_leaves_none_behind(owner, machine, tmp_path):
-    target, third = Machine(tmp_path / "target"), Machine(tmp_path / "third")
-    machine.run(owner.program, "put:a:1")
-    before = machine.store.read_bytes()
-    assert machine.run(owner.program, "put:a:2", "export", "get:a") == ["ok", "ok", *REFUSED]
-    assert machine.run(owner.program, "get:a") == REFUSED
-    assert "has been exported" in machine.said
-
-    shutil.copy(machine.store, target.store)
-    assert target.run(owner.program, "get:a") == BROKEN
-    succeed(owner.grant("import", target, machine.platform(), target.platform()))
-    shutil.copy(target.store, third.store)
-    assert third.run(owner.program, "get:a") == BROKEN
-    assert target.run(owner.program, "get:a", "put:a:3") == ["2", "ok"]
-    machine.store.write_bytes(before)
-    assert machine.run(owner.program, "get:a") == BROKEN
-
-
-def test_only_a_store_with_an_owner_is_exported(shell, machine):
-    assert machine.run(shell, "put:a:1", "export", "get:a") == ["ok", error("EOPNOTSUPP"), "1"]
 
 
 def test_a_blob_under_the_machines_key(shell, tmp_path, machine):

@@ -8,11 +8,9 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from storage_support import IN_A_FILE, Machine, error, new_key, release, whole, write_policy
+from storage_support import BROKEN, IN_A_FILE, Machine, error, new_key, release, whole, write_policy
 
 from support import CLEAVE, aesm_answer, on_model, run, succeed
-
-BROKEN = [error("EIO")]
 
 
 class Quoter(socketserver.StreamRequestHandler):

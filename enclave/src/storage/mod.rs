@@ -113,7 +113,6 @@ impl Turn {
             Some(store) => store,
             none => none.insert(open().map_err(|fault| back_end::explain(&fault))?),
         };
-
         let outcome = action(store);
         match store.fault() {
             Some(fault) if outcome.is_err() && !HAS_EXPLAINED.replace(true) => {

@@ -39,7 +39,6 @@ enum Debt {
 pub struct Store {
     pub(crate) tree: Tree,
     pub(crate) catalog: Catalog,
-
     custody: Custody,
     /// Nothing until the first change, so that looking for a file leaves no store behind.
     seal: Option<Seal>,

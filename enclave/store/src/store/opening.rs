@@ -52,7 +52,6 @@ impl Store {
                 custody.policy.cache_bytes,
             ),
             catalog: last.root.catalog,
-
             base: (custody.record.mark, last.root.generation),
             custody,
             seal,
