@@ -25,8 +25,8 @@ from sampling import (
 
 sys.path += [str(ROOT / "examples" / folder) for folder in ("", "memcached", "whole")]
 
+import amalgamation
 import builds
-import sqlite
 
 import shared
 
@@ -112,7 +112,7 @@ def memcached_memory(session: Session) -> list[Pair]:
 
 @cache
 def sqlite_source(folder: Path) -> Path:
-    return sqlite.amalgamate(folder / "sqlite")
+    return amalgamation.amalgamate(folder / "sqlite")
 
 
 def to_bitcode(source: Path, folder: Path, *flags: str) -> Path:
@@ -144,7 +144,7 @@ def splitting(is_everywhere: bool, session: Session) -> list[Pair]:
     (folder / "secret.c").write_text(WITH_A_SECRET)
     (folder / "secret.h").write_text(COUNTED_MALLOC)
     counted = ("-include", str(folder / "secret.h")) if is_everywhere else ()
-    ours = [to_bitcode(large / name, folder, *counted) for name in sqlite.SOURCES]
+    ours = [to_bitcode(large / name, folder, *counted) for name in amalgamation.SOURCES]
     ours.append(to_bitcode(folder / "secret.c", folder))
     names = (unit.stem.removeprefix("memcached-") for unit in small.glob("memcached-*.o"))
     flags = ("-DHAVE_CONFIG_H", "-DNDEBUG", f"-I{small}")

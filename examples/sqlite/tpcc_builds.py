@@ -3,8 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from amalgamation import amalgamate
+
 from shared import run
-from sqlite import amalgamate
 
 HERE = Path(__file__).resolve().parent
 COMPILERS = {

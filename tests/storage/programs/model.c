@@ -105,8 +105,10 @@ static int64_t reopen(int *file, const char *path) {
   close(*file);
   *file = open(path, all[below(9)], 0600);
   /* Offsets in a folder differ from one file system to the next. */
-  if (*file >= 0 && !fstat(*file, &status) && S_ISDIR(status.st_mode))
+  if (*file >= 0 && !fstat(*file, &status) && S_ISDIR(status.st_mode)) {
     *file = close(*file) - 1;
+    return 1;
+  }
   return *file < 0 ? -1 : 0;
 }
 
