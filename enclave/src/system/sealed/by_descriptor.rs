@@ -141,7 +141,7 @@ fn write(turn: &mut Turn, open: &Open, offset: Option<u64>, bytes: &[u8]) -> Out
     };
     open.has_changed.set(true);
     let size = turn.with_store(|store| store.write(open.handle, from, bytes))?;
-    if offset.is_none() {
+    if offset.is_none() && size > 0 {
         open.offset.set(from + size as u64);
     }
     if flags & O_DSYNC != 0 {
