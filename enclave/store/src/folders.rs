@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 use linux_raw_sys::errno::*;
-use linux_raw_sys::general::{NAME_MAX, S_IFDIR, S_IFMT};
+use linux_raw_sys::general::{NAME_MAX, S_IFDIR};
 use siphasher::sip::SipHasher13;
 
 use crate::{BLOCK, Block, Handle, Outcome, Store};
@@ -211,7 +211,7 @@ impl Store {
     /// Checks that an object can go, as a folder or as a file. Returns its pages.
     fn removable(&mut self, object: Handle, is_folder: bool) -> Outcome<u64> {
         let status = self.status(object)?;
-        match (status.mode & S_IFMT == S_IFDIR, is_folder) {
+        match (status.is_folder(), is_folder) {
             (true, false) => Err(EISDIR),
             (false, true) => Err(ENOTDIR),
             (true, true) if status.entries > 0 => Err(ENOTEMPTY),
