@@ -1,0 +1,6 @@
+package com.yammer.metrics.core;
+
+/** An interval that is not measured. */
+public final class TimerContext {
+  public void stop() {}
+}
