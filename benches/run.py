@@ -15,12 +15,13 @@ from tempfile import TemporaryDirectory
 
 import applications
 import attestation
+import java
 import rows
 import scheduling
 import storage
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
-ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS
+ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS + java.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 
