@@ -6,6 +6,7 @@ MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 
 LIB := build/lib/cleave
+JAVA := languages/java
 VENV := build/venv
 WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
 CARGO_BUILD := cargo build --release --locked --target-dir target
@@ -13,6 +14,7 @@ PARTS := sysroot plugin splitter runtime lvi command packaging
 PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
+JAVA_PACKAGES := default-jdk-headless maven unzip xz-utils zlib1g-dev
 TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf python3-venv shellcheck
 
 LVI_FEATURES := +lvi-cfi,+lvi-load-hardening
@@ -21,7 +23,7 @@ LVI_CFLAGS := -mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn
 # For the C and assembly that the runtime's crates bring.
 crate_c = env CC=clang-22 CFLAGS="-include '$$PWD/enclave/cpuid.h' $(1)" CC_SHELL_ESCAPED_FLAGS=1
 
-.PHONY: all $(PARTS) install demo bench test test-full model sgx-model lint build-packages test-tools clean
+.PHONY: all $(PARTS) java install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -87,6 +89,16 @@ packaging:
 	  packaging/cleave-platform@.service
 	mkdir -p build/bin
 	ln -sfn cleave build/bin/cleave-cc
+
+# The plugin sets up its compiler from lib/cleave/java when it is first used.
+java: all
+	echo "Building Cleave for Java, and installing it in Maven's local repository"
+	$(call locked,packages) scripts/install-packages $(JAVA_PACKAGES)
+	scripts/place $(LIB)/java $(JAVA)/enclave/set-up $(JAVA)/enclave/builder.args enclave/cpuid.h
+	scripts/place $(LIB)/java/c $(JAVA)/enclave/c/*
+	scripts/place $(LIB)/java/java $(JAVA)/enclave/java/dev/cleave/enclave/*
+	scripts/place $(LIB)/java/patch $(JAVA)/enclave/java/com/oracle/svm/hosted/*
+	$(call locked,maven) mvn --quiet --batch-mode --file $(JAVA) install
 
 install: all
 	echo "Installing in $(DESTDIR)$(PREFIX)"

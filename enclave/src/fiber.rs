@@ -40,6 +40,8 @@ pub struct Fiber {
     pub entry: Cell<u32>,
     /// Rises with each activation, so that links can tell them apart.
     pub serial: Cell<usize>,
+    /// Its activation cannot be discarded.
+    pub is_pinned: Cell<bool>,
     pub scheduling: executor::FiberState,
     pub queued: queue::Successors,
     pub jump_points: jump::Chain,
@@ -138,6 +140,12 @@ impl Fiber {
         if self.receive(Kind::Bytes, site) != bytes.len() {
             stop(Stop::BrokenProtocol);
         }
+        self.read_bytes(bytes);
+    }
+
+    /// Those that follow the record which has just been received.
+    #[inline(always)]
+    pub fn read_bytes(&'static self, bytes: &mut [u8]) {
         self.requests
             .bytes(&self.port.requests, bytes, || executor::next_frame(self));
     }
@@ -180,7 +188,7 @@ impl Fiber {
     /// Discards what this fiber was doing. That gives the host no new power: it can always leave a
     /// fiber waiting for good, and start another.
     fn activate(&self, start: Record) -> ! {
-        if start.value <= self.serial.replace(start.value) {
+        if start.value <= self.serial.replace(start.value) || self.is_pinned.get() {
             stop(Stop::BrokenProtocol);
         }
         self.entry.set(start.site);

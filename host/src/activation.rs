@@ -158,6 +158,25 @@ impl Activation {
     /// Waits for the release at `site` and returns its value. A release of bytes goes to `bytes`.
     #[inline(always)]
     pub fn receive(&self, enclave: usize, kind: Kind, site: u32, bytes: &mut [u8]) -> usize {
+        self.receive_into(enclave, kind, site, |size| {
+            Some(bytes).filter(|bytes| bytes.len() == size)
+        })
+    }
+
+    /// The same for bytes that may be fewer than there is room for.
+    #[inline(always)]
+    pub fn receive_up_to(&self, enclave: usize, site: u32, room: &mut [u8]) -> usize {
+        self.receive_into(enclave, Kind::Bytes, site, |size| room.get_mut(..size))
+    }
+
+    #[inline(always)]
+    fn receive_into<'a>(
+        &self,
+        enclave: usize,
+        kind: Kind,
+        site: u32,
+        place_for: impl FnOnce(usize) -> Option<&'a mut [u8]>,
+    ) -> usize {
         let _busy = self.work();
         let connection = &self.connections[enclave];
         connection.has_work.set(true);
@@ -177,8 +196,7 @@ impl Activation {
         let record = Record::decode(|| replies.word(ring, next_frame));
         let value = expected(record.value_at(kind, site));
         if kind == Kind::Bytes {
-            expected((value == bytes.len()).then_some(()).ok_or(Broken));
-            replies.bytes(ring, bytes, next_frame);
+            replies.bytes(ring, expected(place_for(value).ok_or(Broken)), next_frame);
         }
         value
     }

@@ -143,6 +143,14 @@ pub fn enter(entry: u32) {
     set_current(Some(activation));
 }
 
+/// An activation that its caller keeps track of, and ends.
+pub fn open(entry: u32) -> &'static Activation {
+    let activation = pool::take(this().column());
+    activation.begin(entry, name);
+    arm_destructor();
+    activation
+}
+
 /// A thread keeps one lane for these until it ends, so that its messages stay in order.
 #[inline]
 pub fn for_mail() -> &'static Activation {

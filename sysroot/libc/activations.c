@@ -21,6 +21,7 @@ weak_alias(no_stream, __stderr_used);
 
 static void nothing(void) {}
 weak_alias(nothing, __pthread_tsd_run_dtors);
+weak_alias(nothing, cleave_flush_guest);
 static bool is_library = true;
 weak_alias(is_library, __cleave_is_library);
 
@@ -229,6 +230,7 @@ void cleave_activation_with_threads(unsigned entry) {
   case SIGNAL:
     return cleave_enclave_deliver(argument);
   case FLUSH:
+    cleave_flush_guest();
     fflush(NULL);
     return cleave_enclave_finish_store();
   default:

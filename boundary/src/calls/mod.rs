@@ -21,6 +21,9 @@ pub const MAX_BUFFER: usize = 0x7fff_f000;
 /// The most bytes in a path, with its null byte.
 pub const MAX_PATH: usize = 4096;
 
+/// In place of the `errno` of an explanation: it is about the enclave itself, not its sealed data.
+pub const ABOUT_ITSELF: u32 = 1 << 16;
+
 /// Entries that belong to the runtime. Only images with threads have them.
 pub mod entry {
     use crate::record::MAX_SITE;

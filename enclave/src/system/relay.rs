@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use cleave_boundary::calls::table::{
     CLOCK_GETTIME, DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, PREAD, READ, RECEIVE, SENDFILE,
 };
-use cleave_boundary::calls::{Answer, Argument, Call, Group, Numbers, Right};
+use cleave_boundary::calls::{ABOUT_ITSELF, Answer, Argument, Call, Group, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use linux_raw_sys::errno::{EACCES, EBADF, EINVAL, EIO, EXDEV};
@@ -65,14 +65,6 @@ pub unsafe fn relay(call: &'static Call, registers: Numbers) -> Outcome {
 /// # Safety
 /// As for [`relay`]. Its paths have been checked.
 pub unsafe fn relay_to_host(call: &'static Call, registers: Numbers) -> Outcome {
-    // An image with a store holds the calls on files whether or not the host may perform them.
-    if !config().system.can_call(call.row) {
-        explain(
-            "its code used a file of the host's, by a call that `allow` in cleave.toml lacks",
-            0,
-        );
-        return Err(EACCES);
-    }
     // A program that copies from the host into the store would otherwise commit each piece.
     let only_takes_in = [&READ, &PREAD, &RECEIVE, &CLOCK_GETTIME];
     if only_takes_in.iter().all(|it| it.row != call.row) {
@@ -133,6 +125,7 @@ pub unsafe fn relay_paths(call: &'static Call, mut registers: Numbers) -> Outcom
 }
 
 /// Tells the user something about sealed data, and how the C library words `errno`, unless that is 0.
+/// With [`ABOUT_ITSELF`] it is about the enclave.
 pub fn explain(text: &str, errno: u32) {
     let start = text.as_ptr().expose_provenance();
     // SAFETY: the text has that size.
@@ -143,6 +136,14 @@ pub fn explain(text: &str, errno: u32) {
 /// # Safety
 /// As for [`relay`].
 pub unsafe fn relay_unchecked_paths(call: &'static Call, registers: Numbers) -> Outcome {
+    // A guest, or an image with a store, holds calls whether or not the host may perform them.
+    if !config().system.can_call(call.row) {
+        explain(
+            "its code used a file or service of the host's, by a call that `allow` in cleave.toml lacks",
+            ABOUT_ITSELF,
+        );
+        return Err(EACCES);
+    }
     // SAFETY: the caller's promise.
     unsafe { Pending::send(call, registers)?.finish() }
 }

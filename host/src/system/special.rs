@@ -5,7 +5,8 @@ use core::ptr::{null, null_mut, with_exposed_provenance, with_exposed_provenance
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use cleave_boundary::calls::{Call, Numbers, Right, entry, table};
+use cleave_boundary::image::Config;
+use cleave_boundary::calls::{ABOUT_ITSELF, Call, Numbers, Right, entry, table};
 use cleave_boundary::patience::Patience;
 use cleave_boundary::store::Settings;
 use cleave_boundary::{c_buffer, c_buffer_mut};
@@ -83,9 +84,7 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
             )
         } else if is(&table::EXPLAIN) && first != 0 {
             let finding = c_buffer(with_exposed_provenance(first), second);
-            if is_news(finding, third) {
-                store::explain(server.config, finding, third);
-            }
+            explain(server.config, finding, third);
             Ok(0)
         } else if is(&table::DIAL_WITNESS) {
             store::dial_witness(server.config)
@@ -170,7 +169,7 @@ fn nap(server: &Server, [clock, is_absolute, seconds, fraction, ..]: Numbers) {
 
 fn spawn(enclave: usize) -> Outcome {
     extern "C" fn run(enclave: *mut c_void) -> *mut c_void {
-        thread::run_entry(entry::NEW_THREAD, enclave.addr(), 0);
+        crate::guest::run_thread(enclave.addr());
         null_mut()
     }
     let (mut thread, enclave) = (0, core::ptr::without_provenance_mut(enclave));
@@ -235,5 +234,16 @@ fn explain_refusal(server: &Server, path: &[u8], is_write: bool) {
              enclave.{color}.{verb} in cleave.toml",
             path[..path.len().min(512)].escape_ascii()
         ));
+    }
+}
+
+fn explain(config: &Config, finding: &[u8], errno: usize) {
+    if errno != ABOUT_ITSELF as usize {
+        if is_news(finding, errno) {
+            store::explain(config, finding, errno);
+        }
+    } else if config.is_debug != 0 || is_news(finding, errno) {
+        let color = config.color().escape_ascii();
+        warn(format_args!("enclave \"{color}\": {}", store::printable(finding)));
     }
 }

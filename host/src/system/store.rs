@@ -69,7 +69,7 @@ pub fn explain(config: &Config, finding: &[u8], errno: usize) {
     ));
 }
 
-fn printable(bytes: &[u8]) -> impl core::fmt::Display {
+pub fn printable(bytes: &[u8]) -> impl core::fmt::Display {
     core::fmt::from_fn(|out| {
         bytes.utf8_chunks().try_for_each(|chunk| {
             let mut letters = chunk.valid().chars();

@@ -10,6 +10,7 @@ mod gdb;
 mod identity;
 mod plan;
 mod profile;
+mod program_file;
 mod report;
 mod sarif;
 mod settings;
@@ -26,7 +27,7 @@ use clap::Parser;
 
 use crate::toolchain::AlreadyReported;
 
-/// Builds C programs whose secrets live in enclaves.
+/// Builds programs whose secrets live in enclaves.
 #[derive(Parser)]
 #[command(name = "cleave", version)]
 enum Command {

@@ -144,6 +144,9 @@ pub struct Entry {
     #[serde(flatten)]
     pub place: Place,
     pub opened_at: Vec<Place>,
+    /// The types that it can return or throw, in a language whose entries are methods.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub returns: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]

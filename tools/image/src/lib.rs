@@ -7,8 +7,8 @@ mod bundle;
 mod elf;
 mod embed;
 mod error;
+mod jump_tables;
 mod link;
-
 mod reach;
 mod scan;
 mod signing;
@@ -138,6 +138,14 @@ pub enum Kind<'a> {
     Sliced,
     /// A whole program.
     Whole(&'a [OsString]),
+    /// Another language's runtime, which can reach far more system calls than a program uses. Those
+    /// that it may not make fail when they are made.
+    Guest {
+        /// See above.
+        rest: &'a [OsString],
+        /// Whether it holds a whole program.
+        is_whole: bool,
+    },
     /// Code for `<cleave/message.h>`.
     ByHand {
         /// See above.

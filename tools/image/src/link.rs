@@ -71,6 +71,12 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
             linker.arg("--defsym=cleave_enclave_entry=cleave_whole_entry");
             rest
         }
+        Kind::Guest { rest, .. } => {
+            let script = folder.path().join("unsupported.ld");
+            std::fs::write(&script, failing_by_default()).map_err(Error::file(&script))?;
+            linker.arg(script);
+            rest
+        }
         Kind::ByHand { rest, parties, .. } => {
             linker.arg("--defsym=cleave_enclave_entry=cleave_by_hand_entry");
             linker.args(
@@ -111,4 +117,12 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
         });
     }
     std::fs::read(&output).map_err(Error::file(&output))
+}
+
+/// A linker script that makes each call fail which the runtime does not have.
+fn failing_by_default() -> String {
+    let numbers = Sysno::iter().map(|call| call.id().to_string());
+    (numbers.chain(["any".into()]))
+        .map(|call| format!("PROVIDE({PREFIX}{call} = cleave_no_syscall);\n"))
+        .collect()
 }

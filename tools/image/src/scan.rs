@@ -9,6 +9,7 @@ use iced_x86::{Decoder, DecoderOptions, Mnemonic, OpKind};
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::elf::{File, word};
+use crate::jump_tables::JumpTables;
 use crate::{Error, Spec};
 
 pub fn refuse_forbidden_instructions(image: &[u8], spec: &Spec<'_>) -> Result<(), Error> {
@@ -61,7 +62,14 @@ fn has_fenced_branches(code: &[u8]) -> bool {
 }
 
 fn check(code: &[u8], color: &str, function: &str) -> Result<(), Error> {
-    for decoded in Decoder::new(64, code, DecoderOptions::NONE) {
+    let mut decoder = Decoder::new(64, code, DecoderOptions::NONE);
+    let mut tables = JumpTables::default();
+    while decoder.can_decode() {
+        let decoded = decoder.decode();
+        if let Some(end) = tables.end_of_one_after(&decoded, code) {
+            decoder.set_ip(end as u64);
+            decoder.set_position(end).expect("a table is within its function");
+        }
         let instruction = match decoded.mnemonic() {
             Mnemonic::Syscall => "syscall",
             Mnemonic::Sysenter => "sysenter",
@@ -84,4 +92,22 @@ fn check(code: &[u8], color: &str, function: &str) -> Result<(), Error> {
         });
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Error, check};
+
+    /// A switch of two cases. The first entry's bytes are not instructions.
+    fn switch_then(case: &[u8]) -> Vec<u8> {
+        let jump = b"\x48\x8d\x05\x0d\0\0\0\x48\x63\x0c\x98\x48\x01\xc8\xff\xe0\xf4\x0f\x0b\x90";
+        [jump.as_slice(), b"\xec\xff\xff\xff\x08\0\0\0", case].concat()
+    }
+
+    #[test]
+    fn a_jump_table_is_stepped_over_and_hides_nothing_after_it() {
+        assert!(check(&switch_then(b"\x90\x90\x90\xc3"), "", "").is_ok());
+        let refused = check(&switch_then(b"\x0f\x05\0\0\xc3"), "", "");
+        assert!(matches!(refused, Err(Error::Instruction { .. })));
+    }
 }

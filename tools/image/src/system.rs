@@ -16,6 +16,8 @@ pub const PREFIX: &str = "__cleave_syscall_";
 /// number is not constant. The second would let the host run a library's exit handlers early.
 const OTHERS: [(&str, &str); 2] = [("syscall", "__cleave_syscall_any"), ("atexit", "atexit")];
 
+const GUESTS_CLOCKS: [&str; 2] = ["clock_gettime", "clock_nanosleep"];
+
 /// What `cleave.toml` lets an enclave do.
 #[derive(Clone, Debug, Default)]
 pub struct Permissions {
@@ -113,9 +115,14 @@ pub fn check(
     spec: &Spec<'_>,
     has_store: bool,
 ) -> Result<(System, Vec<SystemCall>), Error> {
-    let is_whole = matches!(spec.kind, Kind::Whole(_));
+    let is_whole = matches!(spec.kind, Kind::Whole(_) | Kind::Guest { is_whole: true, .. });
+    let is_guest = matches!(spec.kind, Kind::Guest { .. });
     let is_call = |symbol: &str| symbol.starts_with(PREFIX) || symbol == "atexit" && !is_whole;
-    let allowed = all_symbols(&spec.permissions.allow);
+    let mut allowed = all_symbols(&spec.permissions.allow);
+    if is_guest {
+        // A collector sizes its heap by the time that it takes.
+        allowed.extend(GUESTS_CLOCKS.iter().flat_map(|name| symbols_of(name)));
+    }
     let failing = spec.permissions.failing_symbols();
     // Whoever lists a path means it to be opened, and is told now if nothing can.
     let Permissions { read, write, .. } = spec.permissions;
@@ -123,7 +130,7 @@ pub fn check(
         (table::OPEN.numbers.iter()).any(|it| allowed.contains(&format!("{PREFIX}{it}")));
     let may_be_sealed = has_store && (can_open || read.is_empty() && write.is_empty());
 
-    let (mut calls, mut sealed_only) = (Vec::new(), Vec::new());
+    let (mut calls, mut not_relayed) = (Vec::new(), Vec::new());
     let (mut missing, mut unsupported, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
     let mut system = System {
         has_threads: spec.has_threads.into(),
@@ -146,23 +153,23 @@ pub fn check(
             missing.push(call);
         } else if failing.contains(&symbol) {
             calls.push(call);
-        } else if !is_defined || number.is_none() {
+        } else if !is_defined || number.is_none() && !is_guest {
             unsupported.push(call);
         } else if let Some(row) = rows.first() {
             call.group = group_of(row);
             if is_whole || allowed.contains(&symbol) {
                 rows.iter().for_each(|row| permit(row));
                 calls.push(call);
-            } else if may_be_sealed && works_on_sealed_files(row) {
-                sealed_only.push((call, rows));
+            } else if is_guest || may_be_sealed && works_on_sealed_files(row) {
+                not_relayed.push((call, rows));
             } else {
                 forbidden.push(call);
             }
         }
     }
     // The host gets those too whose rows another call has been allowed, such as `writev` with `write`.
-    sealed_only.retain(|(_, rows)| rows.iter().any(|row| system.can_call(row.row)));
-    calls.extend(sealed_only.into_iter().map(|(call, _)| call));
+    not_relayed.retain(|(_, rows)| rows.iter().any(|row| system.can_call(row.row)));
+    calls.extend(not_relayed.into_iter().map(|(call, _)| call));
     calls.sort_by(|one, other| (&one.group, &one.name).cmp(&(&other.group, &other.name)));
     match explain(spec.color, &missing, &unsupported, &forbidden).trim_end() {
         "" => Ok((system, calls)),

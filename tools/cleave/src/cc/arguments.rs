@@ -101,6 +101,8 @@ pub struct Invocation {
     pub color: Option<String>,
     /// The enclave, written by hand, that all the inputs are gathered into.
     pub enclave: Option<String>,
+    /// The plan of enclaves that another language's front end has compiled.
+    pub guests: Option<PathBuf>,
     /// Debuggers may enter the enclaves.
     pub debug: bool,
     pub lvi: bool,
@@ -205,6 +207,7 @@ impl Invocation {
             _ if has_value("--enclave") => {
                 self.enclave = Some(enclave_name(&value_of(argument, next)?, "--enclave")?)
             }
+            _ if has_value("--guests") => self.guests = Some(value_of(argument, next)?.into()),
             _ if has_value("--key") => self.key = Some(value_of(argument, next)?.into()),
             _ if has_value("--security-version") => {
                 self.security_version = security_version(&value_of(argument, next)?)?

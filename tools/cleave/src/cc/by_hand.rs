@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSymbol, SectionKind};
 
 use super::arguments::Input;
-use super::parts::Part;
+use super::parts::{Bitcode, Code, Part};
 use super::whole::PARTS_OF_LIBC;
 use super::{Build, output};
 use crate::{elf, toolchain};
@@ -102,10 +102,13 @@ impl Build {
                 .enclaves
                 .pop()
                 .context("cleave-split made no enclave")?,
-            bitcode: folder.join("enclave-0.bc"),
-            codegen,
-            rest: Some(self.inputs_of_image(&inputs)?),
-            is_by_hand: true,
+            code: Code::ByHand {
+                bitcode: Bitcode {
+                    path: folder.join("enclave-0.bc"),
+                    codegen,
+                },
+                rest: self.inputs_of_image(&inputs)?,
+            },
         })
     }
 }

@@ -10,7 +10,7 @@ use super::Build;
 use super::arguments::{Codegen, Input};
 use super::by_hand::ENCLAVES;
 use super::object_file::{PLACEHOLDER_CODE, PLACEHOLDER_DATA, UNITS};
-use super::parts::Part;
+use super::parts::{Bitcode, Code, Part};
 use super::survey::Survey;
 use crate::plan::{Diagnostic, Plan, Severity};
 use crate::report::{Report, sources};
@@ -55,17 +55,23 @@ impl Build {
             report.sources = sources::list(&mut plan);
             report.warnings = plan.diagnostics;
             for (index, plan) in plan.enclaves.into_iter().enumerate() {
-                parts.push(Part {
-                    plan,
-                    bitcode: self.scratch.path().join(format!("enclave-{index}.bc")),
-                    codegen,
-                    rest: is_whole.then(|| self.inputs_of_image(inputs)).transpose()?,
-                    is_by_hand: false,
-                });
+                let path = self.scratch.path().join(format!("enclave-{index}.bc"));
+                let bitcode = Bitcode { path, codegen };
+                let code = if is_whole {
+                    let rest = self.inputs_of_image(inputs)?;
+                    Code::Whole { bitcode, rest }
+                } else {
+                    Code::Sliced(bitcode)
+                };
+                parts.push(Part { plan, code });
             }
         }
         for (index, enclave) in survey.by_hand.iter().enumerate() {
             parts.push(self.prepare_by_hand(index, enclave)?);
+        }
+        if let Some(guests) = &self.invocation.guests {
+            ensure!(parts.is_empty(), "--guests cannot be beside other enclaves");
+            parts = super::guests::read(guests, &mut report)?;
         }
         let mut objects;
         (objects, report.enclaves) =

@@ -4,6 +4,7 @@ mod arguments;
 mod by_hand;
 mod compile;
 mod findings;
+mod guests;
 mod link;
 mod object_file;
 mod output;

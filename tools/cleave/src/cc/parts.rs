@@ -24,11 +24,36 @@ const HARDENED: &[&str] = &[
 /// An enclave that is yet to be compiled.
 pub struct Part {
     pub plan: plan::Enclave,
-    pub bitcode: PathBuf,
+    pub code: Code,
+}
+
+/// `rest` is the linker's arguments for its native code.
+pub enum Code {
+    Sliced(Bitcode),
+    Whole {
+        bitcode: Bitcode,
+        rest: Vec<OsString>,
+    },
+    ByHand {
+        bitcode: Bitcode,
+        rest: Vec<OsString>,
+    },
+    Guest {
+        object: PathBuf,
+        rest: Vec<OsString>,
+        is_whole: bool,
+    },
+}
+
+pub struct Bitcode {
+    pub path: PathBuf,
     pub codegen: Codegen,
-    /// If it is not sliced, the linker's arguments for its native code.
-    pub rest: Option<Vec<OsString>>,
-    pub is_by_hand: bool,
+}
+
+impl Part {
+    fn is_by_hand(&self) -> bool {
+        matches!(self.code, Code::ByHand { .. })
+    }
 }
 
 impl Build {
@@ -56,7 +81,7 @@ impl Build {
                  command, and a name that is not also a color"
             );
         }
-        let by_hand = parts.iter().filter(|part| part.is_by_hand);
+        let by_hand = parts.iter().filter(|part| part.is_by_hand());
         let parties: Vec<_> = by_hand.map(|part| &*part.plan.color).collect();
         let settings = settings::read(self.invocation.settings.as_deref(), &colors)?;
         let key = || {
@@ -69,10 +94,11 @@ impl Build {
             || rayon::join(compile_host, key),
             || {
                 in_parallel(&parts, |index, part| {
-                    let kind = match &part.rest {
-                        None => Kind::Sliced,
-                        Some(rest) if !part.is_by_hand => Kind::Whole(rest),
-                        Some(rest) => Kind::ByHand {
+                    let kind = match &part.code {
+                        Code::Sliced(_) => Kind::Sliced,
+                        Code::Whole { rest, .. } => Kind::Whole(rest),
+                        &Code::Guest { ref rest, is_whole, .. } => Kind::Guest { rest, is_whole },
+                        Code::ByHand { rest, .. } => Kind::ByHand {
                             rest,
                             parties: &parties,
                             first: parts.len() - parties.len(),
@@ -101,13 +127,13 @@ impl Build {
         let summaries =
             summaries.map(
                 |(index, (((part, image), settings), functions))| report::Enclave {
+                    by_hand: part.is_by_hand(),
                     color: part.plan.color,
                     measurement: hex::encode(bundle.measurement(index)),
                     code_bytes: image.code_bytes,
                     heap_bytes: settings.limits.heap,
                     stack_bytes: settings.limits.stack,
                     executors: settings.limits.executors,
-                    by_hand: part.is_by_hand,
                     lvi: self.invocation.lvi,
                     debug_file: image.debug_file.clone(),
                     links: (image.links.iter())
@@ -137,7 +163,13 @@ impl Build {
         } else {
             (&["-fPIE"][..], self.library.clone())
         };
-        let object = self.compile_part(&part.bitcode, part.codegen, options)?;
+        let (object, debug_info) = match &part.code {
+            Code::Guest { object, .. } => (object.clone(), self.invocation.debug),
+            Code::Sliced(bitcode) | Code::Whole { bitcode, .. } | Code::ByHand { bitcode, .. } => {
+                let object = self.compile_part(&bitcode.path, bitcode.codegen, options)?;
+                (object, bitcode.codegen.debug_info)
+            }
+        };
         let spec = Spec {
             color: &part.plan.color,
             index,
@@ -157,7 +189,7 @@ impl Build {
         let symbols = image.for_debuggers.as_deref().unwrap_or_default();
 
         let functions = sizes::measure(symbols, &image.color, &object, &library)?;
-        image.for_debuggers.take_if(|_| !part.codegen.debug_info);
+        image.for_debuggers.take_if(|_| !debug_info);
         Ok((image, functions))
     }
 

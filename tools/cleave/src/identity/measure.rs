@@ -19,7 +19,7 @@ pub struct Options {
     /// Also write each enclave's SGXS stream and SIGSTRUCT in this folder
     #[arg(long, value_name = "FOLDER")]
     export: Option<PathBuf>,
-    /// A program or shared library built by `cleave cc`
+    /// A program or shared library built by `cleave cc`, or a partitioned jar
     program: PathBuf,
 }
 

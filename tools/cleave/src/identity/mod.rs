@@ -7,7 +7,7 @@ pub mod sign;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cleave_image::{Bundle, Form, Identity};
 use object::{Object, ObjectSection};
 
@@ -22,12 +22,7 @@ pub struct Program {
 impl Program {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display();
-        let unreadable = || format!("cannot read {name}");
-        ensure!(
-            path.metadata().with_context(unreadable)?.is_file(),
-            "{name} is not a file; name a program"
-        );
-        let bytes = std::fs::read(path).with_context(unreadable)?;
+        let bytes = crate::program_file::read(path)?;
         let find = || {
             let (start, size) = (object::File::parse(&*bytes).ok()?)
                 .section_by_name(Bundle::SECTION)?

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{Program, keys, make_folder, stem};
-use crate::draft;
+use crate::program_file;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("step").required(true))]
@@ -80,15 +80,5 @@ pub fn run(options: &Options) -> Result<()> {
         })?;
     }
     program.bytes[program.place].copy_from_slice(program.bundle.bytes());
-    replace(&options.program, &program.bytes).with_context(|| format!("cannot write {name}"))
-}
-
-/// The program is whole at every moment, even while it runs.
-fn replace(path: &Path, contents: &[u8]) -> Result<()> {
-    let path = path.canonicalize()?;
-    let file = draft::beside(&path, contents)?;
-    file.as_file()
-        .set_permissions(path.metadata()?.permissions())?;
-    file.persist(path)?;
-    Ok(())
+    program_file::replace(&options.program, &program.bytes).with_context(|| format!("cannot write {name}"))
 }

@@ -71,6 +71,7 @@ fn compare_entries(before: &Enclave, now: &Enclave, changes: &mut Vec<String>) {
     let is_no_wider = |entry: &Entry, old: &Entry| {
         entry.function == old.function
             && (entry.once || !old.once)
+            && entry.returns.iter().all(|it| old.returns.contains(it))
             && (old.opened_at.is_empty() || !entry.opened_at.is_empty())
     };
     let now = &now.boundary.entries;
@@ -79,6 +80,9 @@ fn compare_entries(before: &Enclave, now: &Enclave, changes: &mut Vec<String>) {
         let count = |all: &[Entry]| all.iter().filter(|e| e.function == *function).count();
         changes.push(if count(now) > count(before) {
             format!("{place}: new entry to enclave \"{color}\": {function}")
+        } else if !entry.returns.is_empty() {
+            let types = entry.returns.join(", ");
+            format!("{place}: {function} in enclave \"{color}\" can return more: {types}")
         } else {
             format!("{place}: the host can start {function} in enclave \"{color}\" more freely")
         });

@@ -140,7 +140,7 @@ impl<'a> Listing<'a> {
                 .collect();
             let at = self.mark(&entry.place, "entry", &id);
             entries
-                .push(context! { id, at, opened, function => &entry.function, once => entry.once });
+                .push(context! { id, at, opened, function => &entry.function, once => entry.once, returns => &entry.returns });
         }
         let mut inputs = Vec::new();
         for (number, input) in boundary.distinct_inputs().into_iter().enumerate() {

@@ -165,7 +165,7 @@ pub struct Options {
     /// Look for the source in this folder; may be repeated
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     source: Vec<PathBuf>,
-    /// A program or shared library built by `cleave cc`
+    /// A program or shared library built by `cleave cc`, or a partitioned jar
     program: PathBuf,
 }
 

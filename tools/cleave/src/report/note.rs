@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, SectionFlags, SectionKind};
 
 use super::Report;
-use crate::elf;
+use crate::{elf, program_file};
 
 const NOTE_OWNER: &[u8; 8] = b"Cleave\0\0";
 const NOTE_OWNER_LENGTH: u32 = 7;
@@ -36,10 +36,7 @@ impl Report {
 
     pub fn read(program: &Path) -> Result<Self> {
         let name = program.display();
-        let unreadable = || format!("cannot read {name}");
-        let is_file = program.metadata().with_context(unreadable)?.is_file();
-        ensure!(is_file, "{name} is not a file; name a program");
-        let bytes = std::fs::read(program).with_context(unreadable)?;
+        let bytes = program_file::read(program)?;
         let json = find_note(&bytes).with_context(|| {
             format!("{name} has no report; name a program that `cleave cc` has linked")
         })?;

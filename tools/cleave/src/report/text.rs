@@ -67,6 +67,10 @@ impl Page<'_> {
         for entry in &boundary.entries {
             let times = if entry.once { "once" } else { "repeatedly" };
             self.place(4, &entry.place, &format!("{}, {times}", entry.function));
+            if !entry.returns.is_empty() {
+                let types = entry.returns.join(", ");
+                self.lines.push(format!("      can return {types}"));
+            }
             for place in &entry.opened_at {
                 self.place(6, place, "opened here");
             }

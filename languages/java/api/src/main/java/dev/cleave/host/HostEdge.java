@@ -1,0 +1,73 @@
+package dev.cleave.host;
+
+import dev.cleave.wire.Edge;
+import dev.cleave.wire.Line;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+
+/** The host's side of the boundary of one enclave. */
+public abstract class HostEdge extends Edge {
+  private static final int MOST_ENCLAVES = 255;
+  private static final int FAILURE_STATUS = 125;
+  private static final AtomicReferenceArray<HostEdge> ALL =
+      new AtomicReferenceArray<>(MOST_ENCLAVES);
+
+  private final int number;
+  private final ThreadLocal<Line> lines = new ThreadLocal<>();
+
+  /** Cleared by each collection, which is when the heap's use means something. */
+  private volatile WeakReference<Object> sinceCollection = new WeakReference<>(new Object());
+
+  private long leastUse;
+
+  protected HostEdge(int number, String enclave, int forms, int slots, String failures) {
+    super(enclave, false, forms, slots, failures);
+    this.number = number;
+  }
+
+  static HostEdge numbered(int number) {
+    return ALL.get(number);
+  }
+
+  @Override
+  protected final Line line() {
+    Line line = lines.get();
+    if (line == null) {
+      ALL.set(number, this);
+      line = new HostLine(this, number);
+      lines.set(line);
+    }
+    return line;
+  }
+
+  /** An enclave with room to spare does not collect, and its dead proxies may hold much here. */
+  @Override
+  protected final void checkPressure(Line line) {
+    if (sinceCollection.refersTo(null) && hasFilledUp()) {
+      line.collectOtherSide();
+    }
+  }
+
+  private synchronized boolean hasFilledUp() {
+    sinceCollection = new WeakReference<>(new Object());
+    Runtime runtime = Runtime.getRuntime();
+    long use = runtime.totalMemory() - runtime.freeMemory();
+    boolean hasFilledUp = use - leastUse > (runtime.maxMemory() - leastUse) / 8;
+    leastUse = hasFilledUp ? use : Math.min(leastUse, use);
+    return hasFilledUp;
+  }
+
+  @Override
+  protected final Error fail(Throwable cause) {
+    try {
+      System.err.println(
+          "cleave: a call to enclave \""
+              + enclave
+              + "\" cannot go on: "
+              + (cause == null ? "its message is malformed; build the jar again" : cause));
+    } finally {
+      Runtime.getRuntime().halt(FAILURE_STATUS);
+    }
+    return new InternalError(cause);
+  }
+}

@@ -1,0 +1,59 @@
+package dev.cleave.host;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** The library in the jar, which holds the enclaves and starts them as it is loaded. */
+public final class Native {
+  /** Where it is in the jar. */
+  public static final String LIBRARY = "META-INF/cleave/libenclaves.so";
+
+  static {
+    load();
+    prepare();
+  }
+
+  private Native() {}
+
+  private static void load() {
+    try (InputStream library = Native.class.getResourceAsStream("/" + LIBRARY)) {
+      if (library == null) {
+        throw new UnsatisfiedLinkError("this jar has lost " + LIBRARY + "; build it again");
+      }
+      Path copy = Files.createTempFile("cleave-", ".so");
+      try {
+        // Into that very file, which only this user can write.
+        try (OutputStream out = Files.newOutputStream(copy)) {
+          library.transferTo(out);
+        }
+        System.load(copy.toString());
+      } finally {
+        Files.delete(copy);
+      }
+    } catch (IOException | UnsatisfiedLinkError cause) {
+      throw new LinkageError(
+          "cleave: cannot start the enclaves, which need x86-64 Linux with glibc, and a folder in"
+              + " -Djava.io.tmpdir where code can be written and run: "
+              + cause,
+          cause);
+    }
+  }
+
+  /** The library calls this on a thread that an enclave has started, at its first callback. */
+  private static void attend(int enclave) {
+    HostEdge.numbered(enclave).line().serve();
+  }
+
+  private static native void prepare();
+
+  static native long addressOf(ByteBuffer direct);
+
+  static native int transfer(int enclave, long window, int size, boolean awaits);
+
+  /** A virtual thread cannot leave its carrier while it has this frame. */
+  static native void runPinned(Runnable task);
+}

@@ -1,0 +1,123 @@
+package dev.cleave.wire;
+
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+
+/**
+ * The objects that the other side has handles to, which this keeps alive. Each handle is counted
+ * as it leaves and comes back, so one that is in flight while its last proxy dies stays good.
+ */
+final class Exports {
+  private final Edge edge;
+  private final IdentityHashMap<Object, Export> byObject = new IdentityHashMap<>();
+  private volatile Export[] byIndex = new Export[Imports.RESERVED];
+  private int[] unused = new int[Imports.RESERVED];
+  private int unusedCount;
+  private int end;
+  private long serial;
+
+  Exports(Edge edge) {
+    this.edge = edge;
+  }
+
+  /** What the other side has named. It takes no lock: only a live handle can be named. */
+  Export find(long handle) {
+    Export[] table = byIndex;
+    int index = Export.indexOf(handle);
+    Export found = index < table.length ? table[index] : null;
+    edge.require(found != null && found.handle == handle);
+    return found;
+  }
+
+  Object objectOf(Export export) {
+    edge.require(export.isOpen);
+    return export.object;
+  }
+
+  synchronized long depart(Object object, int face) {
+    Export first = byObject.get(object);
+    Export export = first;
+    while (export != null && export.face != face) {
+      export = export.next;
+    }
+    if (export == null) {
+      export = add(face);
+      export.object = object;
+      export.isClaimed = true;
+      export.next = first;
+      byObject.put(object, export);
+    }
+    export.isOpen = true;
+    export.departures++;
+    return export.handle;
+  }
+
+  /**
+   * Appends handles for the other side to give to constructors. So its proxy has a handle before
+   * the object exists, and no thread can be sent that object and make a second proxy.
+   */
+  synchronized void reserve(Message out) {
+    for (int i = 0; i < Imports.RESERVED; i++) {
+      Export export = add(Export.OWN_CLASS);
+      export.departures = 1;
+      out.putLong(export.handle);
+    }
+  }
+
+  synchronized void claim(Export reserved) {
+    edge.require(!reserved.isClaimed);
+    reserved.isClaimed = true;
+  }
+
+  synchronized void bind(Export reserved, Object newborn) {
+    edge.require(reserved.departures > 0);
+    reserved.object = newborn;
+    byObject.put(newborn, reserved);
+  }
+
+  synchronized void release(Message in, int count) {
+    for (int i = 0; i < count; i++) {
+      Export export = find(in.getLong());
+      long arrivals = in.getLong();
+      edge.require(0 < arrivals && arrivals <= export.departures);
+      export.departures -= arrivals;
+      if (export.departures == 0) {
+        remove(export);
+      }
+    }
+  }
+
+  synchronized boolean isEmpty() {
+    return byObject.isEmpty();
+  }
+
+  private Export add(int face) {
+    if (unusedCount == 0 && end == byIndex.length) {
+      unused = new int[2 * end];
+      byIndex = Arrays.copyOf(byIndex, 2 * end);
+    }
+    int index = unusedCount > 0 ? unused[--unusedCount] : end++;
+    // The top bit keeps it from being 0.
+    Export export = new Export(this, Long.MIN_VALUE | ++serial << Integer.SIZE | index, face);
+    byIndex[index] = export;
+    return export;
+  }
+
+  private void remove(Export export) {
+    int index = Export.indexOf(export.handle);
+    byIndex[index] = null;
+    unused[unusedCount++] = index;
+    Export before = export.object == null ? null : byObject.remove(export.object);
+    if (before == export) {
+      if (export.next != null) {
+        byObject.put(export.object, export.next);
+      }
+    } else if (before != null) {
+      byObject.put(export.object, before);
+      while (before.next != export) {
+        before = before.next;
+      }
+      before.next = export.next;
+    }
+  }
+}

@@ -1,0 +1,242 @@
+package dev.cleave.wire;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * One thread's conversation with its twin on the other side. They take turns, and a request that
+ * is answered by another request nests, as calls do.
+ */
+public abstract class Line {
+  /** The size of the window. A longer message crosses in pieces. */
+  protected static final int PIECE = 16384;
+
+  private static final int DEEPEST = 1000;
+  private static final byte[] ZEROS = new byte[PIECE];
+
+  protected final Edge edge;
+
+  /** How many of this side's requests are open. */
+  protected int depth;
+
+  private final ByteBuffer window;
+  private Message unused;
+
+  /** For the next large message, which the other side has announced. */
+  private byte[] room;
+
+  /** An exception that goes back the way it came is the same one again. */
+  private Throwable lastSent;
+
+  private Throwable lastReceived;
+
+  /** It is between two turns, and so can make no request. */
+  private boolean isBusy;
+
+  protected Line(Edge edge, ByteBuffer window) {
+    this.edge = edge;
+    this.window = window.order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /**
+   * Sends that many bytes of the window, if any. If it awaits, it then fills the window with the
+   * next piece, and returns its size.
+   */
+  protected abstract int transfer(int size, boolean awaits);
+
+  /** Collects this side's garbage, all of it. */
+  protected abstract void collect();
+
+  /** Whether {@link #collectOtherSide} may be called now. */
+  public final boolean canRequest() {
+    return !isBusy;
+  }
+
+  /** Has the other side collect its garbage, and give back the handles of its dead proxies. */
+  public final void collectOtherSide() {
+    if (edge.exports.isEmpty()) {
+      return;
+    }
+    int kind = Message.COLLECT;
+    for (int releases = Imports.MOST_RELEASES; releases == Imports.MOST_RELEASES; ) {
+      Message message = begin(kind, edge.runtimeMethod());
+      call(message);
+      releases = message.releases;
+      message.end();
+      kind = Message.RELEASE;
+    }
+  }
+
+  /** Answers requests until the other side's thread ends. */
+  public final void serve() {
+    isBusy = true;
+    Message message = begin(Message.RETURN, 0);
+    try {
+      for (int size = transfer(0, true); size > 0; size = send(message)) {
+        receive(message, size);
+        edge.require(message.isRequest());
+        lastReceived = null;
+        answer(message);
+      }
+    } catch (Throwable cause) {
+      throw edge.fail(cause);
+    }
+  }
+
+  final Message begin(int kind, int method) {
+    Message message = unused;
+    if (message == null) {
+      message = new Message(this);
+    } else {
+      unused = message.nextUnused;
+    }
+    message.kind = kind;
+    message.method = method;
+    message.position = Message.HEADER;
+    return message;
+  }
+
+  final void recycle(Message message) {
+    message.nextUnused = unused;
+    unused = message;
+  }
+
+  /** A subclass may have to keep its thread in place meanwhile. */
+  protected void call(Message message) {
+    if (depth >= DEEPEST) {
+      throw new StackOverflowError("more than 1,000 calls across a boundary lie within each other");
+    }
+    final int method = message.method;
+    prepare(message);
+    depth++;
+    try {
+      receive(message, send(message));
+      while (message.isRequest()) {
+        answer(message);
+        receive(message, send(message));
+      }
+    } catch (Throwable cause) {
+      // The two sides would no longer agree on which request a reply is for.
+      throw edge.fail(cause);
+    }
+    depth--;
+    if (message.kind != Message.RETURN) {
+      throw Line.<RuntimeException>unchecked(readFailure(message, edge.failuresOf(method)));
+    }
+  }
+
+  /** The other side has forgotten the last exception that it sent, or is another thread. */
+  protected final void forgetFailure() {
+    lastReceived = null;
+  }
+
+  private Throwable readFailure(Message in, Slot failures) {
+    Throwable failure = in.kind == Message.RETHROW ? lastSent : (Throwable) failures.read(in);
+    edge.require(failure != null && failures.choose(failure) >= 0);
+    in.end();
+    lastReceived = failure;
+    return failure;
+  }
+
+  private void answer(Message message) {
+    final Slot failures = edge.failuresOf(message.method);
+    edge.require(message.kind == Message.CALL || message.method == 1 - edge.runtimeMethod());
+    try {
+      if (message.kind == Message.CALL) {
+        edge.serve(message.method, message);
+      } else {
+        answerRuntime(message);
+      }
+      prepare(message);
+    } catch (Throwable failure) {
+      try {
+        writeFailure(message, failures, failure);
+      } catch (RuntimeException | VirtualMachineError second) {
+        // Its fields cannot cross, or there is no room for them.
+        writeFailure(message, failures, second);
+      }
+    }
+  }
+
+  private void writeFailure(Message out, Slot failures, Throwable thrown) {
+    // Other languages can throw a checked exception that no signature has.
+    Throwable failure = failures.choose(thrown) >= 0 ? thrown : new RuntimeException(thrown);
+    out.begin(failure == lastReceived ? Message.RETHROW : Message.THROW, 0);
+    if (out.kind == Message.THROW) {
+      failures.write(failure, out);
+      prepare(out);
+    }
+    lastSent = failure;
+  }
+
+  private void answerRuntime(Message message) {
+    final int kind = message.kind;
+    if (kind == Message.MAKE_ROOM) {
+      int size = message.getInt();
+      edge.require(0 < size && size <= Bytes.MOST_BYTES + Message.UNANNOUNCED);
+      room = null;
+      room = new byte[size];
+    } else if (kind == Message.COLLECT) {
+      collect();
+      edge.imports.sweep();
+    }
+    message.beginReply();
+    if (kind == Message.RESERVE) {
+      edge.exports.reserve(message);
+    }
+  }
+
+  /** Does all that can fail without harm, before a message is sent. */
+  private void prepare(Message message) {
+    if (message.references.count > 0) {
+      edge.checkPressure(this);
+    }
+    int size = message.sizeAtMost();
+    if (size > Message.UNANNOUNCED) {
+      Message notice = begin(Message.MAKE_ROOM, edge.runtimeMethod());
+      notice.putInt(size);
+      call(notice);
+      notice.end();
+    }
+  }
+
+  /** Returns the size of the first piece that comes back. */
+  private int send(Message message) {
+    isBusy = true;
+    message.finish();
+    int at = 0;
+    for (; message.position - at > PIECE; at += PIECE) {
+      window.put(0, message.bytes, at, PIECE);
+      transfer(PIECE, false);
+    }
+    window.put(0, message.bytes, at, message.position - at);
+    return transfer(message.position - at, true);
+  }
+
+  private void receive(Message message, int first) {
+    message.clear();
+    int size = window.getInt(0);
+    edge.require(first >= Message.HEADER && first == Math.min(size, PIECE));
+    if (size > message.bytes.length) {
+      boolean isAnnounced = room != null && room.length >= size;
+      edge.require(isAnnounced || size <= Message.UNANNOUNCED);
+      message.bytes = isAnnounced ? room : new byte[Math.max(size, 2 * message.bytes.length)];
+    }
+    window.get(0, message.bytes, 0, first);
+    for (int at = first; at < size; at += PIECE) {
+      int piece = transfer(0, true);
+      edge.require(piece == Math.min(size - at, PIECE));
+      window.get(0, message.bytes, at, piece);
+    }
+    window.put(0, ZEROS, 0, first);
+    room = null;
+    message.limit = size;
+    message.open();
+    isBusy = false;
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <T extends Throwable> T unchecked(Throwable failure) throws T {
+    throw (T) failure;
+  }
+}

@@ -1,0 +1,6 @@
+package dev.cleave.wire;
+
+/** A proxy: it stands for an object on the other side. */
+public interface Remote {
+  Import cleaveImport();
+}
