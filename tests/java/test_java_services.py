@@ -47,7 +47,7 @@ def test_printing_needs_a_permission(small, roomy):
     assert succeed(roomy.partitioned("print")).stdout == f"{SECRET}\n"
     result = succeed(small.partitioned("print"))
     assert SECRET not in result.stdout + result.stderr
-    assert "`allow` in cleave.toml" in result.stderr
+    assert 'add "descriptors" to enclave.trusted.allow' in result.stderr
 
 
 def test_an_exit_status_does_not_leave(small):

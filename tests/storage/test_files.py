@@ -262,7 +262,7 @@ def test_a_library_needs_no_permission_for_sealed_files_and_gets_no_other(build,
     program = build.partitioned(host, machine.folder / "library.o")
     results = [machine.attempt(program) for _ in range(2)]
     assert [(it.returncode, it.stdout) for it in results] == [(1, ""), (2, "")]
-    assert "that `allow` in cleave.toml lacks" in machine.said
+    assert ".allow in cleave.toml" in machine.said
     assert not report(program)["enclaves"][0]["relayed"]
 
 

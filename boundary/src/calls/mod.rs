@@ -22,7 +22,10 @@ pub const MAX_BUFFER: usize = 0x7fff_f000;
 pub const MAX_PATH: usize = 4096;
 
 /// In place of the `errno` of an explanation: it is about the enclave itself, not its sealed data.
-pub const ABOUT_ITSELF: u32 = 1 << 16;
+pub const ABOUT_ITSELF: u32 = 1 << 15;
+
+/// The same, added to a row of the table: the enclave's code has made that call, and may not.
+pub const NOT_ALLOWED: u32 = 1 << 16;
 
 /// Entries that belong to the runtime. Only images with threads have them.
 pub mod entry {
@@ -221,3 +224,19 @@ const SOCKET: u128 = FILE | errors(&[
     ECONNABORTED, ECONNRESET, ENOBUFS, EISCONN, ENOTCONN, ETIMEDOUT, ECONNREFUSED, EHOSTDOWN,
     EHOSTUNREACH, EALREADY, EINPROGRESS,
 ]);
+
+impl Group {
+    /// As `cleave.toml` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Descriptors => "descriptors",
+            Self::Files => "files",
+            Self::Sockets => "sockets",
+            Self::Polling => "polling",
+            Self::Clocks => "clocks",
+            Self::Process => "process",
+            Self::Signals => "signals",
+            Self::Runtime => "runtime",
+        }
+    }
+}

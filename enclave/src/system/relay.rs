@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use cleave_boundary::calls::table::{
     CLOCK_GETTIME, DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, PREAD, READ, RECEIVE, SENDFILE,
 };
-use cleave_boundary::calls::{ABOUT_ITSELF, Answer, Argument, Call, Group, Numbers, Right};
+use cleave_boundary::calls::{NOT_ALLOWED, Answer, Argument, Call, Group, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use linux_raw_sys::errno::{EACCES, EBADF, EINVAL, EIO, EXDEV};
@@ -125,7 +125,7 @@ pub unsafe fn relay_paths(call: &'static Call, mut registers: Numbers) -> Outcom
 }
 
 /// Tells the user something about sealed data, and how the C library words `errno`, unless that is 0.
-/// With [`ABOUT_ITSELF`] it is about the enclave.
+/// Larger numbers, such as [`NOT_ALLOWED`], say that it is about something else.
 pub fn explain(text: &str, errno: u32) {
     let start = text.as_ptr().expose_provenance();
     // SAFETY: the text has that size.
@@ -138,10 +138,7 @@ pub fn explain(text: &str, errno: u32) {
 pub unsafe fn relay_unchecked_paths(call: &'static Call, registers: Numbers) -> Outcome {
     // A guest, or an image with a store, holds calls whether or not the host may perform them.
     if !config().system.can_call(call.row) {
-        explain(
-            "its code used a file or service of the host's, by a call that `allow` in cleave.toml lacks",
-            ABOUT_ITSELF,
-        );
+        explain("", NOT_ALLOWED + int(call.row));
         return Err(EACCES);
     }
     // SAFETY: the caller's promise.

@@ -3,6 +3,7 @@
 mod quoting;
 mod special;
 pub mod store;
+mod warnings;
 mod whole;
 
 use core::cell::Cell;

@@ -5,19 +5,16 @@ use core::ptr::{null, null_mut, with_exposed_provenance, with_exposed_provenance
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use cleave_boundary::image::Config;
-use cleave_boundary::calls::{ABOUT_ITSELF, Call, Numbers, Right, entry, table};
+use cleave_boundary::calls::{Call, Numbers, Right, entry, table};
 use cleave_boundary::patience::Patience;
 use cleave_boundary::store::Settings;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
 
-use super::{Server, configs, quoting, store, whole};
+use super::{Server, configs, quoting, store, whole, warnings};
 use crate::deadline::{self, Deadline, SECOND};
-use crate::fatal::warn;
 use crate::thread;
 
-const MAX_WARNINGS: usize = 20;
 
 /// The enclave that handles each signal.
 static HANDLED_BY: [AtomicUsize; 65] = [const { AtomicUsize::new(0) }; 65];
@@ -68,7 +65,7 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
             libc::exit(int(first))
         } else if is(&table::REFUSED) && first != 0 {
             let path = c_buffer(with_exposed_provenance(first), second);
-            explain_refusal(server, path, third == Right::Write as usize);
+            warnings::explain_refusal(server.config, path, third == Right::Write as usize);
             Ok(0)
         } else if is(&table::ARGUMENT) && second != 0 {
             copy_text(whole::argument(first), second, third)
@@ -84,7 +81,7 @@ pub unsafe fn perform(server: &Server, call: &'static Call, registers: Numbers) 
             )
         } else if is(&table::EXPLAIN) && first != 0 {
             let finding = c_buffer(with_exposed_provenance(first), second);
-            explain(server.config, finding, third);
+            warnings::explain(server.config, finding, third);
             Ok(0)
         } else if is(&table::DIAL_WITNESS) {
             store::dial_witness(server.config)
@@ -213,37 +210,4 @@ pub fn variable(name: &CStr) -> Option<&'static CStr> {
             .map(|it| CStr::from_ptr(it))
     };
     value.filter(|value| !value.is_empty())
-}
-
-/// Whether to show a message. Programs tend to look at a file, and then to try it in several ways.
-fn is_news(text: &[u8], detail: usize) -> bool {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    static LAST: AtomicUsize = AtomicUsize::new(0);
-    let digest = (text.iter()).fold(1, |sum: usize, &byte| {
-        sum.wrapping_mul(31) ^ usize::from(byte)
-    }) ^ detail;
-    LAST.swap(digest, Relaxed) != digest && COUNT.fetch_add(1, Relaxed) < MAX_WARNINGS
-}
-
-fn explain_refusal(server: &Server, path: &[u8], is_write: bool) {
-    if is_news(path, is_write.into()) {
-        let verb = if is_write { "write" } else { "read" };
-        let color = server.config.color().escape_ascii();
-        warn(format_args!(
-            "enclave \"{color}\" may not {verb} \"{}\"; to allow it, add it to \
-             enclave.{color}.{verb} in cleave.toml",
-            path[..path.len().min(512)].escape_ascii()
-        ));
-    }
-}
-
-fn explain(config: &Config, finding: &[u8], errno: usize) {
-    if errno != ABOUT_ITSELF as usize {
-        if is_news(finding, errno) {
-            store::explain(config, finding, errno);
-        }
-    } else if config.is_debug != 0 || is_news(finding, errno) {
-        let color = config.color().escape_ascii();
-        warn(format_args!("enclave \"{color}\": {}", store::printable(finding)));
-    }
 }

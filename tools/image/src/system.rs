@@ -69,7 +69,7 @@ pub fn name_of_row(row: u32) -> String {
 }
 
 fn group_of(row: &Call) -> Option<String> {
-    (row.group != Group::Runtime).then(|| format!("{:?}", row.group).to_lowercase())
+    (row.group != Group::Runtime).then(|| row.group.name().to_owned())
 }
 
 fn symbols_of(name: &str) -> Vec<String> {

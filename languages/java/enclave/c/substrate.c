@@ -3,7 +3,6 @@
 #define _GNU_SOURCE
 #include "amd64cpufeatures.h"
 
-#include <arpa/inet.h>
 #include <cpuid.h>
 #include <fcntl.h>
 #include <jni.h>
@@ -81,10 +80,8 @@ void initialize(void) {}
 
 void JVM_Halt(jint status) { exit(status); }
 
-/* The JDK asks only whether the C library knows IPv6. */
-void *JVM_FindLibraryEntry(void *library, const char *name) {
-  return strcmp(name, "inet_pton") == 0 ? inet_pton : NULL;
-}
+/* The JDK then does without IPv6. */
+void *JVM_FindLibraryEntry(void *library, const char *name) { return NULL; }
 
 int JVM_ActiveProcessorCount(void) { return (int)sysconf(_SC_NPROCESSORS_ONLN); }
 

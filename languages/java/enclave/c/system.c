@@ -64,24 +64,41 @@ int __wrap_statvfs(const char *path, struct statvfs *disk) {
 /* The JDK signals a thread to end its call on a channel that is closed. Here that call runs on. */
 int pthread_kill(pthread_t thread, int signal) { return 0; }
 
+typeof(fcntl) __real_fcntl;
+
+/* Java asks whether the standard streams append, even if it never uses them. */
+int __wrap_fcntl(int descriptor, int command, long argument) {
+  bool is_stream = 0 <= descriptor && descriptor <= STDERR_FILENO;
+  return is_stream && command == F_GETFL ? O_RDWR : __real_fcntl(descriptor, command, argument);
+}
+
+/* The host's JVM has the process's signals. */
+int __wrap_sigaction(int signal, const struct sigaction *new, struct sigaction *old) {
+  if (old)
+    *old = (struct sigaction){.sa_handler = SIG_DFL};
+  return 0;
+}
+
+/* The JDK would find these out with sockets, and with files in /proc. */
+int __wrap_IPv4_supported(void) { return true; }
+int __wrap_IPv6_supported(void) { return false; }
+int __wrap_reuseport_supported(int has_ipv6) { return true; }
+
+static bool is_random(const char *path) {
+  return strcmp(path, "/dev/random") == 0 || strcmp(path, "/dev/urandom") == 0;
+}
+
+typeof(realpath) __real_realpath;
+
+char *__wrap_realpath(const char *path, char *resolved) {
+  return is_random(path) && resolved ? strcpy(resolved, path) : __real_realpath(path, resolved);
+}
+
 typeof(access) __real_access;
 
 /* If Java cannot see the random devices, it seeds itself from the host's clock instead. */
 int __wrap_access(const char *path, int mode) {
-  bool is_random = strcmp(path, "/dev/random") == 0 || strcmp(path, "/dev/urandom") == 0;
-  return is_random && (mode & ~R_OK) == 0 ? 0 : __real_access(path, mode);
-}
-
-/* The JDK looks these up by name, since older C libraries lack them. */
-void *__wrap_dlsym(void *library, const char *name) {
-  static const struct {
-    const char *name;
-    void *function;
-  } known[] = {{"openat", openat}, {"openat64", openat}};
-  for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-    if (strcmp(known[i].name, name) == 0)
-      return known[i].function;
-  return NULL;
+  return is_random(path) && (mode & ~R_OK) == 0 ? 0 : __real_access(path, mode);
 }
 
 typeof(exit) __real_exit;
