@@ -10,6 +10,7 @@ JAVA := languages/java
 VENV := build/venv
 WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
 CARGO_BUILD := cargo build --release --locked --target-dir target
+MAVEN := mvn --quiet --batch-mode
 PARTS := sysroot plugin splitter runtime lvi command packaging
 PREFIX := /usr/local
 
@@ -23,7 +24,7 @@ LVI_CFLAGS := -mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn
 # For the C and assembly that the runtime's crates bring.
 crate_c = env CC=clang-22 CFLAGS="-include '$$PWD/enclave/cpuid.h' $(1)" CC_SHELL_ESCAPED_FLAGS=1
 
-.PHONY: all $(PARTS) java install demo bench test test-full model sgx-model lint build-packages test-tools clean
+.PHONY: all $(PARTS) java java-packages install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -90,15 +91,17 @@ packaging:
 	mkdir -p build/bin
 	ln -sfn cleave build/bin/cleave-cc
 
-# The plugin sets up its compiler from lib/cleave/java when it is first used.
-java: all
-	echo "Building Cleave for Java, and installing it in Maven's local repository"
+java-packages:
 	$(call locked,packages) scripts/install-packages $(JAVA_PACKAGES)
+
+# The plugin sets up its compiler from lib/cleave/java when it is first used.
+java: all java-packages
+	echo "Building Cleave for Java, and installing it in Maven's local repository"
 	scripts/place $(LIB)/java $(JAVA)/enclave/set-up $(JAVA)/enclave/builder.args enclave/cpuid.h
 	scripts/place $(LIB)/java/c $(JAVA)/enclave/c/*
 	scripts/place $(LIB)/java/java $(JAVA)/enclave/java/dev/cleave/enclave/*
 	scripts/place $(LIB)/java/patch $(JAVA)/enclave/java/com/oracle/svm/hosted/*
-	$(call locked,maven) mvn --quiet --batch-mode --file $(JAVA) install
+	$(call locked,maven) $(MAVEN) --file $(JAVA) install
 
 install: all
 	echo "Installing in $(DESTDIR)$(PREFIX)"
@@ -115,11 +118,12 @@ demo: example-signing-server
 
 EXAMPLES := $(patsubst examples/%/run,example-%,$(wildcard examples/*/run))
 .PHONY: $(EXAMPLES)
+$(filter example-java-%,$(EXAMPLES)): java
 $(EXAMPLES): example-%: all
 	echo "Running examples/$*"
 	$(WITH_CLEAVE) examples/$*/run
 
-bench: all
+bench: all java
 	echo "Running the benchmarks"
 	$(WITH_CLEAVE) python3 benches/run.py
 
@@ -129,7 +133,11 @@ test-tools: build-packages
 	$(call locked,packages) scripts/install-packages $(TEST_PACKAGES)
 	$(call locked,packages) scripts/install-test-tools $(VENV)
 
-lint: test-tools build/compiler/build.ninja
+build/java-lint.classpath: $(JAVA)/lint/pom.xml | java-packages
+	$(call locked,maven) $(MAVEN) --file $< dependency:build-classpath "-Dmdep.outputFile=$$PWD/$@"
+	touch $@
+
+lint: test-tools build/compiler/build.ninja build/java-lint.classpath
 	PATH="$$PWD/$(VENV)/bin:$$PATH" scripts/lint
 
 # A copy of the toolchain whose programs run SGX enclaves on a model of the processor.
@@ -150,7 +158,7 @@ model:
 
 test: SELECTION := not full
 test-full: RUST_SELECTION := --include-ignored
-test test-full: all lint model sgx-model
+test test-full: all java lint model sgx-model
 	echo "Running the Rust tests"
 	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
 	  --locked --quiet -- $(RUST_SELECTION)

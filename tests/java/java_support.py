@@ -50,7 +50,9 @@ class Project:
     def partitioned(
         self, *words: Word, jvm: tuple[Word, ...] = ("java",), env: dict[str, str] | None = None
     ) -> Result:
-        return run(*jvm, "-jar", self.jar, *words, cwd=self.folder, env=env, stdin=STDIN, seconds=600)
+        return run(
+            *jvm, "-jar", self.jar, *words, cwd=self.folder, env=env, stdin=STDIN, seconds=600
+        )
 
     def plain(self, *words: Word, jvm: tuple[Word, ...] = ("java",)) -> Result:
         class_path = os.pathsep.join(map(str, [self.folder / "target/classes", runtime_jar()]))

@@ -49,7 +49,9 @@ def test_a_change_to_the_host_alone_does_not_rebuild_an_enclave(small, tmp_path)
     for _ in range(2):
         assert succeed(project.attempt()).stdout.count("has not changed") == 2
     assert "order = " in succeed(project.partitioned("calls")).stdout
-    measurements = [[it["measurement"] for it in report(p.jar)["enclaves"]] for p in (small, project)]
+    measurements = [
+        [it["measurement"] for it in report(p.jar)["enclaves"]] for p in (small, project)
+    ]
     assert measurements[0] == measurements[1]
 
 
@@ -80,7 +82,7 @@ def test_a_baseline_notices_an_entry_that_returns_more(small, cleave, tmp_path):
     baseline.write_text(json.dumps(now).replace("Literal {long value}", "Literal {}"))
     result = cleave("report", "--check", baseline, small.jar)
     assert result.returncode == 1
-    assert "doubled(crossing.Values$Term) in enclave \"trusted\" can return more" in result.stdout
+    assert 'doubled(crossing.Values$Term) in enclave "trusted" can return more' in result.stdout
 
 
 def test_a_jar_can_be_signed_as_a_release(small, cleave, tmp_path):

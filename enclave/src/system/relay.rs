@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use cleave_boundary::calls::table::{
     CLOCK_GETTIME, DUP2, DUP3, EVENTFD, EXPLAIN, PIPE, PREAD, READ, RECEIVE, SENDFILE,
 };
-use cleave_boundary::calls::{NOT_ALLOWED, Answer, Argument, Call, Group, Numbers, Right};
+use cleave_boundary::calls::{Answer, Argument, Call, Group, NOT_ALLOWED, Numbers, Right};
 use cleave_boundary::ring::{Message, Reader, Writer};
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use linux_raw_sys::errno::{EACCES, EBADF, EINVAL, EIO, EXDEV};

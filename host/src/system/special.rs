@@ -11,10 +11,9 @@ use cleave_boundary::store::Settings;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_loader::linux::{self, __NR_getcwd, Errno, Outcome};
 
-use super::{Server, configs, quoting, store, whole, warnings};
+use super::{Server, configs, quoting, store, warnings, whole};
 use crate::deadline::{self, Deadline, SECOND};
 use crate::thread;
-
 
 /// The enclave that handles each signal.
 static HANDLED_BY: [AtomicUsize; 65] = [const { AtomicUsize::new(0) }; 65];

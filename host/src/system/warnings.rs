@@ -24,7 +24,10 @@ pub fn explain(config: &Config, finding: &[u8], detail: usize) {
              passes through it; to allow it, add \"{group}\" to enclave.{color}.allow in cleave.toml"
         ));
     } else if detail == ABOUT_ITSELF as usize {
-        warn(format_args!("enclave \"{color}\": {}", store::printable(finding)));
+        warn(format_args!(
+            "enclave \"{color}\": {}",
+            store::printable(finding)
+        ));
     } else {
         store::explain(config, finding, detail);
     }

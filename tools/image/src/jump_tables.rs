@@ -36,7 +36,11 @@ impl JumpTables {
             return None;
         }
         let next = place(now.next_ip());
-        let (&start, &size) = self.entry_sizes.range(next..).next().filter(|(_, size)| **size >= size_of::<i32>())?;
+        let (&start, &size) = self
+            .entry_sizes
+            .range(next..)
+            .next()
+            .filter(|(_, size)| **size >= size_of::<i32>())?;
         // Nothing gives its length, so it ends at known code, at another table, or at what cannot be an entry.
         let mut end = start;
         while let Some(target) = self.target_of(start, end..end + size, code) {
@@ -50,7 +54,11 @@ impl JumpTables {
         let distance = i32::from_le_bytes(*code.get(entry.clone())?.last_chunk()?);
         let target = table.checked_add_signed(distance as isize)?;
         let is_elsewhere = target < code.len() && !(table..entry.end).contains(&target);
-        let is_taken = self.entry_sizes.range(table + 1..entry.end).next().is_some()
+        let is_taken = self
+            .entry_sizes
+            .range(table + 1..entry.end)
+            .next()
+            .is_some()
             || self.targets.range(entry).next().is_some();
         (is_elsewhere && !is_taken).then_some(target)
     }

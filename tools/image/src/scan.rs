@@ -68,7 +68,9 @@ fn check(code: &[u8], color: &str, function: &str) -> Result<(), Error> {
         let decoded = decoder.decode();
         if let Some(end) = tables.end_of_one_after(&decoded, code) {
             decoder.set_ip(end as u64);
-            decoder.set_position(end).expect("a table is within its function");
+            decoder
+                .set_position(end)
+                .expect("a table is within its function");
         }
         let instruction = match decoded.mnemonic() {
             Mnemonic::Syscall => "syscall",

@@ -115,7 +115,10 @@ pub fn check(
     spec: &Spec<'_>,
     has_store: bool,
 ) -> Result<(System, Vec<SystemCall>), Error> {
-    let is_whole = matches!(spec.kind, Kind::Whole(_) | Kind::Guest { is_whole: true, .. });
+    let is_whole = matches!(
+        spec.kind,
+        Kind::Whole(_) | Kind::Guest { is_whole: true, .. }
+    );
     let is_guest = matches!(spec.kind, Kind::Guest { .. });
     let is_call = |symbol: &str| symbol.starts_with(PREFIX) || symbol == "atexit" && !is_whole;
     let mut allowed = all_symbols(&spec.permissions.allow);

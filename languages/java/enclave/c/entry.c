@@ -25,7 +25,7 @@ struct isolate_options {
 };
 
 /* Native Image defines these three, and EnclaveEdge.java the last. */
-int graal_create_isolate(struct isolate_options *,  void **isolate, void **thread);
+int graal_create_isolate(struct isolate_options *, void **isolate, void **thread);
 int graal_attach_thread(void *isolate, void **thread);
 int graal_detach_thread(void *thread);
 void cleave_java_serve(void *thread);
@@ -89,6 +89,11 @@ void cleave_enclave_entry(unsigned entry) {
   end_line();
 }
 
+/* Whether the enclave has started it. */
+static _Thread_local bool is_own;
+
+bool cleave_java_is_own_thread(void) { return is_own; }
+
 struct start {
   void *(*function)(void *);
   void *argument;
@@ -97,6 +102,7 @@ struct start {
 static void *run_thread(void *given) {
   struct start start = *(struct start *)given;
   free(given);
+  is_own = true;
   take_line();
   void *result = start.function(start.argument);
   end_line();

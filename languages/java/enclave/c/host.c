@@ -61,7 +61,8 @@ JNIEXPORT void Java_dev_cleave_host_Native_prepare(JNIEnv *java, jclass class) {
   (*java)->GetJavaVM(java, &machine);
   natives = (*java)->NewGlobalRef(java, class);
   attend_method = (*java)->GetStaticMethodID(java, class, "attend", "(I)V");
-  run_method = (*java)->GetMethodID(java, (*java)->FindClass(java, "java/lang/Runnable"), "run", "()V");
+  run_method =
+      (*java)->GetMethodID(java, (*java)->FindClass(java, "java/lang/Runnable"), "run", "()V");
   if (pthread_key_create(&farewell, close_lines) != 0)
     (*java)->FatalError(java, "cleave: the C library has no thread-specific key left");
   cleave_host_attend_threads(attend);

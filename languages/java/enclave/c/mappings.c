@@ -24,8 +24,9 @@ struct mapping {
   ino_t inode;
   off_t start, end;
   char *bytes;
-  /* If it can be written: what the file holds, which tells the changes, and a way to the file. */
+  /* If it can be written: what the file holds, which tells the changes. */
   char *saved;
+  /* Its own, which also keeps another file from getting the inode. */
   int descriptor;
   bool is_private;
   size_t users;
@@ -71,8 +72,6 @@ static bool load(struct mapping *it, int descriptor, struct range range) {
     size_t part = (size_t)least(range.end - range.start, 1 << 20);
     if ((size = __real_pread(descriptor, it->bytes + at, part, range.start)) < 0)
       return false;
-    if (it->saved)
-      memcpy(it->saved + at, it->bytes + at, (size_t)size);
   }
   return true;
 }
@@ -88,8 +87,8 @@ static bool save(struct mapping *it, struct range range) {
     /* From the copy, since another thread may change the mapping meanwhile. */
     memcpy(it->saved + at, it->bytes + at, changed);
     for (size_t done = 0; done < changed;) {
-      ssize_t size =
-          __real_pwrite(it->descriptor, it->saved + at + done, changed - done, range.start + (off_t)done);
+      ssize_t size = __real_pwrite(it->descriptor, it->saved + at + done, changed - done,
+                                   range.start + (off_t)done);
       if (size <= 0) {
         /* So that it still counts as changed. */
         for (; done < changed; done++)
@@ -149,13 +148,11 @@ static ssize_t follow(int descriptor, off_t offset, const struct iovec *parts, s
   return written;
 }
 
-static bool make_writable(struct mapping *it, int descriptor) {
+static bool make_writable(struct mapping *it) {
   size_t size = (size_t)(it->end - it->start);
   char *saved = malloc(size);
-  if (!saved || (it->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0) {
-    free(saved);
+  if (!saved)
     return false;
-  }
   it->saved = memcpy(saved, it->bytes, size);
   writable++;
   return true;
@@ -172,10 +169,9 @@ static void release(struct mapping *it) {
       before = before->next;
     before->next = it->next;
   }
-  if (it->saved) {
+  if (it->descriptor >= 0)
     __real_close(it->descriptor);
-    writable--;
-  }
+  writable -= it->saved != NULL;
   free(it->saved);
   free(it->bytes);
   free(it);
@@ -219,6 +215,26 @@ static bool overlaps_another(const struct mapping *mine, const struct stat *file
   return false;
 }
 
+static bool hold(struct mapping *it, int descriptor) {
+  int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (own >= 0 && it->descriptor >= 0)
+    __real_close(it->descriptor);
+  it->descriptor = own < 0 ? it->descriptor : own;
+  return own >= 0;
+}
+
+static bool prepare(struct mapping *it, int descriptor, const struct stat *file, struct range range,
+                    bool writes) {
+  /* One that can be written is ahead of its file already. */
+  if (it->saved)
+    return true;
+  if (!load(it, descriptor, range))
+    return false;
+  if (writes)
+    return !overlaps_another(it, file) && hold(it, descriptor) && make_writable(it);
+  return it->is_private || it->descriptor >= 0 || hold(it, descriptor);
+}
+
 void *__wrap_mmap(void *place, size_t size, int protection, int flags, int descriptor,
                   off_t offset) {
   struct stat file;
@@ -228,6 +244,7 @@ void *__wrap_mmap(void *place, size_t size, int protection, int flags, int descr
                            .inode = file.st_ino,
                            .start = offset,
                            .end = offset + (off_t)size,
+                           .descriptor = -1,
                            .is_private = flags & MAP_PRIVATE};
   bool writes = (protection & PROT_WRITE) && !wanted.is_private;
   char *address = MAP_FAILED;
@@ -235,10 +252,7 @@ void *__wrap_mmap(void *place, size_t size, int protection, int flags, int descr
   struct mapping *it = find_or_add(wanted, &file, writes);
   if (it) {
     it->users++;
-    /* One that can be written is ahead of its file already. */
-    if (it->saved ||
-        (load(it, descriptor, (struct range){wanted.start, wanted.end}) &&
-         (!writes || (!overlaps_another(it, &file) && make_writable(it, descriptor)))))
+    if (prepare(it, descriptor, &file, (struct range){wanted.start, wanted.end}, writes))
       address = it->bytes + (offset - it->start);
     else
       release(it);

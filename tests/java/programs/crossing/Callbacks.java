@@ -129,7 +129,9 @@ final class Callbacks {
     show("made inside", vault.ask(vault.hire()));
     show("back", vault.first() == clerk);
     show("nested", vault.bounce(clerk, 600));
-    show("comparator", Vault.sorted(List.of("a", "ccc", "bb"), Comparator.comparing(String::length)));
+    show(
+        "comparator",
+        Vault.sorted(List.of("a", "ccc", "bb"), Comparator.comparing(String::length)));
     show("function", Vault.lengths(text -> List.of(text.length(), 1)));
     show("enclave's threads", vault.fromThreads(number -> number * vault.bounce(clerk, 3)));
   }

@@ -227,7 +227,9 @@ final class Calls {
     Supplier<Counter> maker = Counter::new;
     Counter counter = maker.get();
     LongBinaryOperator product = Counter::product;
-    show("references", product.applyAsLong(6, 7) + " " + counter.twice() + " " + counter.privately());
+    show(
+        "references",
+        product.applyAsLong(6, 7) + " " + counter.twice() + " " + counter.privately());
     Figure lambda = () -> 0.5;
     show("interface", counter.add(square, new Circle(1), lambda));
     show("back", (counter.figure(0) == square) + " " + counter.figure(1));

@@ -117,7 +117,9 @@ final class Failures {
   static void run() throws Exception {
     Till till = new Till("2retnuh");
     Declined declined = (Declined) failureOf(() -> till.pay(0));
-    show("public", declined + " " + declined.missing + " " + declined.getStackTrace()[0].getMethodName());
+    show(
+        "public",
+        declined + " " + declined.missing + " " + declined.getStackTrace()[0].getMethodName());
     for (int way : List.of(1, 2, 3, 5, 6)) {
       show("class", failureOf(() -> till.pay(way)).getClass().getName());
     }
@@ -127,20 +129,32 @@ final class Failures {
       show("caught by its class", true);
     }
     show("constructor", failureOf(() -> new Till("")).getClass().getName());
-    show("from the host", till.attempt(() -> {
-      throw new Busy(5);
-    }));
+    show(
+        "from the host",
+        till.attempt(
+            () -> {
+              throw new Busy(5);
+            }));
     IOException own = new IOException("the host's");
-    show("the host's own again", own == failureOf(() -> till.attempt(() -> {
-      throw own;
-    })));
-    show("through the host", till.throwThrough(() -> {
-      try {
-        till.pay(3);
-      } catch (Declined unexpected) {
-        throw new AssertionError(unexpected);
-      }
-    }));
+    show(
+        "the host's own again",
+        own
+            == failureOf(
+                () ->
+                    till.attempt(
+                        () -> {
+                          throw own;
+                        })));
+    show(
+        "through the host",
+        till.throwThrough(
+            () -> {
+              try {
+                till.pay(3);
+              } catch (Declined unexpected) {
+                throw new AssertionError(unexpected);
+              }
+            }));
     show("endless", failureOf(Failures::bounceForEver).getClass().getName());
     show("afterwards", till.attempt(() -> "fine"));
   }

@@ -41,7 +41,8 @@ final class Hostile {
 
   /** Returns what a failed constructor has left behind. */
   private static Remote halfMade(int constructor) throws ReflectiveOperationException {
-    Remote proxy = (Remote) (Object) Safe.class.getConstructor(Arrival.class).newInstance(edge().reserve(0));
+    Remote proxy =
+        (Remote) (Object) Safe.class.getConstructor(Arrival.class).newInstance(edge().reserve(0));
     Message message = edge().request(constructor, proxy);
     message.putInt(0);
     show("constructor", failureOf(message::call).getClass());

@@ -106,7 +106,9 @@ final class Lifetimes {
   /** The control of the above: objects that are kept do not fit. */
   static void fillHeap() {
     List<Cell> kept = new ArrayList<>();
-    show("failure", failureOf(() -> IntStream.range(0, 200).forEach(i -> kept.add(new Cell(i, MIB)))));
+    show(
+        "failure",
+        failureOf(() -> IntStream.range(0, 200).forEach(i -> kept.add(new Cell(i, MIB)))));
     show("kept", kept.size());
     int most = kept.size();
     kept.clear();
@@ -122,7 +124,11 @@ final class Lifetimes {
     Set<Cell> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
     Collections.addAll(distinct, cells);
     show("distinct", distinct.size());
-    show("right", IntStream.range(0, count).filter(i -> cells[i].number() == i && cells[i].self() == cells[i]).count());
+    show(
+        "right",
+        IntStream.range(0, count)
+            .filter(i -> cells[i].number() == i && cells[i].self() == cells[i])
+            .count());
   }
 
   static void callBackUnderCollection(int rounds) throws Exception {
@@ -144,7 +150,10 @@ final class Lifetimes {
   }
 
   static void callFromVirtualThreads() throws Exception {
-    inParallel((ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null), 200, 5);
+    inParallel(
+        (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null),
+        200,
+        5);
   }
 
   private static void inParallel(ExecutorService pool, int tasks, int rounds) throws Exception {

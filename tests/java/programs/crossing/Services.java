@@ -69,14 +69,21 @@ final class Services {
     @Declassify
     static String random() throws GeneralSecurityException {
       SecureRandom random = new SecureRandom();
-      return random.getAlgorithm() + " " + random.nextLong() + " " + SecureRandom.getInstanceStrong().nextLong();
+      return random.getAlgorithm()
+          + " "
+          + random.nextLong()
+          + " "
+          + SecureRandom.getInstanceStrong().nextLong();
     }
 
     @Declassify
     static String encrypt() throws GeneralSecurityException {
       byte[] key = MessageDigest.getInstance("SHA-256").digest(secret().getBytes(UTF_8));
       Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
-      cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(key, "AES"), new GCMParameterSpec(128, new byte[12]));
+      cipher.init(
+          Cipher.ENCRYPT_MODE,
+          new SecretKeySpec(key, "AES"),
+          new GCMParameterSpec(128, new byte[12]));
       return HexFormat.of().formatHex(cipher.doFinal(new byte[40]));
     }
 
@@ -103,7 +110,9 @@ final class Services {
     @Declassify
     static String lookUp(String name) throws ReflectiveOperationException, IOException {
       try (InputStream resource = Keeper.class.getResourceAsStream("greeting.txt")) {
-        return Class.forName(name).getMethod("name").invoke(null) + " " + new String(resource.readAllBytes(), UTF_8).strip();
+        return Class.forName(name).getMethod("name").invoke(null)
+            + " "
+            + new String(resource.readAllBytes(), UTF_8).strip();
       }
     }
 

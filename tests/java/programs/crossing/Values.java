@@ -152,22 +152,55 @@ final class Values {
 
   static void run() {
     Object[] samples = {
-      null, "", "café", "日本\ud83d\ude00", 1, 2L, 3.5f, Double.NaN, 'x', (byte) 4, (short) 5, true,
-      new BigInteger("-" + "9".repeat(40)), new BigDecimal("1.500"), new UUID(1, -2),
-      Instant.ofEpochSecond(-5, 6), Duration.ofMillis(-1), LocalDateTime.of(2000, 2, 29, 1, 2, 3, 4),
-      new File("a/b"), Path.of("/c/é"), new byte[] {1, -1}, new char[] {'a'}, new short[] {-2},
-      new int[0], new float[] {1.5f}, new double[] {-0.0}, new boolean[] {true, false},
-      new String[] {"a", null}, new Object[] {1, List.of("b")}, Optional.empty(), Optional.of("c"),
-      Map.entry(1, "d"), new LinkedList<>(List.of(3, 1)), new ArrayDeque<>(List.of(3, 1)),
-      new PriorityQueue<>(List.of(3, 1)), new TreeSet<>(List.of("z", "y")), Set.of(7),
-      new TreeMap<>(Map.of(2, "b", 1, "a")), Map.of("k", "v").values().stream().toList(),
-      new Tag("marked"), Suit.SPADES
+      null,
+      "",
+      "café",
+      "日本\ud83d\ude00",
+      1,
+      2L,
+      3.5f,
+      Double.NaN,
+      'x',
+      (byte) 4,
+      (short) 5,
+      true,
+      new BigInteger("-" + "9".repeat(40)),
+      new BigDecimal("1.500"),
+      new UUID(1, -2),
+      Instant.ofEpochSecond(-5, 6),
+      Duration.ofMillis(-1),
+      LocalDateTime.of(2000, 2, 29, 1, 2, 3, 4),
+      new File("a/b"),
+      Path.of("/c/é"),
+      new byte[] {1, -1},
+      new char[] {'a'},
+      new short[] {-2},
+      new int[0],
+      new float[] {1.5f},
+      new double[] {-0.0},
+      new boolean[] {true, false},
+      new String[] {"a", null},
+      new Object[] {1, List.of("b")},
+      Optional.empty(),
+      Optional.of("c"),
+      Map.entry(1, "d"),
+      new LinkedList<>(List.of(3, 1)),
+      new ArrayDeque<>(List.of(3, 1)),
+      new PriorityQueue<>(List.of(3, 1)),
+      new TreeSet<>(List.of("z", "y")),
+      Set.of(7),
+      new TreeMap<>(Map.of(2, "b", 1, "a")),
+      Map.of("k", "v").values().stream().toList(),
+      new Tag("marked"),
+      Suit.SPADES
     };
     for (Object sample : samples) {
       show("any", text(Mirror.any(sample)));
     }
     show("lone surrogate", "a\ud800".equals(Mirror.any("a\ud800")));
-    show("classes", Mirror.any(new TreeMap<>()).getClass() + " " + Mirror.any(new String[0]).getClass());
+    show(
+        "classes",
+        Mirror.any(new TreeMap<>()).getClass() + " " + Mirror.any(new String[0]).getClass());
     Map<Suit, List<Pair<DayOfWeek, int[][]>>> map = new LinkedHashMap<>();
     int[] row = {1, 2};
     map.put(Suit.SPADES, List.of(new Pair<>(DayOfWeek.FRIDAY, new int[][] {row, row, null})));
@@ -210,7 +243,8 @@ final class Values {
       Map<Node, Integer> numbers = new IdentityHashMap<>();
       Arrays.stream(back).forEach(node -> numbers.put(node, numbers.size()));
       for (Node node : back) {
-        List<Integer> friends = Arrays.stream(back).filter(node.friends::contains).map(numbers::get).toList();
+        List<Integer> friends =
+            Arrays.stream(back).filter(node.friends::contains).map(numbers::get).toList();
         List<Integer> path = node.path.stream().map(numbers::get).toList();
         show("" + node.name.hashCode(), numbers.get(node.next) + " " + path + " " + friends);
       }

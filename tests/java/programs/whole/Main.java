@@ -12,8 +12,10 @@ final class Main {
 
   public static void main(String[] arguments) throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    System.out.printf(Locale.ROOT, "%s %s %.2f%n", String.join("+", arguments), input.readLine(), Math.E);
+    BufferedReader input =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    System.out.printf(
+        Locale.ROOT, "%s %s %.2f%n", String.join("+", arguments), input.readLine(), Math.E);
     Thread main = Thread.currentThread();
     switch (arguments[0]) {
       case "exit" -> System.exit(7);

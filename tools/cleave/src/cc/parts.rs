@@ -97,7 +97,9 @@ impl Build {
                     let kind = match &part.code {
                         Code::Sliced(_) => Kind::Sliced,
                         Code::Whole { rest, .. } => Kind::Whole(rest),
-                        &Code::Guest { ref rest, is_whole, .. } => Kind::Guest { rest, is_whole },
+                        &Code::Guest {
+                            ref rest, is_whole, ..
+                        } => Kind::Guest { rest, is_whole },
                         Code::ByHand { rest, .. } => Kind::ByHand {
                             rest,
                             parties: &parties,

@@ -80,5 +80,6 @@ pub fn run(options: &Options) -> Result<()> {
         })?;
     }
     program.bytes[program.place].copy_from_slice(program.bundle.bytes());
-    program_file::replace(&options.program, &program.bytes).with_context(|| format!("cannot write {name}"))
+    program_file::replace(&options.program, &program.bytes)
+        .with_context(|| format!("cannot write {name}"))
 }

@@ -39,6 +39,12 @@ public abstract class EnclaveEdge extends Edge {
     instance.line().serve();
   }
 
+  /** Null unless a request may be made. A thread of the host's begins with the host's turn. */
+  final Line lineIfOurTurn() {
+    Line line = Guest.isOwnThread() ? line() : LINE.get();
+    return line != null && line.canRequest() ? line : null;
+  }
+
   @Override
   protected final Line line() {
     Line line = LINE.get();

@@ -26,6 +26,9 @@ final class Guest {
   @CFunction(value = "cleave_enclave_is_debug", transition = Transition.NO_TRANSITION)
   static native boolean isDebug();
 
+  @CFunction(value = "cleave_java_is_own_thread", transition = Transition.NO_TRANSITION)
+  static native boolean isOwnThread();
+
   @CFunction(value = "cleave_java_log", transition = Transition.NO_TRANSITION)
   static native void log(PointerBase text, long size);
 
@@ -34,7 +37,8 @@ final class Guest {
 
   /** The last three return a size, or a negated errno. */
   @CFunction("cleave_java_seal")
-  static native long seal(PointerBase to, long room, PointerBase from, long size, PointerBase label);
+  static native long seal(
+      PointerBase to, long room, PointerBase from, long size, PointerBase label);
 
   @CFunction("cleave_java_unseal")
   static native long unseal(

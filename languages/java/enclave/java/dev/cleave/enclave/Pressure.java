@@ -28,7 +28,10 @@ final class Pressure {
       collectWithoutAllocating(Causes.OnAllocation, false);
     }
     // The collector has no limit yet while Java starts.
-    if (EnclaveEdge.instance == null || Relief.fits(size) || GCImpl.shouldIgnoreOutOfMemory() || Relief.IS_ASKING.get() != 0) {
+    if (EnclaveEdge.instance == null
+        || Relief.fits(size)
+        || GCImpl.shouldIgnoreOutOfMemory()
+        || Relief.IS_ASKING.get() != 0) {
       return;
     }
     collectWithoutAllocating(Causes.OnAllocation, true);
@@ -66,8 +69,8 @@ final class Pressure {
     static boolean collectHost() {
       IS_ASKING.set(1);
       try {
-        Line line = EnclaveEdge.instance.line();
-        if (!line.canRequest()) {
+        Line line = EnclaveEdge.instance.lineIfOurTurn();
+        if (line == null) {
           return false;
         }
         line.collectOtherSide();

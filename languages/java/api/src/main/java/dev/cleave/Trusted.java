@@ -6,7 +6,10 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The objects, static fields and code of this class exist only in an enclave. So do those of its subclasses and inner classes. The host holds proxies. */
+/**
+ * The objects, static fields and code of this class exist only in an enclave. So do those of its
+ * subclasses and inner classes. The host holds proxies.
+ */
 @Documented
 @Retention(RetentionPolicy.CLASS)
 @Target(ElementType.TYPE)

@@ -6,7 +6,10 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The objects, static fields and code of this class exist only on the host. So do those of its subclasses and inner classes. Enclaves hold proxies, whose methods are callbacks. */
+/**
+ * The objects, static fields and code of this class exist only on the host. So do those of its
+ * subclasses and inner classes. Enclaves hold proxies, whose methods are callbacks.
+ */
 @Documented
 @Retention(RetentionPolicy.CLASS)
 @Target(ElementType.TYPE)

@@ -97,7 +97,9 @@ public abstract class Bytes {
     return Double.longBitsToDouble(getLong());
   }
 
-  /** A count of things that follow, each of at least that size. So no lie can make room be taken. */
+  /**
+   * A count of things that follow, each of at least that size. So no lie can make room be taken.
+   */
   public final int getCount(int leastBytes) {
     int count = getInt();
     edge.require(count >= 0 && (long) count * leastBytes <= limit - position);

@@ -46,7 +46,7 @@ public abstract class Edge {
 
   protected abstract Object newProxy(int form, Arrival arrival);
 
-  /** This side has been sending objects. It may want to {@link Line#collectOtherSide} now. */
+  /** A message is about to be sent. This side may want to {@link Line#collectOtherSide} now. */
   protected void checkPressure(Line line) {}
 
   /** Adds the next slot. Each character of {@code forms} is the number of one that it takes. */

@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 
 /**
- * The objects that the other side has handles to, which this keeps alive. Each handle is counted
- * as it leaves and comes back, so one that is in flight while its last proxy dies stays good.
+ * The objects that the other side has handles to, which this keeps alive. Each handle is counted as
+ * it leaves and comes back, so one that is in flight while its last proxy dies stays good.
  */
 final class Exports {
   private final Edge edge;

@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * One thread's conversation with its twin on the other side. They take turns, and a request that
- * is answered by another request nests, as calls do.
+ * One thread's conversation with its twin on the other side. They take turns, and a request that is
+ * answered by another request nests, as calls do.
  */
 public abstract class Line {
   /** The size of the window. A longer message crosses in pieces. */
@@ -49,7 +49,7 @@ public abstract class Line {
 
   /** Whether {@link #collectOtherSide} may be called now. */
   public final boolean canRequest() {
-    return !isBusy;
+    return !isBusy && !Thread.holdsLock(edge.exports) && !Thread.holdsLock(edge.imports);
   }
 
   /** Has the other side collect its garbage, and give back the handles of its dead proxies. */
@@ -188,9 +188,7 @@ public abstract class Line {
 
   /** Does all that can fail without harm, before a message is sent. */
   private void prepare(Message message) {
-    if (message.references.count > 0) {
-      edge.checkPressure(this);
-    }
+    edge.checkPressure(this);
     int size = message.sizeAtMost();
     if (size > Message.UNANNOUNCED) {
       Message notice = begin(Message.MAKE_ROOM, edge.runtimeMethod());

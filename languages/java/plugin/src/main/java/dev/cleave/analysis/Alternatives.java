@@ -24,19 +24,46 @@ import java.util.stream.Stream;
 /** Works out the forms that a slot takes, from its type and from what the sender can have. */
 final class Alternatives {
   private static final List<Class<?>> ARRAYS_OF_ANY =
-      List.of(byte[].class, int[].class, long[].class, double[].class, float[].class, char[].class, short[].class, boolean[].class, String[].class, Object[].class);
+      List.of(
+          byte[].class,
+          int[].class,
+          long[].class,
+          double[].class,
+          float[].class,
+          char[].class,
+          short[].class,
+          boolean[].class,
+          String[].class,
+          Object[].class);
 
   /** What the JDK or the runtime often throws. They keep their class though nobody names it. */
   private static final List<Class<?>> USUAL_FAILURES =
       List.of(
-          ArithmeticException.class, ArrayIndexOutOfBoundsException.class, AssertionError.class,
-          CannotCrossException.class, ClassCastException.class, Error.class, Exception.class,
-          ExceptionInInitializerError.class, IllegalArgumentException.class, IllegalStateException.class,
-          IndexOutOfBoundsException.class, NoClassDefFoundError.class, NoSuchElementException.class,
-          NoSuchMethodError.class, NullPointerException.class, NumberFormatException.class,
-          OutOfMemoryError.class, RuntimeException.class, StackOverflowError.class, Throwable.class,
-          UnsatisfiedLinkError.class, UnsupportedOperationException.class,
-          FileNotFoundException.class, IOException.class, UncheckedIOException.class,
+          ArithmeticException.class,
+          ArrayIndexOutOfBoundsException.class,
+          AssertionError.class,
+          CannotCrossException.class,
+          ClassCastException.class,
+          Error.class,
+          Exception.class,
+          ExceptionInInitializerError.class,
+          IllegalArgumentException.class,
+          IllegalStateException.class,
+          IndexOutOfBoundsException.class,
+          NoClassDefFoundError.class,
+          NoSuchElementException.class,
+          NoSuchMethodError.class,
+          NullPointerException.class,
+          NumberFormatException.class,
+          OutOfMemoryError.class,
+          RuntimeException.class,
+          StackOverflowError.class,
+          Throwable.class,
+          UnsatisfiedLinkError.class,
+          UnsupportedOperationException.class,
+          FileNotFoundException.class,
+          IOException.class,
+          UncheckedIOException.class,
           NoSuchFileException.class);
 
   private final Analysis analysis;
@@ -69,7 +96,10 @@ final class Alternatives {
       forms.add(form(Kind.VALUE, Shape.of(value), slot));
     }
     for (Class<?> container : rules.containers(shape)) {
-      List<Shape> elements = IntStream.range(0, container.getTypeParameters().length).mapToObj(shape::argument).toList();
+      List<Shape> elements =
+          IntStream.range(0, container.getTypeParameters().length)
+              .mapToObj(shape::argument)
+              .toList();
       forms.add(form(Kind.CONTAINER, new Shape(Shape.of(container).raw(), elements), slot));
     }
     if (shape.equals(Shape.OBJECT)) {
@@ -89,7 +119,9 @@ final class Alternatives {
     return form(shape.argument(0).isPrimitive() ? Kind.PRIMITIVES : Kind.ARRAY, shape, slot);
   }
 
-  /** Object stands for the classes that some signature names, and those that say they are neutral. */
+  /**
+   * Object stands for the classes that some signature names, and those that say they are neutral.
+   */
   private Stream<Unit> candidates(Unit base, SlotPlan slot) {
     if (!slot.shape.equals(Shape.OBJECT)) {
       return Stream.concat(Stream.of(base), program.subtypes(base).stream())
@@ -97,15 +129,25 @@ final class Alternatives {
     }
     Stream<Unit> named =
         boundary.forms().stream()
-            .filter(it -> it.kind == Kind.OBJECT || it.direction == slot.direction && (it.kind == Kind.FIELDS || it.kind == Kind.ENUM))
-            .flatMap(it -> it.kind == Kind.OBJECT ? program.subtypes(it.unit).stream() : Stream.of(it.unit));
-    return Stream.concat(named, program.ownClasses().filter(it -> program.declaredSides(it).contains(Side.NEUTRAL)));
+            .filter(
+                it ->
+                    it.kind == Kind.OBJECT
+                        || it.direction == slot.direction
+                            && (it.kind == Kind.FIELDS || it.kind == Kind.ENUM))
+            .flatMap(
+                it ->
+                    it.kind == Kind.OBJECT
+                        ? program.subtypes(it.unit).stream()
+                        : Stream.of(it.unit));
+    return Stream.concat(
+        named, program.ownClasses().filter(it -> program.declaredSides(it).contains(Side.NEUTRAL)));
   }
 
   private List<Unit> subtypesFirst(Stream<Unit> units) {
     return units
         .distinct()
-        .sorted(Comparator.comparing((Unit it) -> -program.lineage(it).size()).thenComparing(it -> it))
+        .sorted(
+            Comparator.comparing((Unit it) -> -program.lineage(it).size()).thenComparing(it -> it))
         .toList();
   }
 
@@ -113,7 +155,8 @@ final class Alternatives {
     Reach sender = boundary.sender(slot.direction);
     Side side = program.side(unit);
     // Frameworks on the host make objects by reflection, so it may have any neutral class.
-    boolean mayBeSent = sender.made.contains(unit) || side.isNeutral() && slot.direction == Direction.IN;
+    boolean mayBeSent =
+        sender.made.contains(unit) || side.isNeutral() && slot.direction == Direction.IN;
     if (side.isNeutral() && unit.isEnum()) {
       forms.add(form(Kind.ENUM, Shape.of(unit.type()), slot));
     } else if (!unit.isConcrete() || !mayBeSent || rules.isFailure(unit)) {
@@ -130,8 +173,17 @@ final class Alternatives {
     Reach sender = boundary.sender(slot.direction);
     List<Unit> others =
         sender.made.stream()
-            .filter(it -> program.supertypes(it).contains(base) && !program.side(it).isRemoteFrom(sender.side))
-            .filter(it -> forms.stream().noneMatch(form -> program.lineage(it).contains(form.unit) && (form.unit == it || form.kind != Kind.FIELDS)))
+            .filter(
+                it ->
+                    program.supertypes(it).contains(base)
+                        && !program.side(it).isRemoteFrom(sender.side))
+            .filter(
+                it ->
+                    forms.stream()
+                        .noneMatch(
+                            form ->
+                                program.lineage(it).contains(form.unit)
+                                    && (form.unit == it || form.kind != Kind.FIELDS)))
             .toList();
     if (others.isEmpty() && base.origin == Unit.Origin.PROGRAM) {
       return;
@@ -139,16 +191,23 @@ final class Alternatives {
     FormPlan face = form(Kind.INTERFACE, slot.shape, slot);
     forms.add(face);
     for (Unit supertype : program.supertypes(base)) {
-      for (Member method : supertype.methods().filter(it -> supertype.isInterface() && it.isVirtual()).toList()) {
+      for (Member method :
+          supertype.methods().filter(it -> supertype.isInterface() && it.isVirtual()).toList()) {
         // A default method runs on the proxy, unless the program overrides it.
         List<Member> inherited = program.dispatch(base, method.name(), method.descriptor());
         boolean isOverridden =
             others.stream()
                 .filter(it -> it.origin == Unit.Origin.PROGRAM && !it.isInterface())
-                .anyMatch(it -> !program.dispatch(it, method.name(), method.descriptor()).equals(inherited));
-        boolean isOfObject = program.get(Object.class).method(method.name(), method.descriptor()).isPresent();
+                .anyMatch(
+                    it ->
+                        !program
+                            .dispatch(it, method.name(), method.descriptor())
+                            .equals(inherited));
+        boolean isOfObject =
+            program.get(Object.class).method(method.name(), method.descriptor()).isPresent();
         if (!isOfObject && (inherited.isEmpty() || isOverridden)) {
-          Place place = supertype.origin == Unit.Origin.PROGRAM ? analysis.sources.of(method) : slot.place;
+          Place place =
+              supertype.origin == Unit.Origin.PROGRAM ? analysis.sources.of(method) : slot.place;
           boundary.crossing(method, face, slot.direction.reverse(), place);
         }
       }
@@ -163,18 +222,25 @@ final class Alternatives {
       known.addAll(slot.declared);
     }
     if (slot.direction == Direction.OUT) {
-      boundary.inside.made.stream().filter(it -> it.origin != Unit.Origin.LIBRARY).forEach(known::add);
+      boundary.inside.made.stream()
+          .filter(it -> it.origin != Unit.Origin.LIBRARY)
+          .forEach(known::add);
     }
     List<FormPlan> forms = new ArrayList<>();
     for (Unit unit : subtypesFirst(known.stream().filter(it -> canThrow(it, base, slot)))) {
       Kind kind = failureKind(unit, slot.direction);
       Shape shape = Shape.of(unit.type());
-      String fault = unit.isPlatform() ? null : rules.copyFault(unit, shape, boundary.side).orElse(null);
+      String fault =
+          unit.isPlatform() ? null : rules.copyFault(unit, shape, boundary.side).orElse(null);
       if (fault == null || kind == Kind.HIDDEN_FAILURE) {
         forms.add(form(kind, shape, slot));
       } else if (kind == Kind.PUBLIC_FAILURE) {
         Place place = analysis.sources.of(unit);
-        analysis.diagnostics.error(place, unit + " is marked @Public, but cannot cross", List.of(new Diagnostics.Remark(place, fault)), "make that field transient, or change its type");
+        analysis.diagnostics.error(
+            place,
+            unit + " is marked @Public, but cannot cross",
+            List.of(new Diagnostics.Remark(place, fault)),
+            "make that field transient, or change its type");
       }
     }
     return forms;
@@ -184,12 +250,16 @@ final class Alternatives {
     if (direction == Direction.IN) {
       return Kind.HOSTS_FAILURE;
     }
-    boolean isPublic = unit == program.get(CannotCrossException.class) || unit.annotation(Public.class).isPresent();
+    boolean isPublic =
+        unit == program.get(CannotCrossException.class)
+            || unit.annotation(Public.class).isPresent();
     return isPublic ? Kind.PUBLIC_FAILURE : Kind.HIDDEN_FAILURE;
   }
 
   private boolean canThrow(Unit unit, Unit base, SlotPlan slot) {
-    if (!unit.isConcrete() || !program.supertypes(unit).contains(base) || !program.side(unit).isNeutral()) {
+    if (!unit.isConcrete()
+        || !program.supertypes(unit).contains(base)
+        || !program.side(unit).isNeutral()) {
       return false;
     }
     boolean isAllowed =
@@ -198,6 +268,7 @@ final class Alternatives {
             || program.isSubtype(unit, Error.class)
             || slot.declared.stream().anyMatch(program.supertypes(unit)::contains);
     return isAllowed
-        && (unit == program.get(CannotCrossException.class) || rules.failureConstructor(rules.platformBase(unit)).isPresent());
+        && (unit == program.get(CannotCrossException.class)
+            || rules.failureConstructor(rules.platformBase(unit)).isPresent());
   }
 }

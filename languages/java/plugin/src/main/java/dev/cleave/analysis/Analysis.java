@@ -29,7 +29,8 @@ public final class Analysis {
   final Map<String, String> reflection;
 
   /** {@code mainClass} is the internal name of the one that the jar starts, or empty. */
-  public Analysis(Program program, String mainClass, Sources sources, Map<String, String> reflection) {
+  public Analysis(
+      Program program, String mainClass, Sources sources, Map<String, String> reflection) {
     this.program = program;
     this.sources = sources;
     this.reflection = reflection;
@@ -55,7 +56,13 @@ public final class Analysis {
   }
 
   private List<Side> enclaves() {
-    return program.ownClasses().map(program::side).filter(Side::isEnclave).distinct().sorted(Comparator.comparing(Side::enclave)).toList();
+    return program
+        .ownClasses()
+        .map(program::side)
+        .filter(Side::isEnclave)
+        .distinct()
+        .sorted(Comparator.comparing(Side::enclave))
+        .toList();
   }
 
   /**
@@ -63,17 +70,24 @@ public final class Analysis {
    * neutral classes that trusted code uses. Their methods count when the rest calls them.
    */
   private void rootHost(String mainClass) {
-    program.find(mainClass).stream().flatMap(Unit::methods).filter(Analysis::isMain).forEach(it -> host.call(it, null));
+    program.find(mainClass).stream()
+        .flatMap(Unit::methods)
+        .filter(Analysis::isMain)
+        .forEach(it -> host.call(it, null));
     if (program.isWhole) {
       return;
     }
     List<Reach> insides = enclaves().stream().map(side -> new Reach(program, side)).toList();
     for (Reach inside : insides) {
-      program.ownClasses().filter(unit -> program.side(unit).equals(inside.side)).forEach(inside::useAll);
+      program
+          .ownClasses()
+          .filter(unit -> program.side(unit).equals(inside.side))
+          .forEach(inside::useAll);
       inside.run();
     }
     for (Unit unit : program.ownClasses().filter(it -> !program.side(it).isEnclave()).toList()) {
-      if (!program.side(unit).isNeutral() || insides.stream().noneMatch(it -> it.used.contains(unit))) {
+      if (!program.side(unit).isNeutral()
+          || insides.stream().noneMatch(it -> it.used.contains(unit))) {
         rootClass(unit);
       } else {
         unit.methods().filter(Analysis::isMain).forEach(main -> host.call(main, null));
@@ -89,7 +103,9 @@ public final class Analysis {
   }
 
   private static boolean isMain(Member method) {
-    return method.name().equals("main") && method.has(Opcodes.ACC_STATIC) && method.descriptor().equals("([Ljava/lang/String;)V");
+    return method.name().equals("main")
+        && method.has(Opcodes.ACC_STATIC)
+        && method.descriptor().equals("([Ljava/lang/String;)V");
   }
 
   /** The result rises until nothing more is found. */
@@ -107,7 +123,9 @@ public final class Analysis {
   /** A site, and then the calls that lead to it. */
   List<Remark> trail(Reach reach, Site last) {
     List<Remark> trail = new ArrayList<>();
-    for (Site site = last; site != null && trail.size() < LONGEST_TRAIL; site = reach.callers.get(site.method())) {
+    for (Site site = last;
+        site != null && trail.size() < LONGEST_TRAIL;
+        site = reach.callers.get(site.method())) {
       trail.add(new Remark(sources.of(site), "reached from " + site.method()));
     }
     return trail;

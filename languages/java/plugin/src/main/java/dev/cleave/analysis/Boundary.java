@@ -82,7 +82,12 @@ public final class Boundary {
       slot.forms = alternatives.of(slot);
       total += slot.forms.size();
     }
-    return total + crossings.size() + forms.size() + slots.size() + inside.callers.size() + inside.made.size();
+    return total
+        + crossings.size()
+        + forms.size()
+        + slots.size()
+        + inside.callers.size()
+        + inside.made.size();
   }
 
   void number() {
@@ -100,12 +105,17 @@ public final class Boundary {
       return;
     }
     Signature signature =
-        program.generics.ofMethod(method, face == null ? Shape.of(method.owner().type()) : face.shape);
+        program.generics.ofMethod(
+            method, face == null ? Shape.of(method.owner().type()) : face.shape);
     for (Shape parameter : signature.parameters()) {
       crossing.parameters.add(value(parameter, direction, crossing));
     }
     crossing.result = value(signature.result(), direction.reverse(), crossing);
-    List<Unit> declared = method.node().exceptions.stream().flatMap(it -> program.find(it).stream()).sorted().toList();
+    List<Unit> declared =
+        method.node().exceptions.stream()
+            .flatMap(it -> program.find(it).stream())
+            .sorted()
+            .toList();
     crossing.failures = failures(direction.reverse(), declared, place);
 
     Reach home = receiver(direction);
@@ -114,7 +124,8 @@ public final class Boundary {
       home.callVirtually(face.unit, method, null);
     } else if (method.isConstructor()) {
       value(Shape.of(method.owner().type()), direction.reverse(), crossing);
-      crossing.newborn = form(Kind.OBJECT, Shape.of(method.owner().type()), direction.reverse(), place);
+      crossing.newborn =
+          form(Kind.OBJECT, Shape.of(method.owner().type()), direction.reverse(), place);
       home.make(method.owner(), null);
       home.call(method, null);
     } else {
@@ -127,15 +138,23 @@ public final class Boundary {
     if (fault != null) {
       analysis.diagnostics.error(
           crossing.place,
-          shape + " cannot cross the boundary of enclave \"" + side.enclave() + "\", in " + crossing,
+          shape
+              + " cannot cross the boundary of enclave \""
+              + side.enclave()
+              + "\", in "
+              + crossing,
           List.of(new Diagnostics.Remark(crossing.place, fault)),
-          "pass values, records, collections or plain classes; or wrap it in a class that is @Trusted or @Untrusted, and extends no other kind");
+          "pass values, records, collections or plain classes; or wrap it in a class that is"
+              + " @Trusted or @Untrusted, and extends no other kind");
     }
-    return new Value(shape, shape.isPrimitive() || fault != null ? null : slot(shape, direction, crossing.place));
+    return new Value(
+        shape,
+        shape.isPrimitive() || fault != null ? null : slot(shape, direction, crossing.place));
   }
 
   SlotPlan slot(Shape shape, Direction direction, Place place) {
-    return slots.computeIfAbsent(direction + " " + shape.key(), key -> new SlotPlan(shape, direction, null, place));
+    return slots.computeIfAbsent(
+        direction + " " + shape.key(), key -> new SlotPlan(shape, direction, null, place));
   }
 
   private SlotPlan failures(Direction direction, List<Unit> declared, Place place) {
@@ -161,13 +180,19 @@ public final class Boundary {
               analysis.rules.fields(unit, shape).stream().map(Rules.Field::shape).toList();
           default -> List.of();
         };
-    parts.stream().filter(it -> !it.isPrimitive()).forEach(it -> form.parts.add(slot(it, direction, place)));
+    parts.stream()
+        .filter(it -> !it.isPrimitive())
+        .forEach(it -> form.parts.add(slot(it, direction, place)));
     if (unit != null) {
       sender(direction).use(unit, null);
       receiver(direction).make(unit, null);
       // The decoder calls these.
       unit.methods()
-          .filter(it -> unit.isRecord() ? it.isConstructor() : unit.isEnum() && it.has(Opcodes.ACC_STATIC) && it.name().equals("values"))
+          .filter(
+              it ->
+                  unit.isRecord()
+                      ? it.isConstructor()
+                      : unit.isEnum() && it.has(Opcodes.ACC_STATIC) && it.name().equals("values"))
           .forEach(it -> receiver(direction).call(it, null));
     }
     return form;

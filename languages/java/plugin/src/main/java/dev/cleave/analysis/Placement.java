@@ -28,24 +28,50 @@ final class Placement {
     if (program.declaredSides(unit).size() > 1) {
       refuse(unit, "has more than one of @Trusted, @Untrusted and @Neutral", "keep one");
     } else if (unit.isInterface() && !side.isNeutral()) {
-      refuse(unit, "is an interface, so it has no objects to keep " + (side.isEnclave() ? side : "on the host"), "annotate the classes that implement it");
+      refuse(
+          unit,
+          "is an interface, so it has no objects to keep "
+              + (side.isEnclave() ? side : "on the host"),
+          "annotate the classes that implement it");
     } else if (inherited.isRemoteFrom(side)) {
-      refuse(unit, "is " + side + ", but its superclass is " + inherited, "remove its annotation, or hold an object of that class in a field");
+      refuse(
+          unit,
+          "is " + side + ", but its superclass is " + inherited,
+          "remove its annotation, or hold an object of that class in a field");
     } else if (side.isEnclave() && !side.enclave().matches(ENCLAVE_NAME)) {
-      refuse(unit, "is " + side + ", which is not a name that an enclave can have", "use up to 63 letters, digits and underscores, with no digit first");
+      refuse(
+          unit,
+          "is " + side + ", which is not a name that an enclave can have",
+          "use up to 63 letters, digits and underscores, with no digit first");
     }
     if (!side.isEnclave()) {
       return;
     }
     for (FieldNode field : unit.node().fields) {
-      boolean isConstant = field.value != null && (field.access & Opcodes.ACC_STATIC) != 0 || (field.access & Opcodes.ACC_ENUM) != 0;
+      boolean isConstant =
+          field.value != null && (field.access & Opcodes.ACC_STATIC) != 0
+              || (field.access & Opcodes.ACC_ENUM) != 0;
       if ((field.access & Opcodes.ACC_PUBLIC) != 0 && !isConstant) {
-        analysis.diagnostics.error(sources.of(unit, field), "the trusted field " + unit + "." + field.name + " is public, so code outside could reach for it", List.of(), "make it private, and give it a method if the host needs it");
+        analysis.diagnostics.error(
+            sources.of(unit, field),
+            "the trusted field "
+                + unit
+                + "."
+                + field.name
+                + " is public, so code outside could reach for it",
+            List.of(),
+            "make it private, and give it a method if the host needs it");
       }
     }
     unit.methods()
         .filter(method -> method.has(Opcodes.ACC_NATIVE))
-        .forEach(method -> analysis.diagnostics.error(sources.of(method), method + " is native, but an enclave can load no library", List.of(), "move it to an @Untrusted class"));
+        .forEach(
+            method ->
+                analysis.diagnostics.error(
+                    sources.of(method),
+                    method + " is native, but an enclave can load no library",
+                    List.of(),
+                    "move it to an @Untrusted class"));
   }
 
   void checkUses(Reach reach) {
@@ -54,7 +80,13 @@ final class Placement {
       List<Remark> trail = analysis.trail(reach, use.site());
       analysis.diagnostics.error(
           sources.of(use.site()),
-          here + " uses the field " + use.owner() + "." + use.field().name + ", which is " + program.side(use.owner()),
+          here
+              + " uses the field "
+              + use.owner()
+              + "."
+              + use.field().name
+              + ", which is "
+              + program.side(use.owner()),
           trail.subList(1, trail.size()),
           "only methods cross a boundary; give " + use.owner() + " one for this");
     }
@@ -66,7 +98,8 @@ final class Placement {
                 site == null ? sources.of(method) : sources.of(site),
                 here + " calls " + method + ", which is " + side,
                 List.of(),
-                "the host would see what they exchange; put both in one enclave, or call through an @Untrusted class");
+                "the host would see what they exchange; put both in one enclave, or call through an"
+                    + " @Untrusted class");
           }
         });
   }

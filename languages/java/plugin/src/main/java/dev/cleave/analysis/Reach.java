@@ -96,7 +96,9 @@ public final class Reach {
     use(unit, site);
     for (Unit supertype : isOpaque(unit) ? List.<Unit>of() : program.supertypes(unit)) {
       madeBySupertype.computeIfAbsent(supertype, key -> new ArrayList<>()).add(unit);
-      virtualCalls.getOrDefault(supertype, Map.of()).forEach((call, from) -> dispatch(unit, call, from));
+      virtualCalls
+          .getOrDefault(supertype, Map.of())
+          .forEach((call, from) -> dispatch(unit, call, from));
       if (isOpaque(supertype)) {
         // Nobody outside calls what Object keeps to its subclasses.
         boolean isObject = supertype == program.get(Object.class);
@@ -153,7 +155,9 @@ public final class Reach {
 
   private boolean isOpaque(Unit unit) {
     return unit.isPlatform()
-        || unit.origin == Unit.Origin.LIBRARY && !side.isEnclave() && program.side(unit).isNeutral();
+        || unit.origin == Unit.Origin.LIBRARY
+            && !side.isEnclave()
+            && program.side(unit).isNeutral();
   }
 
   private void scan(Member method) {
@@ -168,7 +172,8 @@ public final class Reach {
         site = new Site(method, line.line);
       } else if (step instanceof MethodInsnNode call) {
         boolean isVirtual =
-            call.getOpcode() == Opcodes.INVOKEVIRTUAL || call.getOpcode() == Opcodes.INVOKEINTERFACE;
+            call.getOpcode() == Opcodes.INVOKEVIRTUAL
+                || call.getOpcode() == Opcodes.INVOKEINTERFACE;
         invoke(call.owner, call.name, call.desc, isVirtual, site);
       } else if (step instanceof FieldInsnNode field) {
         access(field.owner, field.name, site);
@@ -182,7 +187,8 @@ public final class Reach {
     }
   }
 
-  private void invoke(String className, String name, String descriptor, boolean isVirtual, Site site) {
+  private void invoke(
+      String className, String name, String descriptor, boolean isVirtual, Site site) {
     Unit owner = program.find(className).orElse(null);
     Member method = owner == null ? null : program.resolve(owner, name, descriptor).orElse(null);
     if (method != null && isVirtual) {

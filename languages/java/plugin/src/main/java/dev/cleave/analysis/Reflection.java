@@ -37,8 +37,11 @@ public final class Reflection {
     SortedSet<Unit> targets = new TreeSet<>();
     for (Reach.PlatformCall call : calls(REFLECTIVE)) {
       for (String listed : settings(call.site().method().owner())) {
-        for (String name : Arrays.stream(listed.split("[,\\s]+")).filter(it -> !it.isEmpty()).toList()) {
-          analysis.program.find(name.replace('.', '/'))
+        for (String name :
+            Arrays.stream(listed.split("[,\\s]+")).filter(it -> !it.isEmpty()).toList()) {
+          analysis
+              .program
+              .find(name.replace('.', '/'))
               .filter(unit -> !analysis.program.side(unit).isRemoteFrom(inside.side))
               .ifPresentOrElse(targets::add, () -> refuseTarget(name));
         }
@@ -49,7 +52,10 @@ public final class Reflection {
 
   /** The jars whose code reads resources inside, and which therefore take theirs along. */
   public List<Archive> archivesWithResources() {
-    return calls(READS_RESOURCES).stream().map(call -> call.site().method().owner().archive).distinct().toList();
+    return calls(READS_RESOURCES).stream()
+        .map(call -> call.site().method().owner().archive)
+        .distinct()
+        .toList();
   }
 
   void check() {
@@ -60,9 +66,16 @@ public final class Reflection {
         List<Diagnostics.Remark> trail = analysis.trail(inside, call.site());
         analysis.diagnostics.error(
             analysis.sources.of(call.site()),
-            "enclave \"" + inside.side.enclave() + "\" uses reflection with no configuration: " + call.method(),
+            "enclave \""
+                + inside.side.enclave()
+                + "\" uses reflection with no configuration: "
+                + call.method(),
             trail.subList(1, trail.size()),
-            "list the classes that it may find in the plugin's configuration, as in <reflection><" + key + ">some.Class</" + key + "></reflection>; the list can be empty");
+            "list the classes that it may find in the plugin's configuration, as in <reflection><"
+                + key
+                + ">some.Class</"
+                + key
+                + "></reflection>; the list can be empty");
       }
     }
   }
@@ -70,7 +83,11 @@ public final class Reflection {
   private void refuseTarget(String name) {
     analysis.diagnostics.error(
         new Place("", "pom.xml", 0, 0),
-        "<reflection> names " + name + ", which is not a class that enclave \"" + inside.side.enclave() + "\" can have",
+        "<reflection> names "
+            + name
+            + ", which is not a class that enclave \""
+            + inside.side.enclave()
+            + "\" can have",
         List.of(),
         "write a neutral or trusted class of the class path as Class.getName does");
   }
@@ -85,7 +102,9 @@ public final class Reflection {
   }
 
   private List<Reach.PlatformCall> calls(Pattern pattern) {
-    return inside.platformCalls.stream().filter(call -> pattern.matcher(nameOf(call.method())).matches()).toList();
+    return inside.platformCalls.stream()
+        .filter(call -> pattern.matcher(nameOf(call.method())).matches())
+        .toList();
   }
 
   private static String nameOf(Member method) {

@@ -47,7 +47,11 @@ public final class Releases {
     }
     for (Site site : evidence()) {
       if (!program.isWhole && !isDeclassified(site.method())) {
-        analysis.diagnostics.error(analysis.sources.of(site), "evidence shows the host its 32 bytes of data", List.of(), "mark " + site.method() + " @Declassify");
+        analysis.diagnostics.error(
+            analysis.sources.of(site),
+            "evidence shows the host its 32 bytes of data",
+            List.of(),
+            "mark " + site.method() + " @Declassify");
       }
     }
   }
@@ -58,13 +62,23 @@ public final class Releases {
       Site caller = boundary.sender(crossing.direction).remoteCalls.get(crossing.method);
       analysis.diagnostics.error(
           crossing.place,
-          crossing + (isEntry ? " returns " : " is passed ") + outflow(crossing) + (isEntry ? " from" : " by") + " enclave \"" + boundary.side.enclave() + "\", and is not marked @Declassify",
+          crossing
+              + (isEntry ? " returns " : " is passed ")
+              + outflow(crossing)
+              + (isEntry ? " from" : " by")
+              + " enclave \""
+              + boundary.side.enclave()
+              + "\", and is not marked @Declassify",
           caller != null
               ? analysis.trail(boundary.sender(crossing.direction), caller)
-              : List.of(new Remark(crossing.place, "it overrides a method that the JDK or a library can call")),
+              : List.of(
+                  new Remark(
+                      crossing.place, "it overrides a method that the JDK or a library can call")),
           isEntry
-              ? "if the host may learn that, add @Declassify; if not, return nothing, or a trusted object"
-              : "if the host may learn that, add @Declassify; if not, pass nothing, or trusted objects");
+              ? "if the host may learn that, add @Declassify; if not, return nothing, or a trusted"
+                  + " object"
+              : "if the host may learn that, add @Declassify; if not, pass nothing, or trusted"
+                  + " objects");
     }
     Stream<SlotPlan> slots = Stream.concat(slotsOf(crossing), Stream.of(crossing.failures));
     for (FormPlan form : formsWithin(slots, true)) {
@@ -72,9 +86,17 @@ public final class Releases {
         if (carriesData(inner) && !isDeclassified(inner.method)) {
           analysis.diagnostics.error(
               crossing.place,
-              crossing + " lets " + outflow(inner) + " out of enclave \"" + boundary.side.enclave() + "\" through " + inner + ", and is not marked @Declassify",
+              crossing
+                  + " lets "
+                  + outflow(inner)
+                  + " out of enclave \""
+                  + boundary.side.enclave()
+                  + "\" through "
+                  + inner
+                  + ", and is not marked @Declassify",
               List.of(),
-              "if the host may learn that, add @Declassify here, or to the method of the interface");
+              "if the host may learn that, add @Declassify here, or to the method of the"
+                  + " interface");
         }
       }
     }
@@ -86,16 +108,25 @@ public final class Releases {
       return method.has(Declassify.class);
     }
     Set<String> descriptors = new LinkedHashSet<>(Set.of(method.descriptor()));
-    method.owner().methods().filter(it -> isBridgeTo(it, method)).forEach(it -> descriptors.add(it.descriptor()));
+    method
+        .owner()
+        .methods()
+        .filter(it -> isBridgeTo(it, method))
+        .forEach(it -> descriptors.add(it.descriptor()));
     return program.supertypes(method.owner()).stream()
-        .flatMap(unit -> descriptors.stream().flatMap(it -> unit.method(method.name(), it).stream()))
+        .flatMap(
+            unit -> descriptors.stream().flatMap(it -> unit.method(method.name(), it).stream()))
         .anyMatch(it -> it.isVirtual() && it.has(Declassify.class));
   }
 
   private static boolean isBridgeTo(Member bridge, Member method) {
     return bridge.has(Opcodes.ACC_BRIDGE)
         && Arrays.stream(bridge.node().instructions.toArray())
-            .anyMatch(it -> it instanceof MethodInsnNode call && call.name.equals(method.name()) && call.desc.equals(method.descriptor()));
+            .anyMatch(
+                it ->
+                    it instanceof MethodInsnNode call
+                        && call.name.equals(method.name())
+                        && call.desc.equals(method.descriptor()));
   }
 
   private static boolean carriesData(Crossing crossing) {
@@ -109,11 +140,16 @@ public final class Releases {
   }
 
   private static String outflow(Crossing crossing) {
-    return crossing.outflow().stream().filter(Releases::carriesData).map(it -> it.shape().toString()).collect(Collectors.joining(", "));
+    return crossing.outflow().stream()
+        .filter(Releases::carriesData)
+        .map(it -> it.shape().toString())
+        .collect(Collectors.joining(", "));
   }
 
   private static Stream<SlotPlan> slotsOf(Crossing crossing) {
-    return Stream.concat(crossing.parameters.stream(), Stream.of(crossing.result)).map(Value::slot).filter(Objects::nonNull);
+    return Stream.concat(crossing.parameters.stream(), Stream.of(crossing.result))
+        .map(Value::slot)
+        .filter(Objects::nonNull);
   }
 
   /** At any depth. The fields of a public exception answer to its own annotation. */
@@ -124,7 +160,10 @@ public final class Releases {
       for (FormPlan form : pending.remove().forms) {
         if (found.add(form) && form.kind != Kind.PUBLIC_FAILURE) {
           pending.addAll(form.parts);
-          form.methods.stream().filter(it -> followsCalls).flatMap(Releases::slotsOf).forEach(pending::add);
+          form.methods.stream()
+              .filter(it -> followsCalls)
+              .flatMap(Releases::slotsOf)
+              .forEach(pending::add);
         }
       }
     }
@@ -147,7 +186,8 @@ public final class Releases {
         if (returns.isEmpty()) {
           returns.add(crossing.method.isConstructor() ? "a reference to its object" : "nothing");
         }
-        publicFailures(crossing.failures.forms.stream()).forEach(it -> returns.add("all of a thrown " + it.shape));
+        publicFailures(crossing.failures.forms.stream())
+            .forEach(it -> returns.add("all of a thrown " + it.shape));
         entries.add(new Entry(crossing.toString(), crossing.number, crossing.place, returns));
       }
     }
@@ -181,9 +221,16 @@ public final class Releases {
   private List<String> describe(List<Value> values) {
     Set<String> types = new LinkedHashSet<>();
     values.stream()
-        .filter(it -> carriesData(it) && (it.slot() == null || it.slot().forms.stream().noneMatch(form -> form.kind == Kind.FIELDS && form.shape.equals(it.shape()))))
+        .filter(
+            it ->
+                carriesData(it)
+                    && (it.slot() == null
+                        || it.slot().forms.stream()
+                            .noneMatch(
+                                form -> form.kind == Kind.FIELDS && form.shape.equals(it.shape()))))
         .forEach(it -> types.add(it.shape().toString()));
-    for (FormPlan form : formsWithin(values.stream().map(Value::slot).filter(Objects::nonNull), false)) {
+    for (FormPlan form :
+        formsWithin(values.stream().map(Value::slot).filter(Objects::nonNull), false)) {
       if (form.kind == Kind.FIELDS) {
         types.add(withFields(form));
       } else if (form.isReference()) {

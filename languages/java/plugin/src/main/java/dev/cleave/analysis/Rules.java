@@ -83,7 +83,8 @@ public final class Rules {
       return Optional.of(unit + " is anonymous or local");
     }
     Unit base = platformBase(unit);
-    if (base == null || !(base == program.get(Object.class) || unit.isRecord() || isFailure(unit))) {
+    if (base == null
+        || !(base == program.get(Object.class) || unit.isRecord() || isFailure(unit))) {
       return Optional.of(unit + " extends " + (base == null ? "a class that is missing" : base));
     }
     return first(
@@ -91,7 +92,14 @@ public final class Rules {
             .map(
                 field ->
                     fault(field.shape(), enclave, assumed)
-                        .map(why -> "in the field " + field.owner() + "." + field.node().name + ", " + why)));
+                        .map(
+                            why ->
+                                "in the field "
+                                    + field.owner()
+                                    + "."
+                                    + field.node().name
+                                    + ", "
+                                    + why)));
   }
 
   /** The reason that a class with a side can have no proxies, if any. */
@@ -104,7 +112,10 @@ public final class Rules {
       }
       if (program.side(base).isNeutral() && !isStateless(base)) {
         return Optional.of(
-            unit + " extends " + base + ", which is neutral, and has fields or a constructor that does something");
+            unit
+                + " extends "
+                + base
+                + ", which is neutral, and has fields or a constructor that does something");
       }
     }
     return Optional.of(unit + " extends a class that is missing");
@@ -116,7 +127,11 @@ public final class Rules {
     return unit.node().fields.stream().allMatch(it -> (it.access & Opcodes.ACC_STATIC) != 0)
         && unit.method("<init>", "()V")
             .filter(it -> !it.has(Opcodes.ACC_PRIVATE))
-            .map(it -> Arrays.stream(it.node().instructions.toArray()).filter(step -> step.getOpcode() >= 0).count())
+            .map(
+                it ->
+                    Arrays.stream(it.node().instructions.toArray())
+                        .filter(step -> step.getOpcode() >= 0)
+                        .count())
             .equals(Optional.of((long) stepsOfEmptyConstructor));
   }
 
@@ -126,7 +141,10 @@ public final class Rules {
     owners.removeIf(Unit::isPlatform);
     Collections.reverse(owners);
     return owners.stream()
-        .flatMap(owner -> owner.copiedFields().stream().map(it -> new Field(owner, it, program.generics.ofField(owner, it, shape))))
+        .flatMap(
+            owner ->
+                owner.copiedFields().stream()
+                    .map(it -> new Field(owner, it, program.generics.ofField(owner, it, shape))))
         .toList();
   }
 
@@ -154,7 +172,8 @@ public final class Rules {
   /** The constructor of an exception of the JDK's that best takes a message and little else. */
   public Optional<Member> failureConstructor(Unit unit) {
     return unit.methods()
-        .filter(it -> it.isConstructor() && it.has(Opcodes.ACC_PUBLIC) && unit.has(Opcodes.ACC_PUBLIC))
+        .filter(
+            it -> it.isConstructor() && it.has(Opcodes.ACC_PUBLIC) && unit.has(Opcodes.ACC_PUBLIC))
         .filter(it -> parameters(it).allMatch(this::canSupply))
         .min(
             Comparator.comparing((Member it) -> parameters(it).noneMatch(Rules::isText))
@@ -164,13 +183,20 @@ public final class Rules {
 
   /** Whether a parameter of this type is given the message. */
   public static boolean isText(Type type) {
-    return Stream.of(String.class, CharSequence.class, Object.class).map(Type::getType).anyMatch(type::equals);
+    return Stream.of(String.class, CharSequence.class, Object.class)
+        .map(Type::getType)
+        .anyMatch(type::equals);
   }
 
   private boolean canSupply(Type type) {
     return isText(type)
         || type.equals(Type.INT_TYPE)
-        || program.find(type).filter(it -> isFailure(it) && it.isConcrete()).flatMap(it -> it.method("<init>", "()V")).filter(it -> it.has(Opcodes.ACC_PUBLIC)).isPresent();
+        || program
+            .find(type)
+            .filter(it -> isFailure(it) && it.isConcrete())
+            .flatMap(it -> it.method("<init>", "()V"))
+            .filter(it -> it.has(Opcodes.ACC_PUBLIC))
+            .isPresent();
   }
 
   private static Stream<Type> parameters(Member method) {

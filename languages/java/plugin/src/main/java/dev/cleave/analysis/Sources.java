@@ -34,11 +34,19 @@ public final class Sources {
   }
 
   Place of(Unit unit) {
-    return place(unit, 0, linesFrom(unit, 1), "\\b(class|interface|enum|record)\\s+" + simpleName(unit) + "\\b");
+    return place(
+        unit,
+        0,
+        linesFrom(unit, 1),
+        "\\b(class|interface|enum|record)\\s+" + simpleName(unit) + "\\b");
   }
 
   Place of(Unit owner, FieldNode field) {
-    return place(owner, 0, linesFrom(owner, of(owner).line()), "(?<=[\\w>\\],] )" + Pattern.quote(field.name) + "\\s*[=;,)]");
+    return place(
+        owner,
+        0,
+        linesFrom(owner, of(owner).line()),
+        "(?<=[\\w>\\],] )" + Pattern.quote(field.name) + "\\s*[=;,)]");
   }
 
   /** The nearest line with its name, at or above its first statement. */
@@ -54,12 +62,16 @@ public final class Sources {
             .orElse(0);
     return first == 0
         ? place(owner, 0, linesFrom(owner, of(owner).line()), pattern)
-        : place(owner, first, IntStream.iterate(first, line -> line > 0, line -> line - 1), pattern);
+        : place(
+            owner, first, IntStream.iterate(first, line -> line > 0, line -> line - 1), pattern);
   }
 
   /** The text of a place's line, if its file is at hand. */
   Optional<String> excerpt(Place place) {
-    return read(project.resolve(place.file())).stream().skip(Math.max(0, place.line() - 1)).limit(place.line() == 0 ? 0 : 1).findFirst();
+    return read(project.resolve(place.file())).stream()
+        .skip(Math.max(0, place.line() - 1))
+        .limit(place.line() == 0 ? 0 : 1)
+        .findFirst();
   }
 
   private Place place(Unit unit, int otherwise, IntStream lines, String pattern) {
@@ -84,7 +96,11 @@ public final class Sources {
     String folder = unit.name.substring(0, unit.name.lastIndexOf('/') + 1);
     String source = unit.node().sourceFile;
     Path name = Path.of(source == null ? unit.name + ".class" : folder + source);
-    return roots.stream().map(root -> root.resolve(name)).filter(Files::isRegularFile).findFirst().orElse(name);
+    return roots.stream()
+        .map(root -> root.resolve(name))
+        .filter(Files::isRegularFile)
+        .findFirst()
+        .orElse(name);
   }
 
   private List<String> read(Path file) {
@@ -92,7 +108,9 @@ public final class Sources {
         file,
         key -> {
           try {
-            return file.isAbsolute() && file.toString().endsWith(".java") && Files.isRegularFile(file)
+            return file.isAbsolute()
+                    && file.toString().endsWith(".java")
+                    && Files.isRegularFile(file)
                 ? new String(Files.readAllBytes(file), StandardCharsets.UTF_8).lines().toList()
                 : List.of();
           } catch (IOException cause) {

@@ -24,7 +24,8 @@ import java.util.jar.Manifest;
 /** The jar that users run: the host's classes, Cleave's runtime, and the enclaves. */
 final class HostJar {
   /** These would be untrue of the new jar. */
-  private static final String LEFT_OUT = "(.*/)?module-info\\.class|META-INF/([^/]*\\.(SF|RSA|DSA|EC)|INDEX\\.LIST)";
+  private static final String LEFT_OUT =
+      "(.*/)?module-info\\.class|META-INF/([^/]*\\.(SF|RSA|DSA|EC)|INDEX\\.LIST)";
 
   private static final String SERVICES = "META-INF/services/";
 
@@ -71,7 +72,9 @@ final class HostJar {
     main.putValue("Enable-Native-Access", "ALL-UNNAMED");
     if (program.isWhole) {
       main.put(Attributes.Name.MAIN_CLASS, mainClass.replace('/', '.'));
-    } else if (!mainClass.isEmpty() && !program.libraries.isEmpty() && !main.containsKey(Attributes.Name.CLASS_PATH)) {
+    } else if (!mainClass.isEmpty()
+        && !program.libraries.isEmpty()
+        && !main.containsKey(Attributes.Name.CLASS_PATH)) {
       main.put(Attributes.Name.CLASS_PATH, copyLibraries(jar.resolveSibling("lib")));
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -96,7 +99,8 @@ final class HostJar {
         Files.copy(library.path(), copy, StandardCopyOption.REPLACE_EXISTING);
       }
     }
-    names.replaceAll(name -> "lib/" + URLEncoder.encode(name, StandardCharsets.UTF_8).replace("+", "%20"));
+    names.replaceAll(
+        name -> "lib/" + URLEncoder.encode(name, StandardCharsets.UTF_8).replace("+", "%20"));
     return String.join(" ", names);
   }
 }

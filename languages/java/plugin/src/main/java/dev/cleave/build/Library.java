@@ -32,15 +32,60 @@ final class Library {
     Releases releases = new Releases(analysis, boundary);
     JsonArray entries = new JsonArray();
     for (Releases.Entry entry : releases.entries()) {
-      entries.add(at(entry.place(), Map.of("function", entry.function(), "id", entry.id(), "once", false, "opened_at", List.of(), "returns", entry.returns())));
+      entries.add(
+          at(
+              entry.place(),
+              Map.of(
+                  "function",
+                  entry.function(),
+                  "id",
+                  entry.id(),
+                  "once",
+                  false,
+                  "opened_at",
+                  List.of(),
+                  "returns",
+                  entry.returns())));
     }
     JsonArray released = new JsonArray();
     for (Releases.Release release : releases.releases()) {
-      released.add(at(release.place(), Map.of("function", release.function(), "kind", release.kind(), "site", release.site(), "to", List.of("host"), "guards", List.of())));
+      released.add(
+          at(
+              release.place(),
+              Map.of(
+                  "function",
+                  release.function(),
+                  "kind",
+                  release.kind(),
+                  "site",
+                  release.site(),
+                  "to",
+                  List.of("host"),
+                  "guards",
+                  List.of())));
     }
     Path tools = toolchain.folder();
-    List<String> link = List.of("@" + tools.resolve("link.args"), tools.resolve("enclave.o").toString(), tools.resolve("libjdk.a").toString(), tools.resolve("libz.a").toString());
-    enclaves.add(gson.toJsonTree(Map.of("color", boundary.side.enclave(), "has_threads", true, "entries", entries, "releases", released, "object", object.toString(), "link", link)));
+    List<String> link =
+        List.of(
+            "@" + tools.resolve("link.args"),
+            tools.resolve("enclave.o").toString(),
+            tools.resolve("libjdk.a").toString(),
+            tools.resolve("libz.a").toString());
+    enclaves.add(
+        gson.toJsonTree(
+            Map.of(
+                "color",
+                boundary.side.enclave(),
+                "has_threads",
+                true,
+                "entries",
+                entries,
+                "releases",
+                released,
+                "object",
+                object.toString(),
+                "link",
+                link)));
   }
 
   private JsonObject at(Place place, Map<String, Object> facts) {
@@ -50,11 +95,23 @@ final class Library {
   }
 
   /** It runs in the project's folder, where cleave.toml is. */
-  byte[] link(Path project, Path work, List<String> options, Consumer<String> log) throws BuildFailure, IOException {
+  byte[] link(Path project, Path work, List<String> options, Consumer<String> log)
+      throws BuildFailure, IOException {
     String mode = analysis.program.isWhole ? "whole" : "classes";
-    Path plan = Files.writeString(work.resolve("guests.json"), gson.toJson(Map.of("mode", mode, "enclaves", enclaves)));
+    Path plan =
+        Files.writeString(
+            work.resolve("guests.json"), gson.toJson(Map.of("mode", mode, "enclaves", enclaves)));
     Path library = work.resolve("libenclaves.so");
-    List<Object> command = new ArrayList<>(List.of(toolchain.cleave(), "cc", "-shared", "--guests=" + plan, toolchain.folder().resolve("host.o"), "-o", library));
+    List<Object> command =
+        new ArrayList<>(
+            List.of(
+                toolchain.cleave(),
+                "cc",
+                "-shared",
+                "--guests=" + plan,
+                toolchain.folder().resolve("host.o"),
+                "-o",
+                library));
     command.addAll(options);
     List<String> lines = new ArrayList<>();
     if (!Toolchain.run(command, project, lines::add)) {

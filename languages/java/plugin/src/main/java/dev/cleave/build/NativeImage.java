@@ -53,22 +53,30 @@ final class NativeImage {
     this.name = boundary.side.enclave();
     this.options = options;
     this.classes = SideClasses.ofEnclave(analysis, boundary);
-    boolean usesLibraries = boundary.inside.used.stream().anyMatch(it -> it.origin == Unit.Origin.LIBRARY);
-    this.libraries = usesLibraries ? analysis.program.libraries.stream().map(Archive::path).toList() : List.of();
+    boolean usesLibraries =
+        boundary.inside.used.stream().anyMatch(it -> it.origin == Unit.Origin.LIBRARY);
+    this.libraries =
+        usesLibraries ? analysis.program.libraries.stream().map(Archive::path).toList() : List.of();
 
     Reflection reflection = new Reflection(analysis, boundary);
     List<Map<String, String>> resources = new ArrayList<>();
     for (Archive archive : reflection.archivesWithResources()) {
-      archive.files().forEach(
-          (file, bytes) -> {
-            if (!Archive.isClass(file) && !file.matches(".*/|META-INF/(MANIFEST.MF|maven/.*)")) {
-              classes.putIfAbsent(file, bytes);
-              resources.add(Map.of("pattern", Pattern.quote(file)));
-            }
-          });
+      archive
+          .files()
+          .forEach(
+              (file, bytes) -> {
+                if (!Archive.isClass(file)
+                    && !file.matches(".*/|META-INF/(MANIFEST.MF|maven/.*)")) {
+                  classes.putIfAbsent(file, bytes);
+                  resources.add(Map.of("pattern", Pattern.quote(file)));
+                }
+              });
     }
-    settings.put("resources.json", new Gson().toJson(Map.of("resources", Map.of("includes", resources))));
-    settings.put("reflection.json", new Gson().toJson(reflection.targets().stream().map(NativeImage::allOf).toList()));
+    settings.put(
+        "resources.json", new Gson().toJson(Map.of("resources", Map.of("includes", resources))));
+    settings.put(
+        "reflection.json",
+        new Gson().toJson(reflection.targets().stream().map(NativeImage::allOf).toList()));
   }
 
   private static Map<String, Object> allOf(Unit unit) {
@@ -105,19 +113,39 @@ final class NativeImage {
     for (Map.Entry<String, String> file : settings.entrySet()) {
       Files.writeString(work.resolve(file.getKey()), file.getValue());
     }
-    List<Path> classPath = new ArrayList<>(List.of(work.resolve("classes.jar"), toolchain.folder().resolve("glue.jar"), toolchain.runtime()));
+    List<Path> classPath =
+        new ArrayList<>(
+            List.of(
+                work.resolve("classes.jar"),
+                toolchain.folder().resolve("glue.jar"),
+                toolchain.runtime()));
     classPath.addAll(libraries);
-    List<Object> command = new ArrayList<>(List.of(toolchain.folder().resolve("jdk/bin/java"), "@" + toolchain.folder().resolve("builder.args"), "-imagecp", Toolchain.joined(classPath)));
+    List<Object> command =
+        new ArrayList<>(
+            List.of(
+                toolchain.folder().resolve("jdk/bin/java"),
+                "@" + toolchain.folder().resolve("builder.args"),
+                "-imagecp",
+                Toolchain.joined(classPath)));
     command.addAll(OPTIONS);
     command.addAll(options);
     List<String> lines = new ArrayList<>();
     boolean hasSucceeded = Toolchain.run(command, work, lines::add);
     Path log = Files.write(work.resolve("builder.log"), lines);
     try (Stream<Path> made = Files.walk(work)) {
-      List<String> errors = lines.stream().dropWhile(it -> !it.matches("(Fatal e|E)rror.*|> .*")).limit(20).toList();
+      List<String> errors =
+          lines.stream().dropWhile(it -> !it.matches("(Fatal e|E)rror.*|> .*")).limit(20).toList();
       return made.filter(it -> hasSucceeded && it.endsWith("enclave.o"))
           .findFirst()
-          .orElseThrow(() -> new BuildFailure("Native Image cannot compile enclave \"" + name + "\"; its log is " + log + "\n" + String.join("\n", errors)));
+          .orElseThrow(
+              () ->
+                  new BuildFailure(
+                      "Native Image cannot compile enclave \""
+                          + name
+                          + "\"; its log is "
+                          + log
+                          + "\n"
+                          + String.join("\n", errors)));
     }
   }
 
@@ -132,11 +160,15 @@ final class NativeImage {
 
   private String key() throws IOException {
     SortedMap<String, byte[]> all = new TreeMap<>(classes);
-    all.put("/settings", List.of(OPTIONS, options, settings).toString().getBytes(StandardCharsets.UTF_8));
+    all.put(
+        "/settings",
+        List.of(OPTIONS, options, settings).toString().getBytes(StandardCharsets.UTF_8));
     all.put("/builder", Files.readAllBytes(toolchain.folder().resolve("builder.sha256")));
     for (int i = 0; i < libraries.size(); i++) {
       String prefix = "/" + i + "/";
-      Archive.read(libraries.get(i)).files().forEach((file, bytes) -> all.put(prefix + file, bytes));
+      Archive.read(libraries.get(i))
+          .files()
+          .forEach((file, bytes) -> all.put(prefix + file, bytes));
     }
     try {
       MessageDigest digest = MessageDigest.getInstance("SHA-256");

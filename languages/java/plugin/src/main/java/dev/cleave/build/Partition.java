@@ -26,24 +26,39 @@ public final class Partition {
   private final String mainClass;
 
   /** The class path starts with the project's own jar or classes, and lacks Cleave's. */
-  public Partition(List<Path> classPath, Sources sources, boolean isWhole, Map<String, String> reflection)
+  public Partition(
+      List<Path> classPath, Sources sources, boolean isWhole, Map<String, String> reflection)
       throws BuildFailure, IOException {
     List<Archive> archives = new ArrayList<>();
     for (Path path : classPath) {
       archives.add(Archive.read(path));
     }
     Program program = new Program(archives, isWhole);
-    String named = HostJar.manifestOf(archives.get(0)).getMainAttributes().getValue(Attributes.Name.MAIN_CLASS);
+    String named =
+        HostJar.manifestOf(archives.get(0))
+            .getMainAttributes()
+            .getValue(Attributes.Name.MAIN_CLASS);
     named = Objects.requireNonNullElse(named, "").strip().replace('.', '/');
     mainClass = isWhole ? addLauncher(program, named) : named;
     analysis = new Analysis(program, mainClass, sources, reflection);
   }
 
-  private static String addLauncher(Program program, String mainClass) throws BuildFailure, IOException {
+  private static String addLauncher(Program program, String mainClass)
+      throws BuildFailure, IOException {
     Unit main =
-        program.find(mainClass)
-            .filter(unit -> program.resolve(unit, "main", "([Ljava/lang/String;)V").filter(it -> it.has(Opcodes.ACC_STATIC)).isPresent())
-            .orElseThrow(() -> new BuildFailure("a whole program needs a Main-Class with `static void main(String[])`; set <mainClass> in the manifest of maven-jar-plugin"));
+        program
+            .find(mainClass)
+            .filter(
+                unit ->
+                    program
+                        .resolve(unit, "main", "([Ljava/lang/String;)V")
+                        .filter(it -> it.has(Opcodes.ACC_STATIC))
+                        .isPresent())
+            .orElseThrow(
+                () ->
+                    new BuildFailure(
+                        "a whole program needs a Main-Class with `static void main(String[])`; set"
+                            + " <mainClass> in the manifest of maven-jar-plugin"));
     String launcher = Program.launcherOf(mainClass);
     program.add(launcher + ".class", Launcher.of(main), Unit.Origin.PROGRAM, program.own.get(0));
     return launcher;
@@ -54,10 +69,15 @@ public final class Partition {
     int count = analysis.diagnostics.count();
     if (count > 0) {
       analysis.diagnostics.lines().forEach(errors);
-      throw new BuildFailure("the program cannot be partitioned: see the " + (count == 1 ? "error" : count + " errors") + " above");
+      throw new BuildFailure(
+          "the program cannot be partitioned: see the "
+              + (count == 1 ? "error" : count + " errors")
+              + " above");
     }
     if (analysis.boundaries.isEmpty()) {
-      throw new BuildFailure("the host calls no @Trusted class, so nothing would be protected; annotate one, or set <whole>true</whole>");
+      throw new BuildFailure(
+          "the host calls no @Trusted class, so nothing would be protected; annotate one, or set"
+              + " <whole>true</whole>");
     }
     if (analysis.boundaries.size() > MOST_ENCLAVES) {
       throw new BuildFailure("a program can have up to " + MOST_ENCLAVES + " enclaves");
@@ -67,7 +87,8 @@ public final class Partition {
   /** The options are for Native Image, and for {@code cleave cc}. */
   public record Options(List<String> compile, List<String> link) {}
 
-  public void build(Toolchain toolchain, Options options, Path project, Path work, Path jar, Consumer<String> log)
+  public void build(
+      Toolchain toolchain, Options options, Path project, Path work, Path jar, Consumer<String> log)
       throws BuildFailure, IOException {
     Files.createDirectories(work);
     Library library = new Library(toolchain, analysis);

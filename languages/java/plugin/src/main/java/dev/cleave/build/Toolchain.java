@@ -14,10 +14,13 @@ import java.util.stream.Stream;
 /** The {@code cleave} command, and the Native Image builder that is set up beside it. */
 public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
   /** Makes what is not in the cache yet. {@code graal} is the builder's jars. */
-  public static Toolchain setUp(String command, Path cache, List<Path> graal, Path runtime, Consumer<String> log)
+  public static Toolchain setUp(
+      String command, Path cache, List<Path> graal, Path runtime, Consumer<String> log)
       throws BuildFailure, IOException {
-    if (!System.getProperty("os.name").equals("Linux") || !System.getProperty("os.arch").equals("amd64")) {
-      throw new BuildFailure("enclaves are built on x86-64 Linux; -Dcleave.skip builds a plain jar");
+    if (!System.getProperty("os.name").equals("Linux")
+        || !System.getProperty("os.arch").equals("amd64")) {
+      throw new BuildFailure(
+          "enclaves are built on x86-64 Linux; -Dcleave.skip builds a plain jar");
     }
     Path cleave = find(command).toRealPath();
     Path script = cleave.getParent().resolveSibling("lib/cleave/java/set-up");
@@ -26,7 +29,12 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
     }
     List<String> printed = new ArrayList<>();
     List<Object> setUp = List.of(script, cache, joined(graal), runtime);
-    if (!run(setUp, cache.getRoot(), line -> (line.startsWith(cache.toString()) ? (Consumer<String>) printed::add : log).accept(line))) {
+    if (!run(
+        setUp,
+        cache.getRoot(),
+        line ->
+            (line.startsWith(cache.toString()) ? (Consumer<String>) printed::add : log)
+                .accept(line))) {
       throw new BuildFailure("cannot set up the compiler for enclaves in " + cache + "; see above");
     }
     return new Toolchain(cleave, cache, Path.of(printed.get(printed.size() - 1)), runtime);
@@ -41,7 +49,12 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
     return places
         .filter(it -> Files.isRegularFile(it) && Files.isExecutable(it))
         .findFirst()
-        .orElseThrow(() -> new BuildFailure("there is no command `" + command + "`; put it in PATH, or name it with -Dcleave.command=FILE"));
+        .orElseThrow(
+            () ->
+                new BuildFailure(
+                    "there is no command `"
+                        + command
+                        + "`; put it in PATH, or name it with -Dcleave.command=FILE"));
   }
 
   static String joined(List<Path> classPath) {
@@ -52,7 +65,10 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
   static boolean run(List<Object> command, Path folder, Consumer<String> log) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command.stream().map(Object::toString).toList());
     // The JVM's options for Maven would change what the builder makes.
-    builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+    builder
+        .environment()
+        .keySet()
+        .removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
     Process process = builder.directory(folder.toFile()).redirectErrorStream(true).start();
     try {
       process.getOutputStream().close();

@@ -25,7 +25,8 @@ final class Code extends InstructionAdapter {
   }
 
   static String descriptor(Object result, Object... parameters) {
-    return Type.getMethodDescriptor(typeOf(result), Arrays.stream(parameters).map(Code::typeOf).toArray(Type[]::new));
+    return Type.getMethodDescriptor(
+        typeOf(result), Arrays.stream(parameters).map(Code::typeOf).toArray(Type[]::new));
   }
 
   private static Type typeOf(Object type) {
@@ -36,10 +37,13 @@ final class Code extends InstructionAdapter {
   void call(Class<?> owner, String name, int parameters) {
     for (Class<?> declarer = owner; ; declarer = declarer.getSuperclass()) {
       for (Method method : declarer.getDeclaredMethods()) {
-        if (method.getName().equals(name) && method.getParameterCount() == parameters && !method.isBridge()) {
+        if (method.getName().equals(name)
+            && method.getParameterCount() == parameters
+            && !method.isBridge()) {
           boolean isStatic = (method.getModifiers() & Opcodes.ACC_STATIC) != 0;
           int opcode = isStatic ? Opcodes.INVOKESTATIC : Opcodes.INVOKEVIRTUAL;
-          visitMethodInsn(opcode, Type.getInternalName(owner), name, Type.getMethodDescriptor(method), false);
+          visitMethodInsn(
+              opcode, Type.getInternalName(owner), name, Type.getMethodDescriptor(method), false);
           return;
         }
       }

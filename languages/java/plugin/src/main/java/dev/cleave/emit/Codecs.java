@@ -46,7 +46,8 @@ final class Codecs {
     code.checkcast(unit.type());
     code.load(local + 1, Code.MESSAGE);
     code.load(local + 2, SLOTS);
-    code.invokestatic(unit.name, WRITE, Code.descriptor(void.class, unit.type(), Message.class, SLOTS), false);
+    code.invokestatic(
+        unit.name, WRITE, Code.descriptor(void.class, unit.type(), Message.class, SLOTS), false);
   }
 
   /** Leaves a new object, from the message in one local and the slots in the next. */
@@ -62,7 +63,8 @@ final class Codecs {
     code.load(local, Code.MESSAGE);
     code.load(local + 1, SLOTS);
     if (unit.isRecord()) {
-      code.invokestatic(unit.name, READ_RECORD, Code.descriptor(unit.type(), Message.class, SLOTS), false);
+      code.invokestatic(
+          unit.name, READ_RECORD, Code.descriptor(unit.type(), Message.class, SLOTS), false);
     } else {
       code.invokespecial(unit.name, "<init>", READS, false);
     }
@@ -71,7 +73,12 @@ final class Codecs {
   void add(ClassNode node, Unit unit) {
     Unit base = program.superclass(unit).orElseThrow();
     int firstSlot =
-        (int) program.lineage(base).stream().filter(it -> !it.isPlatform()).flatMap(it -> it.copiedFields().stream()).filter(Codecs::hasSlot).count();
+        (int)
+            program.lineage(base).stream()
+                .filter(it -> !it.isPlatform())
+                .flatMap(it -> it.copiedFields().stream())
+                .filter(Codecs::hasSlot)
+                .count();
     addWriter(node, unit, base, firstSlot);
     if (unit.isRecord()) {
       addRecordReader(node, unit);
@@ -81,7 +88,12 @@ final class Codecs {
   }
 
   private void addWriter(ClassNode node, Unit unit, Unit base, int firstSlot) {
-    Code code = new Code(node, Code.HIDDEN | Opcodes.ACC_STATIC, WRITE, Code.descriptor(void.class, unit.type(), Message.class, SLOTS));
+    Code code =
+        new Code(
+            node,
+            Code.HIDDEN | Opcodes.ACC_STATIC,
+            WRITE,
+            Code.descriptor(void.class, unit.type(), Message.class, SLOTS));
     if (!base.isPlatform()) {
       callWriter(code, base, 0);
     } else if (program.isSubtype(base, Throwable.class)) {
@@ -112,7 +124,12 @@ final class Codecs {
 
   /** A record is made by its own constructor, which checks what it is given. */
   private static void addRecordReader(ClassNode node, Unit unit) {
-    Code code = new Code(node, Code.HIDDEN | Opcodes.ACC_STATIC, READ_RECORD, Code.descriptor(unit.type(), Message.class, SLOTS));
+    Code code =
+        new Code(
+            node,
+            Code.HIDDEN | Opcodes.ACC_STATIC,
+            READ_RECORD,
+            Code.descriptor(unit.type(), Message.class, SLOTS));
     code.anew(unit.type());
     code.dup();
     List<FieldNode> fields = unit.copiedFields();
@@ -120,7 +137,11 @@ final class Codecs {
     for (FieldNode field : fields) {
       slot = readField(code, field, 0, slot);
     }
-    code.invokespecial(unit.name, "<init>", Code.descriptor(void.class, fields.stream().map(it -> Type.getType(it.desc)).toArray()), false);
+    code.invokespecial(
+        unit.name,
+        "<init>",
+        Code.descriptor(void.class, fields.stream().map(it -> Type.getType(it.desc)).toArray()),
+        false);
     code.end(unit.type());
   }
 

@@ -40,7 +40,13 @@ final class EdgeClass {
   static ClassNode of(View view, Codecs codecs) {
     EdgeClass edge = new EdgeClass(view, codecs);
     String base = view.isInside() ? ENCLAVE_EDGE : Type.getInternalName(HostEdge.class);
-    edge.node.visit(Opcodes.V17, Code.HIDDEN | Opcodes.ACC_FINAL, view.edge().getInternalName(), null, base, null);
+    edge.node.visit(
+        Opcodes.V17,
+        Code.HIDDEN | Opcodes.ACC_FINAL,
+        view.edge().getInternalName(),
+        null,
+        base,
+        null);
     edge.addInstance();
     edge.addConstructor();
     edge.addServe();
@@ -49,7 +55,12 @@ final class EdgeClass {
   }
 
   private void addInstance() {
-    node.visitField(Code.HIDDEN | Opcodes.ACC_STATIC | Opcodes.ACC_FINAL, "EDGE", view.edge().getDescriptor(), null, null);
+    node.visitField(
+        Code.HIDDEN | Opcodes.ACC_STATIC | Opcodes.ACC_FINAL,
+        "EDGE",
+        view.edge().getDescriptor(),
+        null,
+        null);
     Code code = new Code(node, Opcodes.ACC_STATIC, "<clinit>", "()V");
     code.anew(view.edge());
     code.dup();
@@ -72,8 +83,15 @@ final class EdgeClass {
     code.iconst(boundary.forms().size());
     code.iconst(boundary.slots().size());
     Stream<SlotPlan> runtimes = Stream.of(Direction.values()).map(boundary.runtimeFailures::get);
-    code.aconst(text(Stream.concat(runtimes, boundary.crossings().stream().map(it -> it.failures)).mapToInt(it -> it.number)));
-    code.invokespecial(node.superName, "<init>", (view.isInside() ? "(" : "(I") + "Ljava/lang/String;IILjava/lang/String;)V", false);
+    code.aconst(
+        text(
+            Stream.concat(runtimes, boundary.crossings().stream().map(it -> it.failures))
+                .mapToInt(it -> it.number)));
+    code.invokespecial(
+        node.superName,
+        "<init>",
+        (view.isInside() ? "(" : "(I") + "Ljava/lang/String;IILjava/lang/String;)V",
+        false);
     for (SlotPlan slot : boundary.slots()) {
       code.load(0, view.edge());
       code.tconst(slot.shape.raw());
@@ -82,7 +100,8 @@ final class EdgeClass {
     }
     for (FormPlan form : boundary.forms()) {
       code.load(0, view.edge());
-      code.getstatic(Type.getInternalName(Kind.class), form.kind.name(), Type.getDescriptor(Kind.class));
+      code.getstatic(
+          Type.getInternalName(Kind.class), form.kind.name(), Type.getDescriptor(Kind.class));
       code.tconst(form.shape.raw());
       code.aconst(text(form.parts.stream().mapToInt(it -> it.number)));
       code.call(Edge.class, "form", 3);
@@ -100,9 +119,14 @@ final class EdgeClass {
   }
 
   private void addServe() {
-    List<Crossing> served = boundary.crossings().stream().filter(it -> it.direction == view.incoming()).toList();
+    List<Crossing> served =
+        boundary.crossings().stream().filter(it -> it.direction == view.incoming()).toList();
     served.stream().filter(it -> it.face != null).forEach(it -> Relays.add(node, view, it));
-    addSwitch("serve", Code.descriptor(void.class, int.class, Message.class), served, it -> it.number,
+    addSwitch(
+        "serve",
+        Code.descriptor(void.class, int.class, Message.class),
+        served,
+        it -> it.number,
         (code, crossing) -> {
           code.load(2, Code.MESSAGE);
           String owner = crossing.face == null ? crossing.method.owner().name : node.name;
@@ -111,14 +135,33 @@ final class EdgeClass {
   }
 
   private void addCodecs() {
-    List<FormPlan> received = boundary.forms().stream().filter(it -> it.direction == view.incoming()).toList();
-    addSwitch("read", Code.descriptor(Object.class, int.class, Message.class, Slot[].class),
-        received.stream().filter(it -> it.kind == Kind.ARRAY || it.kind == Kind.ENUM || hasCodec(it)).toList(), it -> it.number, this::read);
-    addSwitch("write", Code.descriptor(void.class, int.class, Object.class, Message.class, Slot[].class),
-        boundary.forms().stream().filter(it -> it.direction != view.incoming() && hasCodec(it) && it.kind != Kind.HIDDEN_FAILURE).toList(),
-        it -> it.number, (code, form) -> codecs.callWriter(code, form.unit, 2));
-    addSwitch("newProxy", Code.descriptor(Object.class, int.class, Arrival.class),
-        received.stream().filter(FormPlan::isReference).toList(), it -> it.number,
+    List<FormPlan> received =
+        boundary.forms().stream().filter(it -> it.direction == view.incoming()).toList();
+    addSwitch(
+        "read",
+        Code.descriptor(Object.class, int.class, Message.class, Slot[].class),
+        received.stream()
+            .filter(it -> it.kind == Kind.ARRAY || it.kind == Kind.ENUM || hasCodec(it))
+            .toList(),
+        it -> it.number,
+        this::read);
+    addSwitch(
+        "write",
+        Code.descriptor(void.class, int.class, Object.class, Message.class, Slot[].class),
+        boundary.forms().stream()
+            .filter(
+                it ->
+                    it.direction != view.incoming()
+                        && hasCodec(it)
+                        && it.kind != Kind.HIDDEN_FAILURE)
+            .toList(),
+        it -> it.number,
+        (code, form) -> codecs.callWriter(code, form.unit, 2));
+    addSwitch(
+        "newProxy",
+        Code.descriptor(Object.class, int.class, Arrival.class),
+        received.stream().filter(FormPlan::isReference).toList(),
+        it -> it.number,
         (code, form) -> {
           Type proxy = form.kind == Kind.OBJECT ? form.unit.type() : view.proxyOf(form);
           code.anew(proxy);
@@ -129,7 +172,8 @@ final class EdgeClass {
   }
 
   static boolean hasCodec(FormPlan form) {
-    return form.kind == Kind.FIELDS || form.isFailure() && !form.unit.type().equals(Type.getType(CannotCrossException.class));
+    return form.kind == Kind.FIELDS
+        || form.isFailure() && !form.unit.type().equals(Type.getType(CannotCrossException.class));
   }
 
   private void read(Code code, FormPlan form) {
@@ -146,10 +190,18 @@ final class EdgeClass {
   }
 
   /** A method that switches on its first parameter. Any other number breaks the protocol. */
-  private <T> void addSwitch(String name, String descriptor, List<T> cases, ToIntFunction<T> number, BiConsumer<Code, T> body) {
+  private <T> void addSwitch(
+      String name,
+      String descriptor,
+      List<T> cases,
+      ToIntFunction<T> number,
+      BiConsumer<Code, T> body) {
     Code code = new Code(node, Opcodes.ACC_PROTECTED, name, descriptor);
     Object[] locals =
-        Stream.concat(Stream.of(node.name, Opcodes.INTEGER), Stream.of(Type.getArgumentTypes(descriptor)).skip(1).map(Type::getInternalName)).toArray();
+        Stream.concat(
+                Stream.of(node.name, Opcodes.INTEGER),
+                Stream.of(Type.getArgumentTypes(descriptor)).skip(1).map(Type::getInternalName))
+            .toArray();
     Label[] labels = cases.stream().map(it -> new Label()).toArray(Label[]::new);
     Label unknown = new Label();
     code.load(1, Type.INT_TYPE);

@@ -20,7 +20,13 @@ public final class Launcher {
   /** It is in the program's own package, since a main class need not be public. */
   public static byte[] of(Unit main) {
     ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-    writer.visit(Opcodes.V17, Opcodes.ACC_PUBLIC, Program.launcherOf(main.name), null, "java/lang/Object", null);
+    writer.visit(
+        Opcodes.V17,
+        Opcodes.ACC_PUBLIC,
+        Program.launcherOf(main.name),
+        null,
+        "java/lang/Object",
+        null);
     AnnotationVisitor annotation = writer.visitAnnotation(Type.getDescriptor(Trusted.class), false);
     annotation.visit("value", "whole");
     annotation.visitEnd();

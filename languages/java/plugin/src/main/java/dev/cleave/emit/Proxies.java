@@ -28,7 +28,8 @@ final class Proxies {
     node.access &= ~(Opcodes.ACC_ENUM | Opcodes.ACC_RECORD);
     node.recordComponents = null;
     node.fields.clear();
-    node.methods.removeIf(method -> (method.access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_BRIDGE)) == 0);
+    node.methods.removeIf(
+        method -> (method.access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_BRIDGE)) == 0);
   }
 
   /** {@code isRoot} if its superclass is not a proxy too. */
@@ -51,8 +52,10 @@ final class Proxies {
     code.end(Type.VOID_TYPE);
 
     node.interfaces.add(Type.getInternalName(Remote.class));
-    node.signature = node.signature == null ? null : node.signature + Type.getDescriptor(Remote.class);
-    node.visitField(Opcodes.ACC_PRIVATE | Opcodes.ACC_FINAL | Opcodes.ACC_SYNTHETIC, FIELD, IMPORT, null, null);
+    node.signature =
+        node.signature == null ? null : node.signature + Type.getDescriptor(Remote.class);
+    node.visitField(
+        Opcodes.ACC_PRIVATE | Opcodes.ACC_FINAL | Opcodes.ACC_SYNTHETIC, FIELD, IMPORT, null, null);
     code = new Code(node, Code.HIDDEN | Opcodes.ACC_FINAL, "cleaveImport", "()" + IMPORT);
     code.load(0, self);
     code.getfield(node.name, FIELD, IMPORT);
@@ -61,9 +64,17 @@ final class Proxies {
 
   static ClassNode ofInterface(View view, FormPlan face) {
     ClassNode node = new ClassNode();
-    node.visit(Opcodes.V17, Code.HIDDEN | Opcodes.ACC_FINAL, view.proxyOf(face).getInternalName(), null, "java/lang/Object", new String[] {face.unit.name});
+    node.visit(
+        Opcodes.V17,
+        Code.HIDDEN | Opcodes.ACC_FINAL,
+        view.proxyOf(face).getInternalName(),
+        null,
+        "java/lang/Object",
+        new String[] {face.unit.name});
     addHandle(node, true);
-    face.methods.stream().sorted((one, other) -> one.number - other.number).forEach(method -> addMethod(node, view, method));
+    face.methods.stream()
+        .sorted((one, other) -> one.number - other.number)
+        .forEach(method -> addMethod(node, view, method));
     return node;
   }
 
@@ -72,7 +83,13 @@ final class Proxies {
     Member member = crossing.method;
     MethodNode original = member.node();
     int dropped = Opcodes.ACC_ABSTRACT | Opcodes.ACC_SYNCHRONIZED | Opcodes.ACC_NATIVE;
-    MethodNode method = new MethodNode(original.access & ~dropped, original.name, original.desc, null, original.exceptions.toArray(String[]::new));
+    MethodNode method =
+        new MethodNode(
+            original.access & ~dropped,
+            original.name,
+            original.desc,
+            null,
+            original.exceptions.toArray(String[]::new));
     if (crossing.face == null) {
       method.signature = original.signature;
       method.parameters = original.parameters;
@@ -89,7 +106,8 @@ final class Proxies {
       code.iconst(crossing.newborn.number);
       code.call(Edge.class, "reserve", 1);
       code.invokespecial(node.name, "<init>", CONSTRUCTOR, false);
-    } else if (member.isVirtual() && (member.name() + member.descriptor()).equals("equals(Ljava/lang/Object;)Z")) {
+    } else if (member.isVirtual()
+        && (member.name() + member.descriptor()).equals("equals(Ljava/lang/Object;)Z")) {
       refuseStrangers(code, node, view, crossing);
     }
     boolean isStatic = member.has(Opcodes.ACC_STATIC);

@@ -29,7 +29,8 @@ final class Relays {
   static void add(ClassNode node, View view, Crossing crossing) {
     Member method = crossing.method;
     Unit owner = crossing.face == null ? method.owner() : crossing.face.unit;
-    Code code = new Code(node, Code.HIDDEN | Opcodes.ACC_STATIC, view.relayOf(crossing), DESCRIPTOR);
+    Code code =
+        new Code(node, Code.HIDDEN | Opcodes.ACC_STATIC, view.relayOf(crossing), DESCRIPTOR);
     if (method.isConstructor()) {
       code.load(0, Code.MESSAGE);
       code.call(Message.class, "newborn", 0);
@@ -121,7 +122,8 @@ final class Relays {
     int unfinished = 0;
     for (AbstractInsnNode step : body.toArray()) {
       unfinished += step.getOpcode() == Opcodes.NEW ? 1 : 0;
-      if (!(step instanceof MethodInsnNode call && call.name.equals("<init>")) || unfinished-- > 0) {
+      if (!(step instanceof MethodInsnNode call && call.name.equals("<init>"))
+          || unfinished-- > 0) {
         continue;
       }
       if (call.owner.equals(neutralBase)) {

@@ -42,7 +42,9 @@ public final class SideClasses {
     this.side = side;
     this.codecs = new Codecs(program);
     for (View view : views) {
-      view.boundary().crossings().stream().filter(it -> it.face == null).forEach(it -> addCrossing(view, it));
+      view.boundary().crossings().stream()
+          .filter(it -> it.face == null)
+          .forEach(it -> addCrossing(view, it));
       view.boundary().forms().forEach(form -> addForm(view, form));
       view.boundary().slots().forEach(slot -> publish(slot.shape));
       emit(EdgeClass.of(view, codecs));
@@ -52,7 +54,8 @@ public final class SideClasses {
   /** Only the classes that differ from the program's own. No trusted one is left as it was. */
   public static SortedMap<String, byte[]> ofHost(Analysis analysis) {
     List<Boundary> all = analysis.boundaries;
-    List<View> views = IntStream.range(0, all.size()).mapToObj(i -> new View(all.get(i), i, false)).toList();
+    List<View> views =
+        IntStream.range(0, all.size()).mapToObj(i -> new View(all.get(i), i, false)).toList();
     SideClasses host = new SideClasses(analysis, Side.HOST, views);
     analysis.program.ownClasses().filter(host::isRemote).forEach(host::change);
     host.changed.values().forEach(host::emit);
@@ -64,8 +67,13 @@ public final class SideClasses {
    * on the host alone changes nothing here. Libraries are not among them unless they differ.
    */
   public static SortedMap<String, byte[]> ofEnclave(Analysis analysis, Boundary boundary) {
-    SideClasses inside = new SideClasses(analysis, boundary.side, List.of(new View(boundary, 0, true)));
-    analysis.program.ownClasses().filter(it -> analysis.program.isWhole || boundary.inside.used.contains(it)).forEach(inside::change);
+    SideClasses inside =
+        new SideClasses(analysis, boundary.side, List.of(new View(boundary, 0, true)));
+    analysis
+        .program
+        .ownClasses()
+        .filter(it -> analysis.program.isWhole || boundary.inside.used.contains(it))
+        .forEach(inside::change);
     Set<Unit> kept = new HashSet<>(inside.changed.keySet());
     Deque<ClassNode> pending = new ArrayDeque<>(inside.changed.values());
     while (!pending.isEmpty()) {
@@ -101,7 +109,9 @@ public final class SideClasses {
       if (analysis.rules.proxyFault(unit).isEmpty()) {
         Proxies.addHandle(node, isRoot(unit));
       }
-    } else if (!side.isEnclave() && !unit.isRecord() && program.isSubtype(unit, Serializable.class)) {
+    } else if (!side.isEnclave()
+        && !unit.isRecord()
+        && program.isSubtype(unit, Serializable.class)) {
       // What is added must not change the version of streams that the plain class has written.
       ClassNode versioned = new ClassNode();
       node.accept(new SerialVersionUIDAdder(versioned));

@@ -18,7 +18,8 @@ record View(Boundary boundary, int number, boolean isInside) {
 
   /** The generated subclass of {@link Edge}. */
   Type edge() {
-    return Type.getObjectType(PACKAGE + (isInside ? "Inside" : "Enclave_" + boundary.side.enclave()));
+    return Type.getObjectType(
+        PACKAGE + (isInside ? "Inside" : "Enclave_" + boundary.side.enclave()));
   }
 
   Type proxyOf(FormPlan face) {

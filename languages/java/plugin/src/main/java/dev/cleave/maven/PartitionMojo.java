@@ -27,7 +27,11 @@ import org.objectweb.asm.ClassTooLargeException;
 import org.objectweb.asm.MethodTooLargeException;
 
 /** Replaces the project's jar with one whose trusted classes are in enclaves. */
-@Mojo(name = "partition", defaultPhase = LifecyclePhase.PACKAGE, requiresDependencyResolution = ResolutionScope.RUNTIME, threadSafe = true)
+@Mojo(
+    name = "partition",
+    defaultPhase = LifecyclePhase.PACKAGE,
+    requiresDependencyResolution = ResolutionScope.RUNTIME,
+    threadSafe = true)
 public final class PartitionMojo extends AbstractMojo {
   @Parameter(defaultValue = "${project}", readonly = true)
   private MavenProject project;
@@ -74,7 +78,8 @@ public final class PartitionMojo extends AbstractMojo {
   public void execute() throws MojoFailureException {
     File artifact = project.getArtifact().getFile();
     if (artifact == null || !artifact.getName().endsWith(".jar")) {
-      throw new MojoFailureException("there is no jar to partition; run `mvn package` on a project that makes one");
+      throw new MojoFailureException(
+          "there is no jar to partition; run `mvn package` on a project that makes one");
     }
     try {
       Path jar = artifact.toPath();
@@ -87,9 +92,12 @@ public final class PartitionMojo extends AbstractMojo {
         partition(plain, work, jar);
       }
     } catch (BuildFailure | IOException | UncheckedIOException failure) {
-      throw new MojoFailureException(failure instanceof BuildFailure ? failure.getMessage() : failure.toString());
+      throw new MojoFailureException(
+          failure instanceof BuildFailure ? failure.getMessage() : failure.toString());
     } catch (MethodTooLargeException | ClassTooLargeException failure) {
-      throw new MojoFailureException("too many methods or types cross one boundary; the limit is about 5,000 of each", failure);
+      throw new MojoFailureException(
+          "too many methods or types cross one boundary; the limit is about 5,000 of each",
+          failure);
     }
   }
 
@@ -121,20 +129,33 @@ public final class PartitionMojo extends AbstractMojo {
       }
     }
     Path base = project.getBasedir().toPath();
-    Sources sources = new Sources(base, project.getCompileSourceRoots().stream().map(base::resolve).toList());
+    Sources sources =
+        new Sources(base, project.getCompileSourceRoots().stream().map(base::resolve).toList());
     Partition partition = new Partition(classPath, sources, whole, reflection);
     partition.check(getLog()::error);
     if (check) {
       return;
     }
-    List<Path> graal = ownArtifacts.stream().filter(it -> it.getGroupId().startsWith("org.graalvm.")).map(it -> it.getFile().toPath()).sorted().toList();
-    Path runtime = ownArtifacts.stream().filter(PartitionMojo::isRuntime).findFirst().orElseThrow().getFile().toPath();
+    List<Path> graal =
+        ownArtifacts.stream()
+            .filter(it -> it.getGroupId().startsWith("org.graalvm."))
+            .map(it -> it.getFile().toPath())
+            .sorted()
+            .toList();
+    Path runtime =
+        ownArtifacts.stream()
+            .filter(PartitionMojo::isRuntime)
+            .findFirst()
+            .orElseThrow()
+            .getFile()
+            .toPath();
     Toolchain toolchain = Toolchain.setUp(command, cache(), graal, runtime, getLog()::info);
     List<String> link = new ArrayList<>(debug ? List.of("--debug") : List.of());
     if (settings != null) {
       link.add("--settings=" + settings);
     }
-    Partition.Options options = new Partition.Options(quick ? List.of("-H:Optimize=b") : List.of(), link);
+    Partition.Options options =
+        new Partition.Options(quick ? List.of("-H:Optimize=b") : List.of(), link);
     partition.build(toolchain, options, base, work, jar, getLog()::info);
   }
 
@@ -144,7 +165,8 @@ public final class PartitionMojo extends AbstractMojo {
 
   private Path cache() {
     String home = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
-    Path usual = home.startsWith("/") ? Path.of(home) : Path.of(System.getProperty("user.home"), ".cache");
+    Path usual =
+        home.startsWith("/") ? Path.of(home) : Path.of(System.getProperty("user.home"), ".cache");
     return cache != null ? cache.toPath() : usual.resolve("cleave/java");
   }
 }

@@ -33,11 +33,13 @@ public final class Generics {
     for (Type type : erased) {
       Shape written = next < parsed.parameters.size() ? parsed.parameters.get(next) : null;
       boolean isWritten =
-          written != null && (parsed.parameters.size() == erased.length || written.raw().equals(type));
+          written != null
+              && (parsed.parameters.size() == erased.length || written.raw().equals(type));
       parameters.add(narrowest(isWritten ? written : null, type));
       next += isWritten ? 1 : 0;
     }
-    return new Signature(parameters, narrowest(parsed.result, Type.getReturnType(method.descriptor())));
+    return new Signature(
+        parameters, narrowest(parsed.result, Type.getReturnType(method.descriptor())));
   }
 
   public Shape ofField(Unit owner, FieldNode field, Shape within) {

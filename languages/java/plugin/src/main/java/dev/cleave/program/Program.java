@@ -42,7 +42,8 @@ public final class Program {
   public Program(List<Archive> archives, boolean isWhole) throws IOException {
     this.isWhole = isWhole;
     for (Archive archive : archives) {
-      boolean isOwn = own.isEmpty() || archive.files().values().stream().anyMatch(Program::namesSide);
+      boolean isOwn =
+          own.isEmpty() || archive.files().values().stream().anyMatch(Program::namesSide);
       (isOwn ? own : libraries).add(archive);
       for (Map.Entry<String, byte[]> file : archive.files().entrySet()) {
         add(file.getKey(), file.getValue(), isOwn ? Origin.PROGRAM : Origin.LIBRARY, archive);

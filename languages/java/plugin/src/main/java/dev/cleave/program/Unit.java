@@ -95,7 +95,8 @@ public final class Unit implements Comparable<Unit> {
   /** The class whose object or method each of its own objects belongs to, if any. */
   Optional<String> enclosing() {
     if (isLocal()) {
-      return Optional.of(node().outerClass).filter(outer -> !isRecord() && !isEnum() && !isInterface());
+      return Optional.of(node().outerClass)
+          .filter(outer -> !isRecord() && !isEnum() && !isInterface());
     }
     return node().innerClasses.stream()
         .filter(inner -> inner.name.equals(name) && (inner.access & Opcodes.ACC_STATIC) == 0)
@@ -108,7 +109,9 @@ public final class Unit implements Comparable<Unit> {
   }
 
   public Optional<Member> method(String name, String descriptor) {
-    return methods().filter(it -> it.name().equals(name) && it.descriptor().equals(descriptor)).findFirst();
+    return methods()
+        .filter(it -> it.name().equals(name) && it.descriptor().equals(descriptor))
+        .findFirst();
   }
 
   /** Those that a copy of one of its objects has, without its superclass's. */
@@ -123,7 +126,10 @@ public final class Unit implements Comparable<Unit> {
 
   static Optional<AnnotationNode> find(List<AnnotationNode> all, Class<? extends Annotation> type) {
     String descriptor = Type.getDescriptor(type);
-    return Stream.ofNullable(all).flatMap(List::stream).filter(it -> it.desc.equals(descriptor)).findFirst();
+    return Stream.ofNullable(all)
+        .flatMap(List::stream)
+        .filter(it -> it.desc.equals(descriptor))
+        .findFirst();
   }
 
   @Override
