@@ -10,7 +10,9 @@
 use core::cell::Cell;
 use core::mem::take;
 
+use crate::calls::entry::SITE;
 use crate::order::Turn;
+use crate::record::{Kind, Record};
 use crate::shared::{self, Alone, Ordering, Word};
 use crate::{Broken, WORD};
 
@@ -280,6 +282,27 @@ impl Reader {
             self.position.set(unread.start + words);
             bytes = later;
         }
+    }
+
+    /// Puts the guest's piece that follows `record` in `room`, and returns its size. One of single
+    /// values comes as words, which are not wiped: that would cost its cache line another trip.
+    #[inline(always)]
+    pub fn piece<const WORDS: usize>(
+        &self,
+        ring: &Ring<WORDS>,
+        record: Record,
+        room: &mut [u8],
+        next_frame: impl Fn(),
+    ) -> Result<usize, Broken> {
+        if let Ok(size) = record.value_at(Kind::Bytes, SITE) {
+            self.bytes(ring, room.get_mut(..size).ok_or(Broken)?, next_frame);
+            return Ok(size);
+        }
+        let count = record.value_at(Kind::Value, SITE)?;
+        for word in room.as_chunks_mut().0.get_mut(..count).ok_or(Broken)? {
+            *word = self.word(ring, &next_frame).to_le_bytes();
+        }
+        Ok(count * WORD)
     }
 
     /// The rest of the frame, which is at least one word.

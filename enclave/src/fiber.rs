@@ -140,25 +140,30 @@ impl Fiber {
         if self.receive(Kind::Bytes, site) != bytes.len() {
             stop(Stop::BrokenProtocol);
         }
-        self.read_bytes(bytes);
-    }
-
-    /// Those that follow the record which has just been received.
-    #[inline(always)]
-    pub fn read_bytes(&'static self, bytes: &mut [u8]) {
         self.requests
             .bytes(&self.port.requests, bytes, || executor::next_frame(self));
+    }
+
+    /// Waits for a piece for a guest, whose activation is pinned, and returns its size.
+    #[inline(always)]
+    pub fn receive_piece(&'static self, room: &mut [u8]) -> usize {
+        let (ring, next_frame) = (&self.port.requests, || executor::next_frame(self));
+        let record = Record::decode(|| self.requests.word(ring, next_frame));
+        crate::from_host(self.requests.piece(ring, record, room, next_frame))
     }
 
     /// Releases a record, and the bytes that follow it, to the host.
     #[inline(always)]
     pub fn send(&'static self, record: Record, bytes: &[u8]) {
-        system::inside::commit_before_output();
         let (words, count) = record.encode();
-        let message = Message {
-            words: &words[..count],
-            bytes,
-        };
+        let words = &words[..count];
+        self.release(Message { words, bytes });
+    }
+
+    /// The same for a message that starts with a record.
+    #[inline(always)]
+    pub fn release(&'static self, message: Message<'_>) {
+        system::inside::commit_before_output();
         let wait = |ready: &dyn Fn() -> bool| executor::block_until(self, ready);
         (self.replies).write(
             &self.port.replies,

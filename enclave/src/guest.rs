@@ -1,14 +1,13 @@
 //! What another language's runtime needs, beyond the C library. docs/interfaces.md describes it.
 
-use cleave_boundary::calls::ABOUT_ITSELF;
 use cleave_boundary::calls::entry::SITE;
-use cleave_boundary::platform::Stop;
+use cleave_boundary::calls::{ABOUT_ITSELF, MAX_SCALAR_WORDS};
 use cleave_boundary::record::{Kind, Record};
+use cleave_boundary::ring::Message;
 use cleave_boundary::{c_buffer, c_buffer_mut};
 
 use crate::executor::current;
 use crate::start::{config, platform};
-use crate::stop;
 
 /// A collector walks the frames of a waiting fiber, so the host must not be able to discard them.
 #[unsafe(no_mangle)]
@@ -25,15 +24,21 @@ unsafe extern "C" fn cleave_enclave_send_piece(start: *const u8, size: usize) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_enclave_receive_piece(start: *mut u8, capacity: usize) -> usize {
-    let fiber = current();
-    let size = fiber.receive(Kind::Bytes, SITE);
-    if size > capacity {
-        stop(Stop::BrokenProtocol);
+unsafe extern "C" fn cleave_enclave_send_scalars(start: *const usize, count: usize) {
+    let (kind, site, value) = (Kind::Value, SITE, count);
+    let mut words = [Record { kind, site, value }.encode().0[0]; 1 + MAX_SCALAR_WORDS];
+    for (index, word) in words[1..=count].iter_mut().enumerate() {
+        // SAFETY: the caller owns that many words. They are too few to be worth a `memcpy`.
+        *word = unsafe { start.add(index).read_volatile() };
     }
-    // SAFETY: the caller owns at least that many bytes.
-    fiber.read_bytes(unsafe { c_buffer_mut(start, size) });
-    size
+    let (words, bytes) = (&words[..=count], &[]);
+    current().release(Message { words, bytes });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cleave_enclave_receive_piece(start: *mut u8, capacity: usize) -> usize {
+    // SAFETY: the caller owns that many bytes.
+    current().receive_piece(unsafe { c_buffer_mut(start, capacity) })
 }
 
 #[unsafe(no_mangle)]

@@ -155,29 +155,38 @@ impl Activation {
         }
     }
 
+    /// Sends a record, and a few words after it.
+    #[inline(always)]
+    pub fn send_words(&self, enclave: usize, record: Record, words: &[usize]) {
+        self.send(enclave, record, &[]);
+        self.connections[enclave].outbox.push_words(words);
+    }
+
     /// Waits for the release at `site` and returns its value. A release of bytes goes to `bytes`.
     #[inline(always)]
     pub fn receive(&self, enclave: usize, kind: Kind, site: u32, bytes: &mut [u8]) -> usize {
-        self.receive_into(enclave, kind, site, |size| {
-            Some(bytes).filter(|bytes| bytes.len() == size)
-        })
-    }
-
-    /// The same for bytes that may be fewer than there is room for.
-    #[inline(always)]
-    pub fn receive_up_to(&self, enclave: usize, site: u32, room: &mut [u8]) -> usize {
-        self.receive_into(enclave, Kind::Bytes, site, |size| room.get_mut(..size))
-    }
-
-    #[inline(always)]
-    fn receive_into<'a>(
-        &self,
-        enclave: usize,
-        kind: Kind,
-        site: u32,
-        place_for: impl FnOnce(usize) -> Option<&'a mut [u8]>,
-    ) -> usize {
         let _busy = self.work();
+        let (connection, record) = self.await_record(enclave);
+        let value = expected(record.value_at(kind, site));
+        if kind == Kind::Bytes {
+            expected((value == bytes.len()).then_some(()).ok_or(Broken));
+            let ring = &connection.port.replies;
+            (connection.replies).bytes(ring, bytes, || self.next_frame(connection));
+        }
+        value
+    }
+
+    /// Waits for a guest's piece, of bytes or of words, and returns its size.
+    #[inline(always)]
+    pub fn receive_piece(&self, enclave: usize, room: &mut [u8]) -> usize {
+        let _busy = self.work();
+        let (connection, record) = self.await_record(enclave);
+        let next_frame = || self.next_frame(connection);
+        expected((connection.replies).piece(&connection.port.replies, record, room, next_frame))
+    }
+
+    #[inline(always)]
+    fn await_record(&self, enclave: usize) -> (&Connection, Record) {
         let connection = &self.connections[enclave];
         connection.has_work.set(true);
         self.flush(true);
@@ -185,20 +194,18 @@ impl Activation {
         if self.sent_since_receive.replace(false) {
             self.stats.waits.raise();
         }
-
         let (replies, ring) = (&connection.replies, &connection.port.replies);
-        let next_frame = || {
-            if replies.release(ring) {
-                connection.hub.bell.ring(&Futex);
-            }
-            self.wait_until(|| expected(replies.open(ring, |_| true)));
-        };
-        let record = Record::decode(|| replies.word(ring, next_frame));
-        let value = expected(record.value_at(kind, site));
-        if kind == Kind::Bytes {
-            replies.bytes(ring, expected(place_for(value).ok_or(Broken)), next_frame);
+        let next_word = || replies.word(ring, || self.next_frame(connection));
+        (connection, Record::decode(next_word))
+    }
+
+    #[inline(always)]
+    fn next_frame(&self, connection: &Connection) {
+        let (replies, ring) = (&connection.replies, &connection.port.replies);
+        if replies.release(ring) {
+            connection.hub.bell.ring(&Futex);
         }
-        value
+        self.wait_until(|| expected(replies.open(ring, |_| true)));
     }
 
     pub fn may_block(&self, enclave: usize) {

@@ -13,7 +13,7 @@ use crate::{pool, thread};
 
 core::arch::global_asm!(
     ".hidden cleave_host_open_line, cleave_host_close_line, cleave_host_attend_threads",
-    ".hidden cleave_host_send_piece, cleave_host_receive_piece",
+    ".hidden cleave_host_send_piece, cleave_host_send_scalars, cleave_host_receive_piece",
 );
 
 /// The one entry that a guest has of its own.
@@ -50,6 +50,19 @@ unsafe extern "C" fn cleave_host_send_piece(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn cleave_host_send_scalars(
+    line: &Activation,
+    enclave: c_uint,
+    start: *const usize,
+    count: usize,
+) {
+    let (kind, site, value) = (Kind::Value, entry::SITE, count);
+    // SAFETY: the caller owns that many words.
+    let words = unsafe { core::slice::from_raw_parts(start, count) };
+    line.send_words(enclave as usize, Record { kind, site, value }, words);
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn cleave_host_receive_piece(
     line: &Activation,
     enclave: c_uint,
@@ -58,7 +71,7 @@ unsafe extern "C" fn cleave_host_receive_piece(
 ) -> usize {
     // SAFETY: the caller owns that many bytes.
     let room = unsafe { c_buffer_mut(start, capacity) };
-    line.receive_up_to(enclave as usize, entry::SITE, room)
+    line.receive_piece(enclave as usize, room)
 }
 
 #[unsafe(no_mangle)]

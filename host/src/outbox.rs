@@ -62,6 +62,18 @@ impl Outbox {
         self.end.set(self.end.get() + count);
     }
 
+    #[inline(always)]
+    pub fn push_words(&self, words: &[usize]) {
+        let (start, end) = (self.words.get(), self.end.get());
+        assert!(end + words.len() <= self.capacity.get());
+        for (index, &word) in words.iter().enumerate() {
+            // SAFETY: there is room, and `offer` lends the words only for the time of a call. They
+            // are too few to be worth a `memcpy`.
+            unsafe { start.add(end + index).write_volatile(word) };
+        }
+        self.end.set(end + words.len());
+    }
+
     /// Shows `take` the unsent words. It returns how many of them are left.
     #[inline(always)]
     pub fn offer(&self, take: impl FnOnce(&[usize]) -> usize) {

@@ -27,6 +27,9 @@ pub const ABOUT_ITSELF: u32 = 1 << 15;
 /// The same, added to a row of the table: the enclave's code has made that call, and may not.
 pub const NOT_ALLOWED: u32 = 1 << 16;
 
+/// The most words in a guest's piece of single values. With its record, it fits one cache line.
+pub const MAX_SCALAR_WORDS: usize = 6;
+
 /// Entries that belong to the runtime. Only images with threads have them.
 pub mod entry {
     use crate::record::MAX_SITE;

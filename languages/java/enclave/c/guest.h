@@ -8,6 +8,7 @@ enum { CLEAVE_ABORTED = 0, CLEAVE_BROKEN_PROTOCOL = 3 };
 
 void cleave_enclave_pin(bool is_pinned);
 void cleave_enclave_send_piece(const void *start, size_t size);
+void cleave_enclave_send_scalars(const void *start, size_t words);
 size_t cleave_enclave_receive_piece(void *start, size_t capacity);
 size_t cleave_enclave_heap_size(void);
 size_t cleave_enclave_executors(void);

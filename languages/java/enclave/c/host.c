@@ -13,6 +13,7 @@ struct line;
 struct line *cleave_host_open_line(void);
 void cleave_host_close_line(struct line *);
 void cleave_host_send_piece(struct line *, unsigned enclave, const void *start, size_t size);
+void cleave_host_send_scalars(struct line *, unsigned enclave, const void *start, size_t words);
 size_t cleave_host_receive_piece(struct line *, unsigned enclave, void *start, size_t capacity);
 void cleave_host_attend_threads(void (*)(struct line *, unsigned enclave));
 
@@ -73,14 +74,17 @@ JNIEXPORT jlong Java_dev_cleave_host_Native_addressOf(JNIEnv *java, jclass class
 }
 
 JNIEXPORT jint Java_dev_cleave_host_Native_transfer(JNIEnv *java, jclass class, jint enclave,
-                                                    jlong address, jint size, jboolean awaits) {
+                                                    jlong address, jint size, jboolean is_scalar,
+                                                    jboolean awaits) {
   char *window = (char *)(intptr_t)address;
   struct line *line = lines[enclave];
   if (!line) {
     line = lines[enclave] = cleave_host_open_line();
     pthread_setspecific(farewell, line);
   }
-  if (size > 0) {
+  if (is_scalar) {
+    cleave_host_send_scalars(line, (unsigned)enclave, window, (size_t)size / sizeof(long));
+  } else if (size > 0) {
     cleave_host_send_piece(line, (unsigned)enclave, window, (size_t)size);
     /* An over-read in the host must not find what has merely passed through. */
     memset(window, 0, (size_t)size);

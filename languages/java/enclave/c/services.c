@@ -9,12 +9,14 @@
 enum { PIECE = 16384 };
 
 /* Its thread's messages pass through here, since the collector moves Java's arrays. */
-static _Thread_local char window[PIECE];
+static _Thread_local _Alignas(64) char window[PIECE];
 
 char *cleave_java_window(void) { return window; }
 
-int cleave_java_transfer(int size, bool awaits) {
-  if (size > 0)
+int cleave_java_transfer(int size, bool is_scalar, bool awaits) {
+  if (is_scalar)
+    cleave_enclave_send_scalars(window, (size_t)size / sizeof(long));
+  else if (size > 0)
     cleave_enclave_send_piece(window, (size_t)size);
   return awaits ? (int)cleave_enclave_receive_piece(window, sizeof window) : 0;
 }

@@ -2,6 +2,7 @@ package dev.cleave.enclave;
 
 import org.graalvm.nativeimage.c.function.CFunction;
 import org.graalvm.nativeimage.c.function.CFunction.Transition;
+import org.graalvm.word.Pointer;
 import org.graalvm.word.PointerBase;
 
 /** The enclave runtime's calls. Those that may wait let other threads collect meanwhile. */
@@ -12,10 +13,10 @@ final class Guest {
   private Guest() {}
 
   @CFunction("cleave_java_transfer")
-  static native int transfer(int size, boolean awaits);
+  static native int transfer(int size, boolean isScalar, boolean awaits);
 
   @CFunction(value = "cleave_java_window", transition = Transition.NO_TRANSITION)
-  static native PointerBase window();
+  static native Pointer window();
 
   @CFunction("cleave_java_report_uncaught")
   static native void reportUncaught();

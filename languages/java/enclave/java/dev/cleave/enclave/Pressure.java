@@ -24,14 +24,18 @@ final class Pressure {
 
   @Substitute
   public void maybeCollectOnAllocation(UnsignedWord size) {
-    if (GCImpl.getPolicy().shouldCollectOnAllocation()) {
+    // The collector has no limit yet while Java starts.
+    final boolean isExempt =
+        EnclaveEdge.instance == null
+            || GCImpl.shouldIgnoreOutOfMemory()
+            || Relief.IS_ASKING.get() != 0;
+    if (Relief.IS_ASKING.get() == 0 && GCImpl.getPolicy().shouldCollectOnAllocation()) {
+      if (!isExempt) {
+        Relief.collectHost(false);
+      }
       collectWithoutAllocating(Causes.OnAllocation, false);
     }
-    // The collector has no limit yet while Java starts.
-    if (EnclaveEdge.instance == null
-        || Relief.fits(size)
-        || GCImpl.shouldIgnoreOutOfMemory()
-        || Relief.IS_ASKING.get() != 0) {
+    if (isExempt || Relief.fits(size)) {
       return;
     }
     collectWithoutAllocating(Causes.OnAllocation, true);
@@ -39,7 +43,7 @@ final class Pressure {
     if (Relief.fits(size.add(GCImpl.getPolicy().getMaximumHeapSize().unsignedDivide(4)))) {
       return;
     }
-    if (Relief.collectHost()) {
+    if (Relief.collectHost(true)) {
       collectWithoutAllocating(Causes.OnAllocation, true);
       if (!Relief.fits(size)) {
         throw OutOfMemoryUtil.heapSizeExceeded();
@@ -53,7 +57,7 @@ final class Pressure {
   }
 
   static final class Relief {
-    /** Asking takes a little memory too, and so is not held to the limit. */
+    /** Asking takes a little memory too, and so starts no collection and has no limit. */
     static final FastThreadLocalInt IS_ASKING = FastThreadLocalFactory.createInt("IS_ASKING");
 
     private Relief() {}
@@ -66,14 +70,18 @@ final class Pressure {
     @RestrictHeapAccess(
         access = RestrictHeapAccess.Access.UNRESTRICTED,
         reason = "No object is half made yet, and the limit is lifted.")
-    static boolean collectHost() {
+    static boolean collectHost(boolean isUrgent) {
       IS_ASKING.set(1);
       try {
         Line line = EnclaveEdge.instance.lineIfOurTurn();
         if (line == null) {
           return false;
         }
-        line.collectOtherSide();
+        if (isUrgent) {
+          line.collectOtherSide();
+        } else {
+          line.collectOtherSideIfCrowded();
+        }
         return true;
       } finally {
         IS_ASKING.set(0);

@@ -2,7 +2,6 @@ package dev.cleave.host;
 
 import dev.cleave.wire.Edge;
 import dev.cleave.wire.Line;
-import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /** The host's side of the boundary of one enclave. */
@@ -14,9 +13,6 @@ public abstract class HostEdge extends Edge {
 
   private final int number;
   private final ThreadLocal<Line> lines = new ThreadLocal<>();
-
-  /** Cleared by each collection, which is when the heap's use means something. */
-  private volatile WeakReference<Object> sinceCollection = new WeakReference<>(new Object());
 
   private long leastUse;
 
@@ -43,13 +39,12 @@ public abstract class HostEdge extends Edge {
   /** An enclave with room to spare does not collect, and its dead proxies may hold much here. */
   @Override
   protected final void checkPressure(Line line) {
-    if (sinceCollection.refersTo(null) && hasFilledUp()) {
+    if (hasFilledUp()) {
       line.collectOtherSide();
     }
   }
 
   private synchronized boolean hasFilledUp() {
-    sinceCollection = new WeakReference<>(new Object());
     Runtime runtime = Runtime.getRuntime();
     long use = runtime.totalMemory() - runtime.freeMemory();
     boolean hasFilledUp = use - leastUse > (runtime.maxMemory() - leastUse) / 8;

@@ -2,12 +2,23 @@ package dev.cleave.host;
 
 import dev.cleave.wire.Line;
 import dev.cleave.wire.Message;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** A host thread's end of its line. The library has the lane, for each thread of the system's. */
 final class HostLine extends Line {
+  /** Up to this size, a loop is quicker than a copy in bulk. */
+  private static final int SHORT = 64;
+
+  private static final byte[] ZEROS = new byte[PIECE];
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private final int enclave;
-  private final long window;
+  private final ByteBuffer window = ByteBuffer.allocateDirect(PIECE).order(ByteOrder.LITTLE_ENDIAN);
+  private final long address = Native.addressOf(window);
 
   /** Thread.isVirtual is newer than Java 17. */
   private final boolean isVirtual =
@@ -16,13 +27,8 @@ final class HostLine extends Line {
   private boolean isPinned;
 
   HostLine(HostEdge edge, int enclave) {
-    this(edge, enclave, ByteBuffer.allocateDirect(PIECE));
-  }
-
-  private HostLine(HostEdge edge, int enclave, ByteBuffer window) {
-    super(edge, window);
+    super(edge);
     this.enclave = enclave;
-    this.window = Native.addressOf(window);
   }
 
   @Override
@@ -43,8 +49,31 @@ final class HostLine extends Line {
   }
 
   @Override
-  protected int transfer(int size, boolean awaits) {
-    return Native.transfer(enclave, window, size, awaits);
+  protected void toWindow(byte[] bytes, int at, int size) {
+    if (size > SHORT) {
+      window.put(0, bytes, at, size);
+      return;
+    }
+    for (int i = 0; i < size; i += Long.BYTES) {
+      window.putLong(i, (long) WORDS.get(bytes, at + i));
+    }
+  }
+
+  @Override
+  protected void fromWindow(byte[] bytes, int at, int size) {
+    if (size > SHORT) {
+      window.get(0, bytes, at, size).put(0, ZEROS, 0, size);
+      return;
+    }
+    for (int i = 0; i < size; i += Long.BYTES) {
+      WORDS.set(bytes, at + i, window.getLong(i));
+      window.putLong(i, 0);
+    }
+  }
+
+  @Override
+  protected int transfer(int size, boolean isScalar, boolean awaits) {
+    return Native.transfer(enclave, address, size, isScalar, awaits);
   }
 
   @Override

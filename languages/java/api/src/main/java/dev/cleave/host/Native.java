@@ -1,11 +1,18 @@
 package dev.cleave.host;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
 
 /** The library in the jar, which holds the enclaves and starts them as it is loaded. */
 public final class Native {
@@ -24,10 +31,17 @@ public final class Native {
       if (library == null) {
         throw new UnsatisfiedLinkError("this jar has lost " + LIBRARY + "; build it again");
       }
-      Path copy = Files.createTempFile("cleave-", ".so");
+      // Not Files.createTempFile, whose random numbers take longer than all the rest.
+      String name = "cleave-".concat(Long.toString(System.nanoTime()));
+      Path copy = Path.of(System.getProperty("java.io.tmpdir"), name).toAbsolutePath();
+      FileChannel file =
+          FileChannel.open(
+              copy,
+              Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+              PosixFilePermissions.asFileAttribute(
+                  Set.of(PosixFilePermission.OWNER_READ, PosixFilePermission.OWNER_WRITE)));
       try {
-        // Into that very file, which only this user can write.
-        try (OutputStream out = Files.newOutputStream(copy)) {
+        try (OutputStream out = new BufferedOutputStream(Channels.newOutputStream(file), 1 << 18)) {
           library.transferTo(out);
         }
         System.load(copy.toString());
@@ -52,7 +66,7 @@ public final class Native {
 
   static native long addressOf(ByteBuffer direct);
 
-  static native int transfer(int enclave, long window, int size, boolean awaits);
+  static native int transfer(int enclave, long window, int size, boolean isScalar, boolean awaits);
 
   /** A virtual thread cannot leave its carrier while it has this frame. */
   static native void runPinned(Runnable task);

@@ -9,21 +9,50 @@ import java.util.Arrays;
 
 /** The bytes of a message, which are written or read in order. All reads are checked. */
 public abstract class Bytes {
+  private static final int SHORT = 32;
+  static final int FIRST_SIZE = 2048;
   static final int MOST_BYTES = 1 << 30;
 
   private static final VarHandle CHARS = view(char[].class);
   private static final VarHandle INTS = view(int[].class);
   private static final VarHandle LONGS = view(long[].class);
 
+  final Line line;
   final Edge edge;
-  byte[] bytes = new byte[256];
+  byte[] bytes = new byte[FIRST_SIZE];
   int position;
 
   /** Where reading must stop. */
   int limit;
 
-  Bytes(Edge edge) {
-    this.edge = edge;
+  /** Whether it holds more than primitives. */
+  boolean hasObjects;
+
+  Bytes(Line line) {
+    this.line = line;
+    this.edge = line.edge;
+  }
+
+  static int inWords(int size) {
+    return size + Long.BYTES - 1 & -Long.BYTES;
+  }
+
+  /** Fills the last word with zeros, so that no stale byte is sent. */
+  final void pad() {
+    int end = position;
+    if (end % Long.BYTES != 0) {
+      putLong(0);
+      position = inWords(end);
+    }
+  }
+
+  final long header() {
+    return (long) LONGS.get(bytes, 0);
+  }
+
+  /** In one store, since it is soon loaded as one. */
+  final void setHeader(int size, int rest) {
+    LONGS.set(bytes, 0, (long) rest << Integer.SIZE | size);
   }
 
   private static VarHandle view(Class<?> array) {
@@ -173,8 +202,26 @@ public abstract class Bytes {
     }
     // A large array gets just enough room for the little that usually follows it.
     long size = Math.max(needed + Line.PIECE, 2L * bytes.length);
-    byte[] old = bytes;
-    bytes = Arrays.copyOf(old, (int) Math.min(size, MOST_BYTES));
-    Arrays.fill(old, 0, position, (byte) 0);
+    moveTo(line.buffer((int) Math.min(size, MOST_BYTES)));
+  }
+
+  final void moveTo(byte[] larger) {
+    System.arraycopy(bytes, 0, larger, 0, position);
+    wipe(position);
+    bytes = larger;
+  }
+
+  /** A heap dump of the host must not show what has merely passed through. */
+  final void wipe(int size) {
+    if (edge.isInside) {
+      return;
+    }
+    if (size > SHORT) {
+      Arrays.fill(bytes, 0, size, (byte) 0);
+      return;
+    }
+    for (int at = 0; at < SHORT; at += Long.BYTES) {
+      LONGS.set(bytes, at, 0L);
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.cleave.wire;
 
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -20,6 +21,9 @@ public abstract class Edge {
 
   private final List<String> alternatives = new ArrayList<>();
   private int formCount;
+
+  /** The next collection clears it. */
+  private volatile WeakReference<Object> sentinel = new WeakReference<>(new Object());
 
   protected Edge(String enclave, boolean isInside, int forms, int slots, String failures) {
     this.enclave = enclave;
@@ -46,7 +50,7 @@ public abstract class Edge {
 
   protected abstract Object newProxy(int form, Arrival arrival);
 
-  /** A message is about to be sent. This side may want to {@link Line#collectOtherSide} now. */
+  /** This side has collected its garbage. It may want to {@link Line#collectOtherSide} now. */
   protected void checkPressure(Line line) {}
 
   /** Adds the next slot. Each character of {@code forms} is the number of one that it takes. */
@@ -102,6 +106,20 @@ public abstract class Edge {
   /** Whether the value itself can cross in that slot, whatever is in it. */
   public final boolean takes(Object value, int slot) {
     return slots[slot].takes(value, this);
+  }
+
+  /** Whether this side has collected its garbage since this last said so. */
+  final boolean hasCollected() {
+    boolean hasCollected = sentinel.refersTo(null);
+    if (hasCollected) {
+      renewSentinel();
+    }
+    return hasCollected;
+  }
+
+  /** One that a busy collector has taken for old would not be cleared for long. */
+  final void renewSentinel() {
+    sentinel = new WeakReference<>(new Object());
   }
 
   /** The method of the runtime's own requests: 0 for those that come in, and 1 for the others. */

@@ -8,13 +8,23 @@ import java.util.IdentityHashMap;
  * it leaves and comes back, so one that is in flight while its last proxy dies stays good.
  */
 final class Exports {
+  private static final int LEAST_CROWD = 1 << 16;
+
+  /** So that the other side spends at most a fifth of its time on collections that could wait. */
+  private static final int REST_PER_COLLECTION = 4;
+
   private final Edge edge;
+
+  /** Those that cross as interfaces. */
   private final IdentityHashMap<Object, Export> byObject = new IdentityHashMap<>();
+
   private volatile Export[] byIndex = new Export[Imports.RESERVED];
   private int[] unused = new int[Imports.RESERVED];
   private int unusedCount;
   private int end;
   private long serial;
+  private int countAfterCollection;
+  private long restsUntil = System.nanoTime();
 
   Exports(Edge edge) {
     this.edge = edge;
@@ -35,21 +45,34 @@ final class Exports {
   }
 
   synchronized long depart(Object object, int face) {
+    Export export = face == Export.OWN_CLASS ? exportOf((Exported) object) : exportOf(object, face);
+    export.isOpen = true;
+    export.departures++;
+    return export.handle;
+  }
+
+  private Export exportOf(Exported object) {
+    Export export = object.cleaveExport();
+    // A clone has its original's, and one that has been given back is no longer good.
+    if (export == null || export.object != object || export.departures == 0) {
+      export = add(Export.OWN_CLASS, object);
+      object.cleaveExport(export);
+    }
+    return export;
+  }
+
+  private Export exportOf(Object object, int face) {
     Export first = byObject.get(object);
     Export export = first;
     while (export != null && export.face != face) {
       export = export.next;
     }
     if (export == null) {
-      export = add(face);
-      export.object = object;
-      export.isClaimed = true;
+      export = add(face, object);
       export.next = first;
       byObject.put(object, export);
     }
-    export.isOpen = true;
-    export.departures++;
-    return export.handle;
+    return export;
   }
 
   /**
@@ -58,21 +81,10 @@ final class Exports {
    */
   synchronized void reserve(Message out) {
     for (int i = 0; i < Imports.RESERVED; i++) {
-      Export export = add(Export.OWN_CLASS);
+      Export export = add(Export.OWN_CLASS, null);
       export.departures = 1;
       out.putLong(export.handle);
     }
-  }
-
-  synchronized void claim(Export reserved) {
-    edge.require(!reserved.isClaimed);
-    reserved.isClaimed = true;
-  }
-
-  synchronized void bind(Export reserved, Object newborn) {
-    edge.require(reserved.departures > 0);
-    reserved.object = newborn;
-    byObject.put(newborn, reserved);
   }
 
   synchronized void release(Message in, int count) {
@@ -87,18 +99,31 @@ final class Exports {
     }
   }
 
-  synchronized boolean isEmpty() {
-    return byObject.isEmpty();
+  synchronized int count() {
+    return end - unusedCount;
   }
 
-  private Export add(int face) {
+  /** Each collection here copies them all, dead or not, until the other side has had one. */
+  synchronized boolean isCrowded() {
+    return count() > Math.max(LEAST_CROWD, 2L * countAfterCollection)
+        && System.nanoTime() - restsUntil > 0;
+  }
+
+  /** The other side has been collecting since then. */
+  synchronized void noteCollection(long start) {
+    long now = System.nanoTime();
+    restsUntil = now + REST_PER_COLLECTION * (now - start);
+    countAfterCollection = count();
+  }
+
+  private Export add(int face, Object object) {
     if (unusedCount == 0 && end == byIndex.length) {
       unused = new int[2 * end];
       byIndex = Arrays.copyOf(byIndex, 2 * end);
     }
     int index = unusedCount > 0 ? unused[--unusedCount] : end++;
     // The top bit keeps it from being 0.
-    Export export = new Export(this, Long.MIN_VALUE | ++serial << Integer.SIZE | index, face);
+    Export export = new Export(Long.MIN_VALUE | ++serial << Integer.SIZE | index, face, object);
     byIndex[index] = export;
     return export;
   }
@@ -107,7 +132,7 @@ final class Exports {
     int index = Export.indexOf(export.handle);
     byIndex[index] = null;
     unused[unusedCount++] = index;
-    Export before = export.object == null ? null : byObject.remove(export.object);
+    Export before = export.face == Export.OWN_CLASS ? null : byObject.remove(export.object);
     if (before == export) {
       if (export.next != null) {
         byObject.put(export.object, export.next);

@@ -1,6 +1,5 @@
 package dev.cleave.wire;
 
-import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 
 /** What a proxy knows of its object. It outlives the proxy, to say that it has died. */
@@ -12,8 +11,8 @@ public final class Import extends WeakReference<Object> {
   /** How often the handle has arrived. The lock of the table guards it. */
   long arrivals;
 
-  Import(Object proxy, ReferenceQueue<Object> dead, Edge edge, long handle, int form) {
-    super(proxy, dead);
+  Import(Object proxy, Edge edge, long handle, int form) {
+    super(proxy);
     this.edge = edge;
     this.handle = handle;
     this.form = form;

@@ -1,7 +1,5 @@
 package dev.cleave.wire;
 
-import java.lang.ref.ReferenceQueue;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 
 /** This side's proxies, one for each handle, and the handles that it has to give back. */
@@ -12,13 +10,19 @@ final class Imports {
   /** So that no message grows by much. The rest go with later ones. */
   static final int MOST_RELEASES = 1024;
 
+  /** How many places are looked at after any collection. */
+  private static final int LEAST_SWEPT = 4096;
+
   private final Edge edge;
-  private final ReferenceQueue<Object> dead = new ReferenceQueue<>();
-  private final ArrayDeque<Import> swept = new ArrayDeque<>();
-  private volatile boolean hasSwept;
   private Import[] byIndex = new Import[RESERVED];
   private long[] reserved = new long[RESERVED];
   private int reservedCount;
+
+  /** A sweep goes round the table. A reference queue would cost each proxy more than its call. */
+  private int cursor;
+
+  private volatile int placesToSweep;
+  private int addedSinceSweep;
 
   Imports(Edge edge) {
     this.edge = edge;
@@ -41,13 +45,18 @@ final class Imports {
     if (index >= byIndex.length) {
       byIndex = Arrays.copyOf(byIndex, Math.max(index + 1, 2 * byIndex.length));
     }
-    Import added = new Import(proxy, dead, edge, handle, form);
-    // A dead proxy that is not yet in the queue never will be, once the table has dropped it.
+    Import added = new Import(proxy, edge, handle, form);
+    // It takes over from a dead proxy that has not been swept.
     Import replaced = byIndex[index];
     added.arrivals = 1;
     if (replaced != null && replaced.handle == handle) {
       added.arrivals += replaced.arrivals;
-      replaced.arrivals = 0;
+    }
+    if (++addedSinceSweep % LEAST_SWEPT == 0) {
+      if (edge.hasCollected()) {
+        sweepSome();
+      }
+      edge.renewSentinel();
     }
     byIndex[index] = added;
     return added;
@@ -67,38 +76,36 @@ final class Imports {
     }
   }
 
-  /** Finds the proxies that a collection has just killed, which the queue shows only later. */
-  synchronized void sweep() {
-    for (Import each : byIndex) {
-      if (each != null && each.refersTo(null)) {
-        swept.add(each);
-        hasSwept = true;
-      }
-    }
+  /** The work is in proportion to how fast proxies are made, not to how many live. */
+  synchronized void sweepSome() {
+    placesToSweep =
+        (int) Math.min(byIndex.length, placesToSweep + LEAST_SWEPT + 4L * addedSinceSweep);
+    addedSinceSweep = 0;
+  }
+
+  synchronized void sweepAll() {
+    placesToSweep = byIndex.length;
   }
 
   /** Appends the handles of dead proxies, each with its arrivals, and returns how many. */
   int writeReleases(Message out) {
-    Import first = (Import) dead.poll();
-    return first == null && !hasSwept ? 0 : writeReleases(out, first);
+    return placesToSweep == 0 ? 0 : sweep(out);
   }
 
-  private synchronized int writeReleases(Message out, Import first) {
+  private synchronized int sweep(Message out) {
     int count = 0;
-    for (Import next = first != null ? first : swept.poll(); next != null; ) {
-      if (next.arrivals > 0) {
-        out.putLong(next.handle);
-        out.putLong(next.arrivals);
-        next.arrivals = 0;
+    int left = placesToSweep;
+    for (; left > 0 && count < MOST_RELEASES; left--) {
+      cursor = cursor + 1 < byIndex.length ? cursor + 1 : 0;
+      Import each = byIndex[cursor];
+      if (each != null && each.refersTo(null)) {
+        out.putLong(each.handle);
+        out.putLong(each.arrivals);
+        byIndex[cursor] = null;
         count++;
       }
-      int index = Export.indexOf(next.handle);
-      if (byIndex[index] == next) {
-        byIndex[index] = null;
-      }
-      next = count == MOST_RELEASES ? null : swept.isEmpty() ? (Import) dead.poll() : swept.poll();
     }
-    hasSwept = !swept.isEmpty();
+    placesToSweep = left;
     return count;
   }
 }

@@ -1,7 +1,6 @@
 package dev.cleave.wire;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.lang.ref.SoftReference;
 
 /**
  * One thread's conversation with its twin on the other side. They take turns, and a request that is
@@ -12,18 +11,20 @@ public abstract class Line {
   protected static final int PIECE = 16384;
 
   private static final int DEEPEST = 1000;
-  private static final byte[] ZEROS = new byte[PIECE];
+  private static final int MOST_SCALAR_BYTES = 48;
 
   protected final Edge edge;
 
   /** How many of this side's requests are open. */
   protected int depth;
 
-  private final ByteBuffer window;
   private Message unused;
 
   /** For the next large message, which the other side has announced. */
   private byte[] room;
+
+  /** The last large buffer, which is worth keeping while memory allows. */
+  private SoftReference<byte[]> spare = new SoftReference<>(null);
 
   /** An exception that goes back the way it came is the same one again. */
   private Throwable lastSent;
@@ -33,16 +34,21 @@ public abstract class Line {
   /** It is between two turns, and so can make no request. */
   private boolean isBusy;
 
-  protected Line(Edge edge, ByteBuffer window) {
+  protected Line(Edge edge) {
     this.edge = edge;
-    this.window = window.order(ByteOrder.LITTLE_ENDIAN);
   }
+
+  /** Copies to the start of the window. The size is in whole words, as in the next. */
+  protected abstract void toWindow(byte[] bytes, int at, int size);
+
+  /** Copies from the start of the window. If that is the host's, it is wiped. */
+  protected abstract void fromWindow(byte[] bytes, int at, int size);
 
   /**
    * Sends that many bytes of the window, if any. If it awaits, it then fills the window with the
-   * next piece, and returns its size.
+   * next piece, and returns its size. A short piece of primitives alone need not be wiped.
    */
-  protected abstract int transfer(int size, boolean awaits);
+  protected abstract int transfer(int size, boolean isScalar, boolean awaits);
 
   /** Collects this side's garbage, all of it. */
   protected abstract void collect();
@@ -52,11 +58,22 @@ public abstract class Line {
     return !isBusy && !Thread.holdsLock(edge.exports) && !Thread.holdsLock(edge.imports);
   }
 
+  /**
+   * Calls {@link #collectOtherSide} if objects that may be dead have piled up, and it has not been
+   * asked of late.
+   */
+  public final void collectOtherSideIfCrowded() {
+    if (edge.exports.isCrowded()) {
+      collectOtherSide();
+    }
+  }
+
   /** Has the other side collect its garbage, and give back the handles of its dead proxies. */
   public final void collectOtherSide() {
-    if (edge.exports.isEmpty()) {
+    if (edge.exports.count() == 0) {
       return;
     }
+    final long start = System.nanoTime();
     int kind = Message.COLLECT;
     for (int releases = Imports.MOST_RELEASES; releases == Imports.MOST_RELEASES; ) {
       Message message = begin(kind, edge.runtimeMethod());
@@ -65,6 +82,7 @@ public abstract class Line {
       message.end();
       kind = Message.RELEASE;
     }
+    edge.exports.noteCollection(start);
   }
 
   /** Answers requests until the other side's thread ends. */
@@ -72,7 +90,7 @@ public abstract class Line {
     isBusy = true;
     Message message = begin(Message.RETURN, 0);
     try {
-      for (int size = transfer(0, true); size > 0; size = send(message)) {
+      for (int size = transfer(0, false, true); size > 0; size = send(message)) {
         receive(message, size);
         edge.require(message.isRequest());
         lastReceived = null;
@@ -139,7 +157,7 @@ public abstract class Line {
   }
 
   private void answer(Message message) {
-    final Slot failures = edge.failuresOf(message.method);
+    final int method = message.method;
     edge.require(message.kind == Message.CALL || message.method == 1 - edge.runtimeMethod());
     try {
       if (message.kind == Message.CALL) {
@@ -149,6 +167,7 @@ public abstract class Line {
       }
       prepare(message);
     } catch (Throwable failure) {
+      Slot failures = edge.failuresOf(method);
       try {
         writeFailure(message, failures, failure);
       } catch (RuntimeException | VirtualMachineError second) {
@@ -175,10 +194,10 @@ public abstract class Line {
       int size = message.getInt();
       edge.require(0 < size && size <= Bytes.MOST_BYTES + Message.UNANNOUNCED);
       room = null;
-      room = new byte[size];
+      room = buffer(size);
     } else if (kind == Message.COLLECT) {
       collect();
-      edge.imports.sweep();
+      edge.imports.sweepAll();
     }
     message.beginReply();
     if (kind == Message.RESERVE) {
@@ -188,8 +207,11 @@ public abstract class Line {
 
   /** Does all that can fail without harm, before a message is sent. */
   private void prepare(Message message) {
-    edge.checkPressure(this);
-    int size = message.sizeAtMost();
+    if (edge.hasCollected()) {
+      edge.imports.sweepSome();
+      edge.checkPressure(this);
+    }
+    int size = message.hasObjects ? message.sizeAtMost() : 0;
     if (size > Message.UNANNOUNCED) {
       Message notice = begin(Message.MAKE_ROOM, edge.runtimeMethod());
       notice.putInt(size);
@@ -198,39 +220,64 @@ public abstract class Line {
     }
   }
 
+  /** A buffer of at least that size, in whole words. */
+  final byte[] buffer(int size) {
+    byte[] kept = size > Message.UNANNOUNCED ? spare.get() : null;
+    if (kept == null || kept.length < size) {
+      return new byte[Bytes.inWords(size)];
+    }
+    spare.clear();
+    return kept;
+  }
+
+  final void keep(byte[] buffer) {
+    spare = new SoftReference<>(buffer);
+  }
+
   /** Returns the size of the first piece that comes back. */
   private int send(Message message) {
     isBusy = true;
     message.finish();
     int at = 0;
     for (; message.position - at > PIECE; at += PIECE) {
-      window.put(0, message.bytes, at, PIECE);
-      transfer(PIECE, false);
+      toWindow(message.bytes, at, PIECE);
+      transfer(PIECE, false, false);
     }
-    window.put(0, message.bytes, at, message.position - at);
-    return transfer(message.position - at, true);
+    int last = message.position - at;
+    toWindow(message.bytes, at, last);
+    return transfer(last, !message.hasObjects && message.position <= MOST_SCALAR_BYTES, true);
   }
 
   private void receive(Message message, int first) {
     message.clear();
-    int size = window.getInt(0);
-    edge.require(first >= Message.HEADER && first == Math.min(size, PIECE));
-    if (size > message.bytes.length) {
-      boolean isAnnounced = room != null && room.length >= size;
-      edge.require(isAnnounced || size <= Message.UNANNOUNCED);
-      message.bytes = isAnnounced ? room : new byte[Math.max(size, 2 * message.bytes.length)];
+    edge.require(first >= Message.HEADER && first % Long.BYTES == 0);
+    if (first > message.bytes.length) {
+      message.bytes = buffer(PIECE);
     }
-    window.get(0, message.bytes, 0, first);
-    for (int at = first; at < size; at += PIECE) {
-      int piece = transfer(0, true);
-      edge.require(piece == Math.min(size - at, PIECE));
-      window.get(0, message.bytes, at, piece);
+    fromWindow(message.bytes, 0, first);
+    int size = (int) message.header();
+    edge.require(size >= Message.HEADER && first == Math.min(Bytes.inWords(size), PIECE));
+    if (size > first) {
+      receiveRest(message, Bytes.inWords(size));
     }
-    window.put(0, ZEROS, 0, first);
-    room = null;
     message.limit = size;
     message.open();
     isBusy = false;
+  }
+
+  private void receiveRest(Message message, int size) {
+    if (size > message.bytes.length) {
+      boolean isAnnounced = room != null && room.length >= size;
+      edge.require(isAnnounced || size <= Message.UNANNOUNCED);
+      message.position = PIECE;
+      message.moveTo(isAnnounced ? room : buffer(Message.UNANNOUNCED));
+    }
+    room = null;
+    for (int at = PIECE; at < size; at += PIECE) {
+      int piece = transfer(0, false, true);
+      edge.require(piece == Math.min(size - at, PIECE));
+      fromWindow(message.bytes, at, piece);
+    }
   }
 
   @SuppressWarnings("unchecked")

@@ -1,7 +1,5 @@
 package dev.cleave.wire;
 
-import java.util.Arrays;
-
 /**
  * One turn on a line. A request becomes its own reply, so each nested call has one of these. One
  * that an exception leaves behind is simply not used again.
@@ -29,7 +27,6 @@ public final class Message extends Bytes {
   private static final int METHOD_SHIFT = 5;
   private static final int RELEASE_BYTES = 2 * Long.BYTES;
 
-  final Line line;
   final Graph graph = new Graph();
   final References references;
   Message nextUnused;
@@ -47,8 +44,7 @@ public final class Message extends Bytes {
   private int used;
 
   Message(Line line) {
-    super(line.edge);
-    this.line = line;
+    super(line);
     this.references = new References(edge);
   }
 
@@ -86,8 +82,7 @@ public final class Message extends Bytes {
 
   /** The handle that a constructor's object is to have. */
   public Export newborn() {
-    edge.require(target != null);
-    edge.exports.claim((Export) target);
+    edge.require(target instanceof Export reserved && reserved.claim());
     return (Export) target;
   }
 
@@ -115,7 +110,7 @@ public final class Message extends Bytes {
   /** No less than the size that {@link #finish} gives it. It makes sure that the handles fit. */
   int sizeAtMost() {
     int values = position;
-    long handles = (long) references.count * References.BYTES_EACH + 2 * Integer.BYTES;
+    long handles = (long) references.count * References.BYTES_EACH + 2 * Long.BYTES;
     position = extend(handles);
     return values + (int) handles + Imports.MOST_RELEASES * RELEASE_BYTES;
   }
@@ -132,15 +127,15 @@ public final class Message extends Bytes {
       putInt(given);
     }
     int flags = (target == null ? 0 : HAS_TARGET) | (hasHandles ? HAS_HANDLES : 0);
-    setInt(0, position);
-    setInt(Integer.BYTES, method << METHOD_SHIFT | flags | kind);
+    setHeader(position, method << METHOD_SHIFT | flags | kind);
+    pad();
   }
 
   /** Takes the header and the handles of the bytes that have arrived, up to the limit. */
   void open() {
     used = limit;
-    position = Integer.BYTES;
-    int head = getInt();
+    position = HEADER;
+    int head = (int) (header() >>> Integer.SIZE);
     kind = head & KIND_MASK;
     method = head >>> METHOD_SHIFT;
     releases = 0;
@@ -154,6 +149,7 @@ public final class Message extends Bytes {
 
   private void openHandles() {
     final int values = position;
+    hasObjects = true;
     position = Math.max(values, limit - 2 * Integer.BYTES);
     int handles = getInt();
     releases = getInt();
@@ -169,18 +165,25 @@ public final class Message extends Bytes {
     limit = (int) start;
   }
 
-  /** A heap dump must not show what has merely passed through. */
   void clear() {
-    Arrays.fill(bytes, 0, Math.max(used, position), (byte) 0);
-    if (bytes.length > MOST_KEPT) {
-      bytes = new byte[Line.PIECE];
+    wipe(Math.max(used, position));
+    if (hasObjects) {
+      clearObjects();
     }
-    graph.clear();
-    references.clear();
     target = null;
     used = 0;
     position = 0;
     limit = 0;
+  }
+
+  private void clearObjects() {
+    if (bytes.length > MOST_KEPT) {
+      line.keep(bytes);
+      bytes = new byte[FIRST_SIZE];
+    }
+    graph.clear();
+    references.clear();
+    hasObjects = false;
     nesting = 0;
   }
 }

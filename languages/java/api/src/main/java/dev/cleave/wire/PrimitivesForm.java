@@ -1,6 +1,7 @@
 package dev.cleave.wire;
 
 import java.lang.reflect.Array;
+import java.util.Arrays;
 
 /** An array of primitives, which is copied in bulk. */
 final class PrimitivesForm extends Form {
@@ -41,9 +42,11 @@ final class PrimitivesForm extends Form {
   @Override
   Object read(Message in) {
     int length = in.getCount(width);
+    if (element == 'B') {
+      return Arrays.copyOfRange(in.bytes, in.consume(length), in.position);
+    }
     Object array = Array.newInstance(type.getComponentType(), length);
     switch (element) {
-      case 'B' -> System.arraycopy(in.bytes, in.consume(length), array, 0, length);
       case 'C' -> in.next(length, width).asCharBuffer().get((char[]) array);
       case 'S' -> in.next(length, width).asShortBuffer().get((short[]) array);
       case 'I' -> in.next(length, width).asIntBuffer().get((int[]) array);

@@ -23,6 +23,7 @@ public final class Slot {
   }
 
   public void write(Object value, Message out) {
+    out.hasObjects = true;
     if (value == null) {
       out.putChar((char) NULL);
       return;
@@ -61,6 +62,7 @@ public final class Slot {
   }
 
   public Object read(Message in) {
+    in.hasObjects = true;
     int tag = in.getChar();
     if (tag < FIRST_FORM) {
       return tag == NULL ? null : tag == AGAIN ? readAgain(in) : readHome(in);

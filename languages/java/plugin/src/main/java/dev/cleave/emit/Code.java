@@ -10,6 +10,7 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.commons.InstructionAdapter;
+import org.objectweb.asm.tree.ClassNode;
 
 /** The body of a generated method. */
 final class Code extends InstructionAdapter {
@@ -27,6 +28,11 @@ final class Code extends InstructionAdapter {
   static String descriptor(Object result, Object... parameters) {
     return Type.getMethodDescriptor(
         typeOf(result), Arrays.stream(parameters).map(Code::typeOf).toArray(Type[]::new));
+  }
+
+  static void implement(ClassNode node, Class<?> added) {
+    node.interfaces.add(Type.getInternalName(added));
+    node.signature = node.signature == null ? null : node.signature + Type.getDescriptor(added);
   }
 
   private static Type typeOf(Object type) {

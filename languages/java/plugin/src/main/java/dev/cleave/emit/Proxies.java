@@ -51,9 +51,7 @@ final class Proxies {
     code.putfield(node.name, FIELD, IMPORT);
     code.end(Type.VOID_TYPE);
 
-    node.interfaces.add(Type.getInternalName(Remote.class));
-    node.signature =
-        node.signature == null ? null : node.signature + Type.getDescriptor(Remote.class);
+    Code.implement(node, Remote.class);
     node.visitField(
         Opcodes.ACC_PRIVATE | Opcodes.ACC_FINAL | Opcodes.ACC_SYNTHETIC, FIELD, IMPORT, null, null);
     code = new Code(node, Code.HIDDEN | Opcodes.ACC_FINAL, "cleaveImport", "()" + IMPORT);

@@ -4,6 +4,7 @@ import dev.cleave.analysis.Crossing;
 import dev.cleave.program.Member;
 import dev.cleave.program.Unit;
 import dev.cleave.wire.Export;
+import dev.cleave.wire.Exported;
 import dev.cleave.wire.Message;
 import java.util.Arrays;
 import org.objectweb.asm.Opcodes;
@@ -77,6 +78,33 @@ final class Relays {
     } else {
       code.invokespecial(owner.name, method.name(), method.descriptor(), false);
     }
+  }
+
+  /** Gives the first class with a side a field for its object's handle. */
+  static void addExport(ClassNode node) {
+    String field = "cleave$export";
+    Code.implement(node, Exported.class);
+    node.visitField(
+        Opcodes.ACC_PRIVATE | Opcodes.ACC_TRANSIENT | Opcodes.ACC_SYNTHETIC,
+        field,
+        EXPORT.getDescriptor(),
+        null,
+        null);
+    Code code =
+        new Code(node, Code.HIDDEN | Opcodes.ACC_FINAL, "cleaveExport", Code.descriptor(EXPORT));
+    code.load(0, Code.OBJECT_TYPE);
+    code.getfield(node.name, field, EXPORT.getDescriptor());
+    code.end(EXPORT);
+    code =
+        new Code(
+            node,
+            Code.HIDDEN | Opcodes.ACC_FINAL,
+            "cleaveExport",
+            Code.descriptor(void.class, EXPORT));
+    code.load(0, Code.OBJECT_TYPE);
+    code.load(1, EXPORT);
+    code.putfield(node.name, field, EXPORT.getDescriptor());
+    code.end(Type.VOID_TYPE);
   }
 
   /**

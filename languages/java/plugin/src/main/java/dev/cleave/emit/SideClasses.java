@@ -34,6 +34,7 @@ public final class SideClasses {
   private final SortedMap<Unit, ClassNode> changed = new TreeMap<>();
   private final SortedMap<String, byte[]> files = new TreeMap<>();
   private final Set<Unit> withCodecs = new HashSet<>();
+  private final Set<Unit> withExports = new HashSet<>();
   private final Set<Unit> withTwins = new HashSet<>();
 
   private SideClasses(Analysis analysis, Side side, List<View> views) {
@@ -151,6 +152,13 @@ public final class SideClasses {
 
   private void addForm(View view, FormPlan form) {
     publish(form.shape);
+    if (form.kind == Kind.OBJECT && form.direction != view.incoming()) {
+      Unit root =
+          program.lineage(form.unit).stream().filter(this::isRoot).findFirst().orElseThrow();
+      if (withExports.add(root)) {
+        Relays.addExport(change(root));
+      }
+    }
     if (form.kind == Kind.INTERFACE && form.direction == view.incoming()) {
       emit(Proxies.ofInterface(view, form));
     }

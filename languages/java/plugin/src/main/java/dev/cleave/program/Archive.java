@@ -1,5 +1,6 @@
 package dev.cleave.program;
 
+import dev.cleave.host.Native;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +12,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
@@ -62,6 +64,14 @@ public record Archive(Path path, SortedMap<String, byte[]> files) {
   private void add(ZipOutputStream jar, String name) throws IOException {
     ZipEntry entry = new ZipEntry(name);
     entry.setTimeLocal(NO_TIME);
+    // Inflating it would take a third of a program's start-up.
+    if (name.equals(Native.LIBRARY)) {
+      CRC32 sum = new CRC32();
+      sum.update(files.get(name));
+      entry.setMethod(ZipEntry.STORED);
+      entry.setSize(files.get(name).length);
+      entry.setCrc(sum.getValue());
+    }
     jar.putNextEntry(entry);
     jar.write(files.get(name));
   }
