@@ -31,6 +31,7 @@ PALDB_KEYS = 200_000
 PAGERANK_ITERATIONS = 4
 # Enough to fill the heap several times, so that every sample has its share of collections.
 COLLECT_ROUNDS = 50_000
+CREATED = 1_000_000
 
 
 @contextmanager
@@ -74,6 +75,15 @@ def crossing(method: str, session: Session) -> list[Pair]:
     with partitioned(MICRO, session) as java, started(session.build(CLEAVE, "calls")) as c:
         ours = warmed_up(java, f"jmh-{method}")
         return compare(session.pairs, ours, (c, "reply"), same_work=False)
+
+
+def creation(session: Session) -> list[Pair]:
+    def sample(worker: Worker, case: str) -> float:
+        return worker.sample(case, CREATED, warm_up=CREATED // 100)[0]
+
+    with partitioned(MICRO, session) as java, started(session.build(CLEAVE, "calls")) as c:
+        ours, theirs = partial(sample, *warmed_up(java, "jmh-create")), partial(sample, c, "reply")
+        return interleave(session.pairs // 2 + 2, ours, theirs)
 
 
 def records(session: Session) -> list[Pair]:
@@ -121,7 +131,6 @@ def scimark(kernel: str, session: Session) -> list[Pair]:
 
 CROSSINGS = (
     ("call", "call", "call and reply", times(2)),
-    ("create", "create", "create and drop an object", times(3)),
     ("callback", "callback", "call with one callback", None),
     ("string", "string", "call with a string of 64 B", None),
     ("bytes-1024", "kibibyte", "call with 1 KiB", None),
@@ -140,6 +149,7 @@ ROWS = [
         Row(f"java-{name}", f"Java: {title}", "call in C", target, partial(crossing, method))
         for name, method, title, target in CROSSINGS
     ),
+    Row("java-create", "Java: create and drop an object", "call in C", times(3), creation),
     Row("java-records", "Java: call with 1,000 records", "`ObjectOutputStream`", None, records),
     Row("java-start-up", "Java: start, one object and exit", "plain JVM", None, start_up),
     *(

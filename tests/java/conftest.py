@@ -8,7 +8,7 @@ heap = "64 MiB"
 OPEN = """
 [enclave.trusted]
 executors = 2
-allow = ["descriptors", "files"]
+allow = ["descriptors", "files", "polling", "sockets"]
 write = ["host"]
 """
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from java_support import Project
 
-from support import diagnostics, report, succeed
+from support import diagnostics, report, run, succeed
 
 
 def entries_of(jar):
@@ -102,3 +102,34 @@ def test_a_plain_jar_has_no_report(cleave, tmp_path):
     result = cleave("report", tmp_path / "plain.jar")
     assert result.returncode == 1
     assert "has no enclaves" in result.stderr
+
+
+def test_annotated_dependencies_are_merged_and_other_subclasses_refused(tmp_path):
+    """The program is in a jar of its own, which the project depends on."""
+    library = Project.copy("crossing", tmp_path / "library")
+    succeed(library.attempt("-Dcleave.skip"))
+    project = Project(tmp_path, "crossing")
+    pom = (library.folder / "pom.xml").read_text()
+
+    def depend_on(*jars):
+        listed = "".join(
+            f"<dependency><groupId>x</groupId><artifactId>j{number}</artifactId>"
+            f"<version>1</version><scope>system</scope><systemPath>{jar}</systemPath></dependency>"
+            for number, jar in enumerate(jars)
+        )
+        (tmp_path / "pom.xml").write_text(
+            pom.replace("</dependencies>", listed + "</dependencies>")
+        )
+        return project.attempt()
+
+    succeed(depend_on(library.jar))
+    assert succeed(project.partitioned("calls")).stdout == library.plain("calls").stdout
+    assert not (tmp_path / "target/lib").exists()
+
+    source = tmp_path / "Stray.java"
+    source.write_text(
+        "package crossing; class Stray extends Calls.Square { Stray() { super(1); } }"
+    )
+    succeed(run("javac", "-cp", library.jar, "-d", tmp_path / "stray", source))
+    succeed(run("jar", "cf", tmp_path / "stray.jar", "-C", tmp_path / "stray", "."))
+    assert "would be shipped as it is" in depend_on(library.jar, tmp_path / "stray.jar").stdout

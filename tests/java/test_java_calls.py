@@ -24,6 +24,12 @@ def test_it_runs_on_the_model_of_sgx(tmp_path):
     assert result.stdout == project.plain("callbacks").stdout
 
 
+@pytest.mark.parametrize("kibibytes", [256, 300, 512, 777])
+@pytest.mark.parametrize("mode", ["-Xmixed", "-Xint"])
+def test_endless_calls_overflow_the_stack_as_usual(small, kibibytes, mode):
+    small.agreed("out-of-stack", str(kibibytes << 10), jvm=("java", mode))
+
+
 def test_only_the_class_of_an_exception_leaves(roomy):
     plain = roomy.plain("hidden-failures")
     assert plain.stdout.count(SECRET) >= 5

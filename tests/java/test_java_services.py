@@ -25,7 +25,10 @@ def test_a_secret_is_sealed_in_one_run_and_unsealed_in_the_next(small, tmp_path)
 def test_evidence_verifies_against_the_jars_measurement(small, cleave, tmp_path):
     evidence, policy, data = tmp_path / "evidence", tmp_path / "policy.toml", "ab" * 32
     succeed(small.partitioned("evidence", data, evidence))
-    policy.write_text(LAX + succeed(cleave("measure", small.jar)).stdout)
+    other, trusted = succeed(cleave("measure", small.jar)).stdout.split("\n\n")
+    policy.write_text(LAX + other)
+    assert cleave("verify", "--policy", policy, "--data", data, evidence).returncode == 1
+    policy.write_text(LAX + trusted)
     succeed(cleave("verify", "--policy", policy, "--data", data, evidence))
     assert cleave("verify", "--policy", policy, "--data", "cd" * 32, evidence).returncode == 1
 
@@ -38,9 +41,13 @@ def test_secure_random_reads_the_enclaves_own_device(small):
     assert results[0].stderr == ""
 
 
-@pytest.mark.parametrize("scenario", ["encrypt", "reflection"])
+@pytest.mark.parametrize("scenario", ["encrypt", "library", "reflection"])
 def test_the_jdk_works_inside(small, scenario):
     small.agreed(scenario)
+
+
+def test_a_socket_works_where_it_is_allowed(roomy):
+    assert roomy.agreed("socket") == "answer: 21\n"
 
 
 def test_printing_needs_a_permission(small, roomy):
@@ -74,7 +81,7 @@ def test_a_mapped_file_stays_in_step_with_its_reads_and_writes(roomy, tmp_path):
     plain = succeed(roomy.plain("map", "host/plain")).stdout
     for path in ("host/mapped", "sealed-mapped"):
         result = roomy.partitioned("map", path, env={"XDG_DATA_HOME": str(tmp_path)})
-        assert succeed(result).stdout == plain == "seen: [11, 22, 33, 55]\n"
+        assert succeed(result).stdout == plain == "seen: [11, 22, 33, 55, 0, 0]\n"
     mapped = (roomy.folder / "host/mapped").read_bytes()
     assert mapped == (roomy.folder / "host/plain").read_bytes()
     assert struct.unpack_from(">q", mapped, 100) == (66,)

@@ -57,11 +57,14 @@ static int start_java(void **isolate, void **thread) {
     abort();
   }
   size_t live = (reserved - constants) / 4 * 3;
-  char most[32], young[32];
+  char most[32], young[32], direct[64];
   snprintf(most, sizeof most, "-Xmx%zu", live);
   snprintf(young, sizeof young, "-Xmn%zu", live / 4);
-  char *arguments[] = {"", most, young};
-  struct isolate_options options = {4, reserved, .count = 3, .arguments = arguments};
+  snprintf(direct, sizeof direct, "-XX:MaxDirectMemorySize=%zu", reserved / 4);
+  char *arguments[] = {"", most, young, direct};
+  /* An image that has no direct buffers does not know the last. */
+  struct isolate_options options = {4, reserved, .count = 4, .arguments = arguments,
+                                    .ignores_unknown = true};
   int error = graal_create_isolate(&options, isolate, thread);
   if (error == LACKS_CPU_FEATURES)
     cleave_java_explain("Java needs a processor with AVX2 and AES");

@@ -1,5 +1,6 @@
 /* The native methods of dev.cleave.host.Native: each thread's lines to the enclaves. This is the
  * only file here that is linked into the host. */
+#define _GNU_SOURCE
 #include <jni.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -67,6 +68,16 @@ JNIEXPORT void Java_dev_cleave_host_Native_prepare(JNIEnv *java, jclass class) {
   if (pthread_key_create(&farewell, close_lines) != 0)
     (*java)->FatalError(java, "cleave: the C library has no thread-specific key left");
   cleave_host_attend_threads(attend);
+}
+
+JNIEXPORT jlong Java_dev_cleave_host_Native_stackLeft(JNIEnv *java, jclass class) {
+  static _Thread_local void *lowest;
+  pthread_attr_t thread;
+  if (!lowest && pthread_getattr_np(pthread_self(), &thread) == 0) {
+    pthread_attr_getstack(&thread, &lowest, &(size_t){0});
+    pthread_attr_destroy(&thread);
+  }
+  return (jlong)((uintptr_t)&thread - (uintptr_t)lowest);
 }
 
 JNIEXPORT jlong Java_dev_cleave_host_Native_addressOf(JNIEnv *java, jclass class, jobject buffer) {

@@ -2,6 +2,8 @@
  * file, and is kept in step with what this enclave reads and writes by other means. Its changes
  * reach the file before those reads, and at `force`, `close`, unmapping and exit. */
 #define _GNU_SOURCE
+#include "mappings.h"
+
 #include "guest.h"
 
 #include <errno.h>
@@ -11,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -42,16 +43,6 @@ static struct mapping *_Atomic mappings;
 static _Atomic size_t writable;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-typeof(read) __real_read;
-typeof(readv) __real_readv;
-typeof(pread) __real_pread;
-typeof(write) __real_write;
-typeof(writev) __real_writev;
-typeof(pwrite) __real_pwrite;
-typeof(close) __real_close;
-typeof(fsync) __real_fsync;
-typeof(fdatasync) __real_fdatasync;
-
 static off_t least(off_t a, off_t b) { return a < b ? a : b; }
 
 static struct range within(const struct mapping *it, struct range range) {
@@ -63,15 +54,25 @@ static bool is_of(const struct mapping *it, const struct stat *file) {
   return !it->is_private && it->device == file->st_dev && it->inode == file->st_ino;
 }
 
-/* What lies past the end of the file stays as it is. */
+/* Takes over only what has changed in the file, since another thread may be writing the rest. */
+static void merge(struct mapping *it, size_t at, const char *fresh, size_t size) {
+  if (memcmp(it->saved + at, fresh, size) != 0)
+    for (size_t i = 0; i < size; i++)
+      if (it->saved[at + i] != fresh[i])
+        it->bytes[at + i] = it->saved[at + i] = fresh[i];
+}
+
 static bool load(struct mapping *it, int descriptor, struct range range) {
-  range = within(it, range);
+  char fresh[16 * PAGE];
   for (ssize_t size = 1; range.start < range.end && size > 0; range.start += size) {
     size_t at = (size_t)(range.start - it->start);
     /* In parts, since the host holds each in a buffer of its own. */
-    size_t part = (size_t)least(range.end - range.start, 1 << 20);
-    if ((size = __real_pread(descriptor, it->bytes + at, part, range.start)) < 0)
+    size_t part = (size_t)least(range.end - range.start, sizeof fresh);
+    if ((size = __real_pread(descriptor, it->saved ? fresh : it->bytes + at, part, range.start)) <
+        0)
       return false;
+    if (it->saved)
+      merge(it, at, fresh, (size_t)size);
   }
   return true;
 }
@@ -108,8 +109,7 @@ static struct range touched(int descriptor, off_t offset, size_t size) {
   return (struct range){start, start + least((off_t)(size & INT64_MAX), INT64_MAX - start)};
 }
 
-/* Brings the file up to date, before a call that uses it. */
-static bool settle(int descriptor, off_t offset, size_t size) {
+bool cleave_java_settle(int descriptor, off_t offset, size_t size) {
   struct stat file;
   bool is_done = true;
   if (!writable || fstat(descriptor, &file) != 0)
@@ -122,8 +122,8 @@ static bool settle(int descriptor, off_t offset, size_t size) {
   return is_done;
 }
 
-/* Shows the mappings what has just been written: at `offset`, or else up to the descriptor's. */
-static ssize_t follow(int descriptor, off_t offset, const struct iovec *parts, ssize_t written) {
+ssize_t cleave_java_follow(int descriptor, off_t offset, const struct iovec *parts,
+                           ssize_t written) {
   struct stat file;
   if (!mappings || written <= 0 || fstat(descriptor, &file) != 0)
     return written;
@@ -225,12 +225,9 @@ static bool hold(struct mapping *it, int descriptor) {
 
 static bool prepare(struct mapping *it, int descriptor, const struct stat *file, struct range range,
                     bool writes) {
-  /* One that can be written is ahead of its file already. */
-  if (it->saved)
-    return true;
   if (!load(it, descriptor, range))
     return false;
-  if (writes)
+  if (writes && !it->saved)
     return !overlaps_another(it, file) && hold(it, descriptor) && make_writable(it);
   return it->is_private || it->descriptor >= 0 || hold(it, descriptor);
 }
@@ -238,7 +235,7 @@ static bool prepare(struct mapping *it, int descriptor, const struct stat *file,
 void *__wrap_mmap(void *place, size_t size, int protection, int flags, int descriptor,
                   off_t offset) {
   struct stat file;
-  if (!settle(descriptor, offset, size) || fstat(descriptor, &file) != 0)
+  if (!cleave_java_settle(descriptor, offset, size) || fstat(descriptor, &file) != 0)
     return MAP_FAILED;
   struct mapping wanted = {.device = file.st_dev,
                            .inode = file.st_ino,
@@ -298,51 +295,4 @@ void cleave_flush_guest(void) {
   for (struct mapping *it = mappings; it; it = it->next)
     save_or_stop(it);
   pthread_mutex_unlock(&lock);
-}
-
-static bool settle_all(int descriptor) { return settle(descriptor, 0, INT64_MAX); }
-
-ssize_t __wrap_read(int descriptor, void *to, size_t size) {
-  return settle(descriptor, -1, size) ? __real_read(descriptor, to, size) : -1;
-}
-
-ssize_t __wrap_pread(int descriptor, void *to, size_t size, off_t offset) {
-  return settle(descriptor, offset, size) ? __real_pread(descriptor, to, size, offset) : -1;
-}
-
-ssize_t __wrap_readv(int descriptor, const struct iovec *parts, int count) {
-  return settle_all(descriptor) ? __real_readv(descriptor, parts, count) : -1;
-}
-
-ssize_t __wrap_write(int descriptor, const void *from, size_t size) {
-  struct iovec part = {(void *)from, size};
-  return follow(descriptor, -1, &part, __real_write(descriptor, from, size));
-}
-
-ssize_t __wrap_pwrite(int descriptor, const void *from, size_t size, off_t offset) {
-  struct iovec part = {(void *)from, size};
-  return follow(descriptor, offset, &part, __real_pwrite(descriptor, from, size, offset));
-}
-
-ssize_t __wrap_writev(int descriptor, const struct iovec *parts, int count) {
-  return follow(descriptor, -1, parts, __real_writev(descriptor, parts, count));
-}
-
-/* The JDK then copies by reading and writing, which also works for sealed files. */
-ssize_t __wrap_sendfile(int to, int from, off_t *offset, size_t size) {
-  errno = EINVAL;
-  return -1;
-}
-
-int __wrap_fsync(int descriptor) { return settle_all(descriptor) ? __real_fsync(descriptor) : -1; }
-
-int __wrap_fdatasync(int descriptor) {
-  return settle_all(descriptor) ? __real_fdatasync(descriptor) : -1;
-}
-
-int __wrap_close(int descriptor) {
-  bool is_settled = settle_all(descriptor);
-  int error = errno, result = __real_close(descriptor);
-  errno = is_settled ? errno : error;
-  return is_settled ? result : -1;
 }

@@ -159,6 +159,18 @@ final class Failures {
     show("afterwards", till.attempt(() -> "fine"));
   }
 
+  /** The host's stack ends long before the limit on nested calls. */
+  static void runOutOfStack(int bytes) throws InterruptedException {
+    Runnable task =
+        () -> {
+          show("endless", failureOf(Failures::bounceForEver).getClass().getName());
+          show("afterwards", Till.bounce(() -> {}));
+        };
+    Thread thread = new Thread(null, task, "small", bytes);
+    thread.start();
+    thread.join();
+  }
+
   static void runHidden() throws InterruptedException {
     Till till = new Till("2retnuh");
     for (int way : List.of(1, 2, 3, 4, 5)) {

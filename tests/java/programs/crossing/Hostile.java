@@ -81,7 +81,7 @@ final class Hostile {
       case "invalid-record" -> literal(message, Long.MIN_VALUE);
       case "too-deep" -> {
         list(message, 1);
-        for (int i = 0; i < 1_000_000; i++) {
+        for (int i = 0; i < 10_000; i++) {
           message.putChar((char) (FIRST_FORM + 1));
         }
       }

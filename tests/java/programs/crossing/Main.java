@@ -30,6 +30,7 @@ public final class Main {
       case "random-graphs" -> Values.runRandomGraphs();
       case "refused-values" -> Values.runRefused();
       case "failures" -> Failures.run();
+      case "out-of-stack" -> Failures.runOutOfStack(Integer.parseInt(arguments[1]));
       case "hidden-failures" -> Failures.runHidden();
       case "dropped" -> Lifetimes.dropLargeObjects(Integer.parseInt(arguments[1]));
       case "dropped-by-enclave" -> Lifetimes.dropHostObjects();

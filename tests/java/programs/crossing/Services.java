@@ -5,6 +5,7 @@ import static crossing.Main.show;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.cleave.Attestation;
@@ -13,6 +14,9 @@ import dev.cleave.Sealing;
 import dev.cleave.Trusted;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
@@ -25,6 +29,7 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
@@ -135,9 +140,30 @@ final class Services {
       }
       lasting.putLong(19_000, 55);
       seen.add(ByteBuffer.wrap(Files.readAllBytes(file)).getLong(19_000));
+      Path other = file.resolveSibling(file.getFileName() + "-again");
+      for (int round = 0; round < 2; round++) {
+        try (FileChannel channel =
+            FileChannel.open(other, CREATE, READ, WRITE, TRUNCATE_EXISTING)) {
+          MappedByteBuffer fresh = channel.map(MapMode.READ_WRITE, 0, 100);
+          seen.add(fresh.getLong(8));
+          fresh.putLong(8, 77);
+        }
+      }
       // Only the end of the program writes this back.
       lasting.putLong(100, 66);
       return seen;
+    }
+  }
+
+  private static void serveOnce() throws Exception {
+    try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      FutureTask<Integer> answer = new FutureTask<>(() -> ClassLibrary.ask(server.getLocalPort()));
+      new Thread(answer).start();
+      server.setSoTimeout(20_000);
+      try (Socket client = server.accept()) {
+        client.getOutputStream().write(client.getInputStream().read() + 1);
+      }
+      show("answer", answer.get());
     }
   }
 
@@ -156,6 +182,8 @@ final class Services {
       case "evidence" -> Files.write(path, Keeper.evidence(HexFormat.of().parseHex(arguments[1])));
       case "random" -> show("random", Keeper.random());
       case "encrypt" -> show("encrypted", Keeper.encrypt());
+      case "library" -> ClassLibrary.use().forEach(it -> show("library", it));
+      case "socket" -> serveOnce();
       case "print" -> Keeper.print();
       case "exit" -> Keeper.exit();
       case "append" -> {

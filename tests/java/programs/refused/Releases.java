@@ -17,6 +17,14 @@ final class Releases {
     T peek();
   }
 
+  static class Hooked extends Exception {
+    Consumer<Long> hook;
+  }
+
+  interface Task {
+    void run() throws Hooked;
+  }
+
   @Untrusted
   static class Log {
     Log(String title) {} // error: is passed String by
@@ -70,6 +78,8 @@ final class Releases {
 
     void post(Envelope envelope) {} // error: lets String out
 
+    void attempt(Task task) {} // error: lets Long out
+
     void visit(Consumer<Vault> visitor, Supplier<String> source) {}
 
     Supplier<byte[]> later() { // error: lets byte[] out
@@ -107,6 +117,7 @@ final class Releases {
     vault.each(null);
     vault.post(null);
     vault.visit(null, null);
+    vault.attempt(() -> {});
     vault.later();
     vault.prove();
     new Deeper().total();

@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 /** The host's side of the boundary of one enclave. */
 public abstract class HostEdge extends Edge {
   private static final int MOST_ENCLAVES = 255;
+  private static final long NANOSECONDS_BETWEEN_CHECKS = 100_000;
   private static final int FAILURE_STATUS = 125;
   private static final AtomicReferenceArray<HostEdge> ALL =
       new AtomicReferenceArray<>(MOST_ENCLAVES);
@@ -14,6 +15,9 @@ public abstract class HostEdge extends Edge {
   private final int number;
   private final ThreadLocal<Line> lines = new ThreadLocal<>();
 
+  private volatile long nextCheck = System.nanoTime();
+
+  /** Of the heap, since the enclave was last asked to collect. */
   private long leastUse;
 
   protected HostEdge(int number, String enclave, int forms, int slots, String failures) {
@@ -39,15 +43,17 @@ public abstract class HostEdge extends Edge {
   /** An enclave with room to spare does not collect, and its dead proxies may hold much here. */
   @Override
   protected final void checkPressure(Line line) {
-    if (hasFilledUp()) {
+    if (System.nanoTime() - nextCheck > 0 && hasFilledUp()) {
       line.collectOtherSide();
     }
   }
 
   private synchronized boolean hasFilledUp() {
+    nextCheck = System.nanoTime() + NANOSECONDS_BETWEEN_CHECKS;
     Runtime runtime = Runtime.getRuntime();
     long use = runtime.totalMemory() - runtime.freeMemory();
-    boolean hasFilledUp = use - leastUse > (runtime.maxMemory() - leastUse) / 8;
+    long most = runtime.maxMemory();
+    boolean hasFilledUp = use > most / 2 && use - leastUse > (most - leastUse) / 4;
     leastUse = hasFilledUp ? use : Math.min(leastUse, use);
     return hasFilledUp;
   }

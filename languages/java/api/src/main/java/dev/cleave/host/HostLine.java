@@ -12,6 +12,9 @@ final class HostLine extends Line {
   /** Up to this size, a loop is quicker than a copy in bulk. */
   private static final int SHORT = 64;
 
+  /** The JVM keeps about 100 KiB to itself, and sending an exception may load classes. */
+  private static final int LEAST_STACK = 160 << 10;
+
   private static final byte[] ZEROS = new byte[PIECE];
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -35,6 +38,9 @@ final class HostLine extends Line {
   protected void call(Message message) {
     if (depth == 0) {
       forgetFailure();
+    } else if (Native.stackLeft() < LEAST_STACK) {
+      // Now, since in the midst of a crossing it would end the program.
+      throw new StackOverflowError();
     }
     if (!isVirtual || isPinned) {
       super.call(message);

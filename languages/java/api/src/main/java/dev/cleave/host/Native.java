@@ -64,6 +64,9 @@ public final class Native {
 
   private static native void prepare();
 
+  /** In bytes. */
+  static native long stackLeft();
+
   static native long addressOf(ByteBuffer direct);
 
   static native int transfer(int enclave, long window, int size, boolean isScalar, boolean awaits);

@@ -50,7 +50,7 @@ public abstract class Edge {
 
   protected abstract Object newProxy(int form, Arrival arrival);
 
-  /** This side has collected its garbage. It may want to {@link Line#collectOtherSide} now. */
+  /** This side is sending objects. It may want to {@link Line#collectOtherSide} now. */
   protected void checkPressure(Line line) {}
 
   /** Adds the next slot. Each character of {@code forms} is the number of one that it takes. */

@@ -34,6 +34,12 @@ public abstract class Line {
   /** It is between two turns, and so can make no request. */
   private boolean isBusy;
 
+  /** Why the two sides no longer agree on which request a reply is for, or null. */
+  private Throwable breakage;
+
+  /** An object has left by reference since the last message. */
+  boolean hasExported;
+
   protected Line(Edge edge) {
     this.edge = edge;
   }
@@ -77,7 +83,7 @@ public abstract class Line {
     int kind = Message.COLLECT;
     for (int releases = Imports.MOST_RELEASES; releases == Imports.MOST_RELEASES; ) {
       Message message = begin(kind, edge.runtimeMethod());
-      call(message);
+      converse(message);
       releases = message.releases;
       message.end();
       kind = Message.RELEASE;
@@ -124,6 +130,11 @@ public abstract class Line {
     if (depth >= DEEPEST) {
       throw new StackOverflowError("more than 1,000 calls across a boundary lie within each other");
     }
+    converse(message);
+  }
+
+  /** The runtime's own requests are within a call already, and must work at any depth. */
+  private void converse(Message message) {
     final int method = message.method;
     prepare(message);
     depth++;
@@ -134,7 +145,8 @@ public abstract class Line {
         receive(message, send(message));
       }
     } catch (Throwable cause) {
-      // The two sides would no longer agree on which request a reply is for.
+      // Noted first, since there may be too little stack even to end the program.
+      breakage = cause;
       throw edge.fail(cause);
     }
     depth--;
@@ -209,13 +221,16 @@ public abstract class Line {
   private void prepare(Message message) {
     if (edge.hasCollected()) {
       edge.imports.sweepSome();
+    }
+    if (hasExported) {
+      hasExported = false;
       edge.checkPressure(this);
     }
     int size = message.hasObjects ? message.sizeAtMost() : 0;
     if (size > Message.UNANNOUNCED) {
       Message notice = begin(Message.MAKE_ROOM, edge.runtimeMethod());
       notice.putInt(size);
-      call(notice);
+      converse(notice);
       notice.end();
     }
   }
@@ -236,6 +251,9 @@ public abstract class Line {
 
   /** Returns the size of the first piece that comes back. */
   private int send(Message message) {
+    if (breakage != null) {
+      throw edge.fail(breakage);
+    }
     isBusy = true;
     message.finish();
     int at = 0;

@@ -83,6 +83,7 @@ public final class Message extends Bytes {
   /** The handle that a constructor's object is to have. */
   public Export newborn() {
     edge.require(target instanceof Export reserved && reserved.claim());
+    line.hasExported = true;
     return (Export) target;
   }
 

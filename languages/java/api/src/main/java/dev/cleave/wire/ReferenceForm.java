@@ -22,6 +22,7 @@ final class ReferenceForm extends Form {
 
   @Override
   void write(Object value, Message out) {
+    out.line.hasExported = true;
     out.references.add(value, number);
   }
 

@@ -39,7 +39,7 @@ public final class Analysis {
     this.host = new Reach(program, Side.HOST);
 
     Placement placement = new Placement(this);
-    program.ownClasses().forEach(placement::checkDeclaration);
+    placement.checkDeclarations();
     enclaves().forEach(side -> boundaries.add(new Boundary(this, side)));
     rootHost(mainClass);
     for (int before = -1, now = 0; now != before; now = grow()) {

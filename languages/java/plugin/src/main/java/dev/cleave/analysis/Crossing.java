@@ -42,6 +42,10 @@ public final class Crossing {
     return direction == Direction.IN ? List.of(result) : parameters;
   }
 
+  List<Value> inflow() {
+    return direction == Direction.IN ? parameters : List.of(result);
+  }
+
   @Override
   public String toString() {
     return face == null ? method.toString() : method + " of " + face.shape;

@@ -22,7 +22,19 @@ final class Placement {
     this.sources = analysis.sources;
   }
 
-  void checkDeclaration(Unit unit) {
+  void checkDeclarations() {
+    program.ownClasses().forEach(this::checkDeclaration);
+    for (Unit unit : program.strays().toList()) {
+      refuse(
+          unit,
+          "is "
+              + program.side(unit)
+              + ", but its jar has no annotation, and would be shipped as it is",
+          "annotate it as its superclass is");
+    }
+  }
+
+  private void checkDeclaration(Unit unit) {
     Side side = program.side(unit);
     Side inherited = program.superclass(unit).map(program::side).orElse(Side.NEUTRAL);
     if (program.declaredSides(unit).size() > 1) {

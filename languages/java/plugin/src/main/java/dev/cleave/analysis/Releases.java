@@ -26,8 +26,8 @@ public final class Releases {
   /** As {@code cleave report} has it. */
   public record Entry(String function, int id, Place place, List<String> returns) {}
 
-  /** {@code kind} is the types that leave. */
-  public record Release(String function, String kind, int site, Place place) {}
+  /** {@code kind} is the types that cross. */
+  public record Flow(String function, String kind, int site, Place place) {}
 
   private final Analysis analysis;
   private final Program program;
@@ -80,8 +80,7 @@ public final class Releases {
               : "if the host may learn that, add @Declassify; if not, pass nothing, or trusted"
                   + " objects");
     }
-    Stream<SlotPlan> slots = Stream.concat(slotsOf(crossing), Stream.of(crossing.failures));
-    for (FormPlan form : formsWithin(slots, true)) {
+    for (FormPlan form : formsWithin(slotsOf(crossing), true)) {
       for (Crossing inner : form.methods) {
         if (carriesData(inner) && !isDeclassified(inner.method)) {
           analysis.diagnostics.error(
@@ -147,8 +146,8 @@ public final class Releases {
   }
 
   private static Stream<SlotPlan> slotsOf(Crossing crossing) {
-    return Stream.concat(crossing.parameters.stream(), Stream.of(crossing.result))
-        .map(Value::slot)
+    Stream<Value> values = Stream.concat(crossing.parameters.stream(), Stream.of(crossing.result));
+    return Stream.concat(values.map(Value::slot), Stream.of(crossing.failures))
         .filter(Objects::nonNull);
   }
 
@@ -194,21 +193,35 @@ public final class Releases {
     return entries;
   }
 
+  /** What the host chooses: the arguments of entries, and the results of callbacks. */
+  public List<Flow> inputs() {
+    List<Flow> inputs = new ArrayList<>();
+    for (Crossing crossing : boundary.crossings()) {
+      List<String> types = describe(crossing.inflow());
+      if (!types.isEmpty()) {
+        inputs.add(
+            new Flow(
+                crossing.toString(), String.join(", ", types), crossing.number, crossing.place));
+      }
+    }
+    return inputs;
+  }
+
   /** Every place where data leaves. */
-  public List<Release> releases() {
-    List<Release> releases = new ArrayList<>();
+  public List<Flow> releases() {
+    List<Flow> releases = new ArrayList<>();
     for (Crossing crossing : boundary.crossings()) {
       if (carriesData(crossing)) {
         String kind = String.join(", ", describe(crossing.outflow()));
-        releases.add(new Release(crossing.toString(), kind, crossing.number, crossing.place));
+        releases.add(new Flow(crossing.toString(), kind, crossing.number, crossing.place));
       }
     }
     for (FormPlan form : publicFailures(boundary.forms().stream())) {
       String kind = "the message, trace and fields of " + withFields(form);
-      releases.add(new Release(form.unit.toString(), kind, 0, analysis.sources.of(form.unit)));
+      releases.add(new Flow(form.unit.toString(), kind, 0, analysis.sources.of(form.unit)));
     }
     for (Site site : evidence()) {
-      releases.add(new Release(site.method().toString(), "evidence", 0, analysis.sources.of(site)));
+      releases.add(new Flow(site.method().toString(), "evidence", 0, analysis.sources.of(site)));
     }
     return releases;
   }

@@ -5,7 +5,6 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import dev.cleave.analysis.Analysis;
 import dev.cleave.analysis.Boundary;
-import dev.cleave.analysis.Place;
 import dev.cleave.analysis.Releases;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,68 +29,35 @@ final class Library {
   /** In the order of their numbers. docs/interfaces.md defines the plan. */
   void add(Boundary boundary, Path object) {
     Releases releases = new Releases(analysis, boundary);
-    JsonArray entries = new JsonArray();
-    for (Releases.Entry entry : releases.entries()) {
-      entries.add(
-          at(
-              entry.place(),
-              Map.of(
-                  "function",
-                  entry.function(),
-                  "id",
-                  entry.id(),
-                  "once",
-                  false,
-                  "opened_at",
-                  List.of(),
-                  "returns",
-                  entry.returns())));
+    JsonObject enclave = new JsonObject();
+    enclave.addProperty("color", boundary.side.enclave());
+    enclave.addProperty("has_threads", true);
+    enclave.add(
+        "entries", listed(releases.entries(), Map.of("once", false, "opened_at", List.of())));
+    enclave.add("inputs", listed(releases.inputs(), Map.of()));
+    enclave.add(
+        "releases",
+        listed(releases.releases(), Map.of("to", List.of("host"), "guards", List.of())));
+    enclave.addProperty("object", object.toString());
+    JsonArray link = new JsonArray();
+    link.add("@" + toolchain.folder().resolve("link.args"));
+    for (String file : List.of("enclave.o", "libjdk.a", "libz.a")) {
+      link.add(toolchain.folder().resolve(file).toString());
     }
-    JsonArray released = new JsonArray();
-    for (Releases.Release release : releases.releases()) {
-      released.add(
-          at(
-              release.place(),
-              Map.of(
-                  "function",
-                  release.function(),
-                  "kind",
-                  release.kind(),
-                  "site",
-                  release.site(),
-                  "to",
-                  List.of("host"),
-                  "guards",
-                  List.of())));
-    }
-    Path tools = toolchain.folder();
-    List<String> link =
-        List.of(
-            "@" + tools.resolve("link.args"),
-            tools.resolve("enclave.o").toString(),
-            tools.resolve("libjdk.a").toString(),
-            tools.resolve("libz.a").toString());
-    enclaves.add(
-        gson.toJsonTree(
-            Map.of(
-                "color",
-                boundary.side.enclave(),
-                "has_threads",
-                true,
-                "entries",
-                entries,
-                "releases",
-                released,
-                "object",
-                object.toString(),
-                "link",
-                link)));
+    enclave.add("link", link);
+    enclaves.add(enclave);
   }
 
-  private JsonObject at(Place place, Map<String, Object> facts) {
-    JsonObject object = gson.toJsonTree(place).getAsJsonObject();
-    facts.forEach((key, value) -> object.add(key, gson.toJsonTree(value)));
-    return object;
+  /** Each with the parts of its place, and the facts that hold of all. */
+  private JsonArray listed(List<? extends Record> items, Map<String, Object> common) {
+    JsonArray all = new JsonArray();
+    for (Record item : items) {
+      JsonObject object = gson.toJsonTree(item).getAsJsonObject();
+      object.remove("place").getAsJsonObject().asMap().forEach(object::add);
+      common.forEach((key, value) -> object.add(key, gson.toJsonTree(value)));
+      all.add(object);
+    }
+    return all;
   }
 
   /** It runs in the project's folder, where cleave.toml is. */

@@ -30,7 +30,7 @@ import org.objectweb.asm.MethodTooLargeException;
 @Mojo(
     name = "partition",
     defaultPhase = LifecyclePhase.PACKAGE,
-    requiresDependencyResolution = ResolutionScope.RUNTIME,
+    requiresDependencyResolution = ResolutionScope.COMPILE_PLUS_RUNTIME,
     threadSafe = true)
 public final class PartitionMojo extends AbstractMojo {
   @Parameter(defaultValue = "${project}", readonly = true)
@@ -124,7 +124,10 @@ public final class PartitionMojo extends AbstractMojo {
   private void partition(Path plain, Path work, Path jar) throws BuildFailure, IOException {
     List<Path> classPath = new ArrayList<>(List.of(plain));
     for (Artifact dependency : project.getArtifacts()) {
-      if (dependency.getArtifactHandler().isAddedToClasspath() && !isRuntime(dependency)) {
+      boolean isShipped = !Artifact.SCOPE_PROVIDED.equals(dependency.getScope());
+      if (isShipped
+          && dependency.getArtifactHandler().isAddedToClasspath()
+          && !isRuntime(dependency)) {
         classPath.add(dependency.getFile().toPath());
       }
     }

@@ -85,6 +85,17 @@ public final class Program {
     return units.values().stream().filter(unit -> unit.origin == Origin.PROGRAM);
   }
 
+  /** The classes of libraries that extend one with a side, and so would have one themselves. */
+  public Stream<Unit> strays() {
+    return units.values().stream()
+        .filter(unit -> unit.origin == Origin.LIBRARY)
+        .filter(
+            unit ->
+                superclass(unit)
+                    .filter(it -> it.origin == Origin.PROGRAM && !side(it).isNeutral())
+                    .isPresent());
+  }
+
   /** Libraries often refer to classes that are not there. */
   public Optional<Unit> find(String name) {
     Unit unit = units.get(name);

@@ -94,6 +94,10 @@ public final class Unit implements Comparable<Unit> {
 
   /** The class whose object or method each of its own objects belongs to, if any. */
   Optional<String> enclosing() {
+    // javac keeps the tables of enum switches in one, for all the classes of a file.
+    if (has(Opcodes.ACC_SYNTHETIC)) {
+      return Optional.empty();
+    }
     if (isLocal()) {
       return Optional.of(node().outerClass)
           .filter(outer -> !isRecord() && !isEnum() && !isInterface());
