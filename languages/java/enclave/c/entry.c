@@ -57,13 +57,15 @@ static int start_java(void **isolate, void **thread) {
     abort();
   }
   size_t live = (reserved - constants) / 4 * 3;
-  char most[32], young[32], direct[64];
+  char most[32], first[32], young[32], direct[64];
   snprintf(most, sizeof most, "-Xmx%zu", live);
+  /* Pages are committed only as they are used, and a heap that must grow collects far more. */
+  snprintf(first, sizeof first, "-Xms%zu", live);
   snprintf(young, sizeof young, "-Xmn%zu", live / 4);
   snprintf(direct, sizeof direct, "-XX:MaxDirectMemorySize=%zu", reserved / 4);
-  char *arguments[] = {"", most, young, direct};
+  char *arguments[] = {"", most, first, young, direct};
   /* An image that has no direct buffers does not know the last. */
-  struct isolate_options options = {4, reserved, .count = 4, .arguments = arguments,
+  struct isolate_options options = {4, reserved, .count = 5, .arguments = arguments,
                                     .ignores_unknown = true};
   int error = graal_create_isolate(&options, isolate, thread);
   if (error == LACKS_CPU_FEATURES)

@@ -10,7 +10,10 @@ import java.util.IdentityHashMap;
 final class Exports {
   private static final int LEAST_CROWD = 1 << 16;
 
-  /** So that the other side spends at most a fifth of its time on collections that could wait. */
+  /** About what it costs to keep a dead object through this side's collections. */
+  private static final long NANOSECONDS_SAVED_EACH = 500;
+
+  /** So that at most a fifth of the time goes to collections that do not pay for themselves. */
   private static final int REST_PER_COLLECTION = 4;
 
   private final Edge edge;
@@ -109,10 +112,11 @@ final class Exports {
         && System.nanoTime() - restsUntil > 0;
   }
 
-  /** The other side has been collecting since then. */
-  synchronized void noteCollection(long start) {
+  /** The other side has been collecting since then, when there were that many. */
+  synchronized void noteCollection(long start, int countBefore) {
     long now = System.nanoTime();
-    restsUntil = now + REST_PER_COLLECTION * (now - start);
+    long saved = NANOSECONDS_SAVED_EACH * Math.max(0, countBefore - count());
+    restsUntil = now + REST_PER_COLLECTION * (now - start - saved);
     countAfterCollection = count();
   }
 

@@ -76,7 +76,8 @@ public abstract class Line {
 
   /** Has the other side collect its garbage, and give back the handles of its dead proxies. */
   public final void collectOtherSide() {
-    if (edge.exports.count() == 0) {
+    final int count = edge.exports.count();
+    if (count == 0) {
       return;
     }
     final long start = System.nanoTime();
@@ -88,7 +89,7 @@ public abstract class Line {
       message.end();
       kind = Message.RELEASE;
     }
-    edge.exports.noteCollection(start);
+    edge.exports.noteCollection(start, count);
   }
 
   /** Answers requests until the other side's thread ends. */
