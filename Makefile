@@ -163,5 +163,7 @@ test test-full: all java lint model sgx-model
 	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
 	  --locked --quiet -- $(RUST_SELECTION)
 	echo "Running the integration tests"
-	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" tests
+	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" -k "not java" tests
+	echo "Running the tests of Java, one at a time, since its compiler takes every core"
+	$(VENV)/bin/pytest -m "$(SELECTION)" -k java tests
 	scripts/trusted-size

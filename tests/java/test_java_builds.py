@@ -126,10 +126,8 @@ def test_annotated_dependencies_are_merged_and_other_subclasses_refused(tmp_path
     assert succeed(project.partitioned("calls")).stdout == library.plain("calls").stdout
     assert not (tmp_path / "target/lib").exists()
 
-    source = tmp_path / "Stray.java"
-    source.write_text(
-        "package crossing; class Stray extends Calls.Square { Stray() { super(1); } }"
-    )
+    source = tmp_path / "S.java"
+    source.write_text("package crossing; class S extends Calls.Square { S() { super(1); } }")
     succeed(run("javac", "-cp", library.jar, "-d", tmp_path / "stray", source))
     succeed(run("jar", "cf", tmp_path / "stray.jar", "-C", tmp_path / "stray", "."))
     assert "would be shipped as it is" in depend_on(library.jar, tmp_path / "stray.jar").stdout
