@@ -110,7 +110,7 @@ install: all
 	sed -i 's|@PREFIX@|$(PREFIX)|' "$(DESTDIR)$(PREFIX)/lib/systemd/system/cleave-platform@.service"
 
 clean:
-	rm -rf build target
+	rm -rf build target $(JAVA)/*/target
 
 # Running
 

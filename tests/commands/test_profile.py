@@ -95,9 +95,11 @@ def test_system_calls_and_messages_are_named(build, cleave, tmp_path):
     host = """#include <cleave/message.h>
         int main(void) {
           int box = cleave_load("box");
-          cleave_add_worker(box);
+          int worker = cleave_add_worker(box);
           cleave_send(box, 4, 0);
-          return cleave_recv(box, 6, 0, (char[3]){0}, 3, CLEAVE_FOREVER);
+          cleave_recv(box, 6, 0, (char[3]){0}, 3, CLEAVE_FOREVER);
+          /* Its thread notes a call after answering it, and exit would not wait for that. */
+          return cleave_remove_worker(worker);
         }"""
     (tmp_path / "cleave.toml").write_text('[enclave.box]\nallow = ["descriptors"]')
     box = build.partitioned(worker, "--enclave=box", name="box")
