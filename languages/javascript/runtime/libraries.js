@@ -1,0 +1,68 @@
+// What Node's modules and globals are to an enclave.
+
+import crypto from "node:crypto";
+import { fileURLToPath } from "node:url";
+
+/** @param {string} name */
+const shim = (name) => fileURLToPath(new URL(`shims/${name}.js`, import.meta.url));
+
+/** @param {string} because */
+const missing = (because) => ({ missing: { because } });
+
+/**
+ * @template const T
+ * @param {string} names
+ * @param {T} value
+ */
+const each = (names, value) => Object.fromEntries(names.split(/\s+/).map((name) => [name, value]));
+
+const NATIVE = missing("it is native code of Node's");
+
+const OTHER_CRYPTO = missing(
+  "the enclave's crypto has only hashes, HMAC, PBKDF2 and random numbers; " +
+    "a package in plain JavaScript, such as @noble/ciphers, can do the rest",
+);
+
+/** @type {import("./contract.js").Libraries["modules"]} */
+export const modules = {
+  cleave: {
+    role: "pure",
+    parts: { ...each("secret random sealed provisioned", "source"), declassify: "release" },
+    shim: shim("cleave"),
+  },
+  buffer: { role: "pure", shim: shim("buffer") },
+  crypto: {
+    role: "pure",
+    parts: {
+      ...each(Object.keys(crypto).join(" "), OTHER_CRYPTO),
+      ...each("createHash createHmac hash pbkdf2Sync timingSafeEqual", "pure"),
+      ...each("getRandomValues randomBytes randomFillSync randomInt randomUUID", "random"),
+    },
+    shim: shim("crypto"),
+  },
+  ...each("vm v8 wasi worker_threads zlib", { role: NATIVE }),
+};
+
+/** @type {import("./contract.js").Libraries["globals"]} */
+export const globals = {
+  ...each(
+    `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DataView Date Error
+    EvalError Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON
+    Map Math NaN Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set String Symbol
+    SyntaxError TextDecoder TextEncoder TypeError URIError Uint16Array Uint32Array Uint8Array
+    Uint8ClampedArray WeakMap WeakSet atob btoa decodeURI decodeURIComponent encodeURI
+    encodeURIComponent escape eval globalThis isFinite isNaN parseFloat parseInt queueMicrotask
+    structuredClone undefined unescape`,
+    { role: "pure" },
+  ),
+  Buffer: { role: "pure", shim: shim("buffer") },
+  crypto: {
+    role: "pure",
+    parts: { getRandomValues: "random", randomUUID: "random", subtle: OTHER_CRYPTO },
+  },
+  ...each("Intl WebAssembly", { role: NATIVE }),
+  ...each("Atomics SharedArrayBuffer", { role: missing("trusted code has one thread") }),
+  ...each("FinalizationRegistry WeakRef", {
+    role: missing("the time of a collection depends on secrets"),
+  }),
+};
