@@ -35,6 +35,13 @@ pub struct FiberState {
     condition: Cell<Option<NonNull<&'static dyn Fn() -> bool>>>,
 }
 
+impl FiberState {
+    /// The executor passes over a fiber that has a frame, so this one never runs.
+    pub fn retire(&self) {
+        self.has_frame.set(true);
+    }
+}
+
 pub struct Executor {
     number: usize,
     pub hub: &'static Hub,

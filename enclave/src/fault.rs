@@ -22,9 +22,10 @@ pub extern "C" fn cleave_enclave_fault(fault: &Fault) -> ! {
         let bottom = start::address(config().stack(fiber.number).start);
         (bottom - GUARD_GAP..bottom).contains(&fault.address)
     };
+    let overflows = |fiber: &Fiber| is_below(fiber) || fiber.lender.get().is_some_and(is_below);
     let reason = match fault.reason {
         Stop::BadAccess if fault.address < NULL_PAGES => Stop::NullAccess,
-        Stop::BadAccess if station().executor.running().is_some_and(is_below) => {
+        Stop::BadAccess if station().executor.running().is_some_and(overflows) => {
             Stop::StackOverflow
         }
         other => other,

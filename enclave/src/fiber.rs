@@ -42,6 +42,8 @@ pub struct Fiber {
     pub serial: Cell<usize>,
     /// Its activation cannot be discarded.
     pub is_pinned: Cell<bool>,
+    /// The fiber whose stack it has besides its own.
+    pub lender: Cell<Option<&'static Fiber>>,
     pub scheduling: executor::FiberState,
     pub queued: queue::Successors,
     pub jump_points: jump::Chain,
@@ -81,6 +83,17 @@ impl Fiber {
         }
         // SAFETY: it has been initialised, and is never unmapped.
         unsafe { &*fiber }
+    }
+
+    /// Takes the stack of an unused lane for good.
+    pub fn borrow_stack(&self, lane: usize) -> &'static Self {
+        if Self::exists(lane) {
+            stop(Stop::BrokenProtocol);
+        }
+        let lender = Self::of_lane(lane);
+        lender.scheduling.retire();
+        self.lender.set(Some(lender));
+        lender
     }
 
     pub fn exists(lane: usize) -> bool {

@@ -16,7 +16,7 @@ extern "C" fn cleave_enclave_pin(is_pinned: bool) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_enclave_send_piece(start: *const u8, size: usize) {
+pub unsafe extern "C" fn cleave_enclave_send_piece(start: *const u8, size: usize) {
     let (kind, site, value) = (Kind::Bytes, SITE, size);
     // SAFETY: the caller owns that many bytes.
     let bytes = unsafe { c_buffer(start, size) };
@@ -24,7 +24,7 @@ unsafe extern "C" fn cleave_enclave_send_piece(start: *const u8, size: usize) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_enclave_send_scalars(start: *const usize, count: usize) {
+pub unsafe extern "C" fn cleave_enclave_send_scalars(start: *const usize, count: usize) {
     let (kind, site, value) = (Kind::Value, SITE, count);
     let mut words = [Record { kind, site, value }.encode().0[0]; 1 + MAX_SCALAR_WORDS];
     for (index, word) in words[1..=count].iter_mut().enumerate() {

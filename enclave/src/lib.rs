@@ -25,6 +25,7 @@ mod lock;
 mod mail;
 mod queue;
 mod revocation;
+mod script;
 mod sgx;
 mod start;
 mod station;

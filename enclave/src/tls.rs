@@ -121,7 +121,7 @@ extern "C" fn cleave_tls_close(session: Option<Box<Connection>>) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_provision(
+pub unsafe extern "C" fn cleave_provision(
     socket: c_int,
     owner: &KeyHash,
     start: *mut u8,

@@ -322,7 +322,7 @@ impl Activation {
 
     /// Hands all work to the enclaves.
     #[inline(always)]
-    fn flush(&self, is_awaited: bool) {
+    pub fn flush(&self, is_awaited: bool) {
         if !self.advance(is_awaited, |_| true) {
             self.wait_until(|| self.advance(true, |_| true));
         }

@@ -25,7 +25,7 @@ static ATTENDANT: Once<Attendant> = Once::new();
 
 /// The line is not among its thread's nested activations, so a thread can have one to each guest.
 #[unsafe(no_mangle)]
-extern "C" fn cleave_host_open_line() -> &'static Activation {
+pub extern "C" fn cleave_host_open_line() -> &'static Activation {
     thread::open(LINE)
 }
 
@@ -37,7 +37,7 @@ extern "C" fn cleave_host_close_line(line: &'static Activation) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_host_send_piece(
+pub unsafe extern "C" fn cleave_host_send_piece(
     line: &Activation,
     enclave: c_uint,
     start: *const u8,
@@ -50,7 +50,7 @@ unsafe extern "C" fn cleave_host_send_piece(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_host_send_scalars(
+pub unsafe extern "C" fn cleave_host_send_scalars(
     line: &Activation,
     enclave: c_uint,
     start: *const usize,

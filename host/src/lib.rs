@@ -22,6 +22,7 @@ mod pool;
 mod profile;
 mod program;
 mod regrow;
+mod script;
 mod sizing;
 mod stats;
 mod system;

@@ -1,5 +1,5 @@
 /* What the runtimes of scripting languages share: the wire, the pair of worlds in the enclave, and
- * the host's line. docs/script-design.md gives the design. boundary/script/, enclave/src/script.rs
+ * the host's line. docs/script-design.md gives the design. boundary/script/, enclave/src/script/
  * and host/src/script.rs implement it. */
 #pragma once
 

@@ -38,7 +38,7 @@ fn seal(blob: &mut [u8], keys: Keys<'_>, label: &[u8]) -> Outcome<()> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_seal(
+pub unsafe extern "C" fn cleave_seal(
     blob: *mut u8,
     capacity: usize,
     secret: *const u8,
@@ -60,7 +60,7 @@ unsafe extern "C" fn cleave_seal(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cleave_unseal(
+pub unsafe extern "C" fn cleave_unseal(
     secret: *mut u8,
     capacity: usize,
     blob: *const u8,

@@ -1,7 +1,7 @@
 //! The enclave's sealed store. It is opened when it is first used, and threads take turns at it.
 
 mod back_end;
-mod blobs;
+pub mod blobs;
 mod calls;
 mod file;
 mod optional;
