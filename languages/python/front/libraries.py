@@ -1,0 +1,209 @@
+"""Finds libraries, and whether the enclave can have them. It runs none of their code."""
+
+import ast
+import json
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType
+
+from . import standard
+
+STANDARD_FOLDER = Path(ast.__file__).parent
+# Spares each build the parsing of the standard library. `write_index` makes it.
+INDEX = STANDARD_FOLDER / "imports.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A module in Python. A namespace package has no file."""
+
+    file: Path | None
+    folders: tuple[Path, ...]
+    is_standard: bool
+
+    def compile(self, name: str) -> CodeType:
+        with warnings.catch_warnings(action="ignore"):
+            if self.is_standard and (code := SourceFileLoader(name, str(self.file)).get_code(name)):
+                return code
+            text = self.file.read_bytes() if self.file else b""
+            return compile(text, name, "exec", dont_inherit=True)
+
+
+@dataclass(frozen=True)
+class Imports:
+    """What a module imports whenever it is loaded, and what only on some paths."""
+
+    needed: list[str]
+    optional: list[str]
+
+
+class Libraries:
+    """`search_path` is the user's `sys.path`."""
+
+    def __init__(self, search_path: list[str]) -> None:
+        self._folders = tuple(Path(entry) for entry in search_path)
+        self._imports = dict(_read_index())
+        self._found: dict[str, Source | str] = {}
+        self._loadable: set[str] = set(standard.NATIVE)
+        self._read: set[Path] = set()
+
+    @property
+    def files(self) -> list[str]:
+        """The third-party files that have been read."""
+        return sorted(map(str, self._read))
+
+    def lack(self, module: str) -> str | None:
+        """Why the enclave cannot have a module, or None if it can."""
+        if _is_standard(module) and not standard.only_computes(module) and module != "urllib":
+            return "it needs the operating system, or the host's interpreter"
+        return self._why_unloadable(module)
+
+    def is_module(self, name: str) -> bool:
+        """Whether it is one that the enclave can load."""
+        return self._why_unloadable(name) is None
+
+    def closure(self, modules: Iterable[str]) -> dict[str, Source]:
+        """Those of them that can be loaded, and what they can come to import."""
+        sources: dict[str, Source] = {}
+        seen: set[str] = set()
+        waiting = [part for module in modules for part in _with_parents(module)]
+        while waiting:
+            name = waiting.pop()
+            if name in seen or not self.is_module(name):
+                continue
+            seen.add(name)
+            waiting += standard.UNSEEN_IMPORTS.get(name, [])
+            if name not in standard.NATIVE and isinstance(source := self._find(name), Source):
+                sources[name] = source
+                imports = self._imports_of(name, source)
+                waiting += imports.needed
+                waiting += (it for it in imports.optional if _is_worth_having(it, name))
+        return dict(sorted(sources.items()))
+
+    def _why_unloadable(self, module: str) -> str | None:
+        """Searches by breadth, so that the reason is a short one and few files are parsed."""
+        reasons = {module: ""}
+        waiting = [module]
+        for name in waiting:
+            if name in self._loadable:
+                continue
+            if isinstance(source := self._find(name), str):
+                return f"it {reasons[name]}{source}"
+            try:
+                needed = self._imports_of(name, source).needed
+            except (SyntaxError, ValueError, OSError):
+                return f"it {reasons[name]}cannot be read as Python 3.11"
+            for other in needed:
+                if other not in reasons:
+                    reasons[other] = f"{reasons[name]}imports `{other}`, which "
+                    waiting.append(other)
+        self._loadable.update(waiting)
+        return None
+
+    def _find(self, name: str) -> Source | str:
+        """The module, or what is wrong with it."""
+        if name not in self._found:
+            self._found[name] = self._search("posixpath" if name == "os.path" else name)
+        return self._found[name]
+
+    def _search(self, name: str) -> Source | str:
+        parent, _, last = name.rpartition(".")
+        is_standard = _is_standard(name)
+        folders = (STANDARD_FOLDER,) if is_standard else self._folders
+        if parent:
+            if isinstance(package := self._find(parent), str):
+                return package
+            folders = package.folders
+        for folder in folders:
+            if (file := folder / last / "__init__.py").is_file():
+                return Source(file, (file.parent,), is_standard)
+            # A module that is compiled for speed often has its source beside it.
+            if (file := folder / f"{last}.py").is_file():
+                return Source(file, (), is_standard)
+            if not is_standard and any(folder.glob(f"{last}.*so")):
+                return "has native code"
+        if portions := tuple(it / last for it in folders if (it / last).is_dir()):
+            return Source(None, portions, is_standard=False)
+        return "has native code" if is_standard and not parent else "is not installed"
+
+    def _imports_of(self, name: str, source: Source) -> Imports:
+        if name not in self._imports:
+            if source.file and not source.is_standard:
+                self._read.add(source.file)
+            text = source.file.read_bytes() if source.file else b""
+            self._imports[name] = scan(text, name, is_package=bool(source.folders))
+        return self._imports[name]
+
+
+def scan(text: bytes | str, name: str, is_package: bool) -> Imports:
+    """A name after `from X import` may be a module or not, so it counts as optional."""
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(text)
+    package = name.split(".")[: None if is_package else -1]
+    needed, optional = dict.fromkeys(_with_parents(name)[:-1]), dict[str, None]()
+    for statement, is_certain in _import_statements(tree.body, is_certain=True):
+        modules = [alias.name for alias in statement.names]
+        if isinstance(statement, ast.ImportFrom):
+            base = package[: len(package) + 1 - statement.level] if statement.level else []
+            origin = ".".join(filter(None, [*base, statement.module]))
+            optional |= {f"{origin}.{it}": None for it in modules if it != "*"}
+            modules = [origin]
+        for module in filter(None, modules):
+            (needed if is_certain else optional).update(dict.fromkeys(_with_parents(module)))
+    return Imports(list(needed), list(optional))
+
+
+def _import_statements(
+    nodes: Iterable[ast.AST], is_certain: bool
+) -> Iterator[tuple[ast.Import | ast.ImportFrom, bool]]:
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield node, is_certain
+        elif isinstance(node, ast.If) and _never_holds(node.test):
+            yield from _import_statements(node.orelse, is_certain)
+        elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case):
+            always_runs = is_certain and isinstance(node, ast.ClassDef)
+            yield from _import_statements(ast.iter_child_nodes(node), always_runs)
+
+
+def _never_holds(test: ast.expr) -> bool:
+    text = ast.unparse(test)
+    return text == "__name__ == '__main__'" or text.rpartition(".")[2] == "TYPE_CHECKING"
+
+
+def _with_parents(module: str) -> list[str]:
+    parts = module.split(".")
+    return [".".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
+def _is_worth_having(module: str, importer: str) -> bool:
+    """The standard library's optional imports lead to all the rest of it."""
+    return (
+        not _is_standard(importer)
+        or module.startswith(importer.partition(".")[0] + ".")
+        or module in standard.NATIVE | standard.WORTH_HAVING
+        or standard.only_computes(module)
+    )
+
+
+@cache
+def _read_index() -> dict[str, Imports]:
+    index = json.loads(INDEX.read_bytes()) if INDEX.exists() else {}
+    return {name: Imports(*lists) for name, lists in index.items()}
+
+
+def write_index() -> None:
+    INDEX.unlink(missing_ok=True)
+    libraries = Libraries([])
+    libraries.closure([*standard.COMPUTING, *standard.CODECS, "logging", "pathlib", "socket"])
+    index = {name: [it.needed, it.optional] for name, it in libraries._imports.items()}
+    INDEX.write_text(json.dumps(index, sort_keys=True))
