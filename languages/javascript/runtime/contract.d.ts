@@ -27,13 +27,15 @@ export interface Place {
 
 /** `$cleave` in the host's modules. `require("cleave")` and `import "cleave"` work there as written. */
 export interface Host {
+  /** What those give. Only `declassify` and `LeakError` work on the host. */
+  readonly api: Api;
   /**
    * Has the enclave take a module's next step. `index` counts that module's steps from 0. Returns
    * what the generator yields at the end of the step, and throws what it throws. Nothing is copied
    * back into `gives`.
    */
   step(file: number, index: number, gives: unknown[]): any[];
-  /** The placeholder for one of `hides`. Using it throws, and passing it inside is a TypeError. */
+  /** The placeholder for one of `hides`. Using it, or passing it inside, throws a LeakError. */
   hidden(name: string): any;
   /**
    * One of `watched`, by its `VariableId`. From now on `read` is called before each message, and a
@@ -77,6 +79,8 @@ export interface Inside {
   release<T>(site: number, value: T): T;
   /** What `require("cleave")` and `import "cleave"` give; it is its own `default`. */
   readonly api: Api;
+  /** For shims: what `make` makes of secret random bytes. The public world gets a fresh secret. */
+  draw<T>(size: number, make: (bytes: Uint8Array) => T): T;
 
   // The rest is for the rehearsal, in the public world.
 

@@ -46,16 +46,15 @@ export const modules = {
 /** @type {import("./contract.js").Libraries["globals"]} */
 export const globals = {
   ...each(
-    `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DataView Date Error
+    `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean Buffer DataView Date Error
     EvalError Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON
     Map Math NaN Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set String Symbol
     SyntaxError TextDecoder TextEncoder TypeError URIError Uint16Array Uint32Array Uint8Array
     Uint8ClampedArray WeakMap WeakSet atob btoa decodeURI decodeURIComponent encodeURI
-    encodeURIComponent escape eval globalThis isFinite isNaN parseFloat parseInt queueMicrotask
+    encodeURIComponent escape eval global globalThis isFinite isNaN parseFloat parseInt queueMicrotask
     structuredClone undefined unescape`,
     { role: "pure" },
   ),
-  Buffer: { role: "pure", shim: shim("buffer") },
   crypto: {
     role: "pure",
     parts: { getRandomValues: "random", randomUUID: "random", subtle: OTHER_CRYPTO },

@@ -1,0 +1,26 @@
+/* One of the enclave's two interpreters. */
+#pragma once
+
+#include "codec.h"
+
+struct world {
+  struct codec codec;
+  /* The message that was last encoded. */
+  struct cleave_writer outgoing;
+  /* It is told the cause when the worlds disagree, or the host's message is malformed. */
+  JSValue halt;
+  /* `Math.random` starts afresh at each event, so a loop that only one world runs does not put
+   * them out of step. */
+  uint64_t events, draws;
+};
+
+/* These add to the object that runtime/inside/native.d.ts describes. */
+void add_event_functions(JSContext *, JSValueConst native);
+void add_helper_functions(JSContext *, JSValueConst native);
+
+/* The same in both worlds, and not secret. */
+uint64_t draw_public_bits(struct world *);
+
+#define NATIVE(name)                                                                               \
+  static JSValue name(JSContext *context, [[maybe_unused]] JSValueConst receiver,                  \
+                      [[maybe_unused]] int count, [[maybe_unused]] JSValueConst *arguments)

@@ -1,0 +1,4 @@
+import * as cleave from "./index.js";
+
+export * from "./index.js";
+export default cleave;

@@ -1,0 +1,125 @@
+// A world's end of the conversation with the host.
+
+import { converse } from "../protocol/conversation.js";
+import { fill } from "../protocol/data.js";
+import { Handles } from "../protocol/handles.js";
+import { Values } from "../protocol/values.js";
+import * as wire from "../protocol/wire.js";
+import { makeProxy } from "./proxies.js";
+import * as world from "./world.js";
+import { here, isSecret, native, placeOf, rehearsal, stop, stopAtSignal } from "./world.js";
+
+const { encode, exchange, drain, notice, same } = native;
+
+/** @type {import("../protocol/conversation.js").Service[]} */
+export const services = [];
+
+export const handles = new Handles({
+  makeProxy,
+  weaken: (proxy) => new WeakRef(proxy),
+  revive: (weak) => weak.deref(),
+  giveBack: (handle, arrivals) => notice(wire.DROPPED_HANDLE, handle, arrivals),
+});
+export const values = new Values(handles);
+
+/** How many calls to the host are open. */
+let depth = 0;
+/** The kind of call that was served last. */
+let served = wire.STEP;
+
+/** The place to name if the outgoing message cannot leave. A step's is left to the host. */
+const blamedPlace = () => here() ?? (served === wire.STEP ? undefined : rehearsal.lastReturn());
+
+/** @type {import("../protocol/wire.js").Describe} */
+function describe(value) {
+  stopAtSignal(value);
+  return values.describe(value);
+}
+
+/** @type {import("../protocol/conversation.js").Line["write"]} */
+function write(kind, subject, items, describer, known) {
+  try {
+    return encode(kind, subject, items, describer, known);
+  } catch (thrown) {
+    if (rehearsal.isUnknown(thrown)) stopAtUnknown(kind, items[0], known);
+    stopAtSignal(thrown);
+    throw thrown;
+  }
+}
+
+/**
+ * @param {number} kind of the message that holds the unknown
+ * @param {unknown} first its first value
+ * @param {import("../protocol/wire.js").Copies} known
+ */
+function stopAtUnknown(kind, first, known) {
+  if (kind >= 0) stop(kind === wire.PRINT ? world.LEAK_IN_OUTPUT : world.LEAK_IN_ARGUMENT, here());
+  const place = served === wire.STEP ? undefined : rehearsal.lastReturn();
+  try {
+    encode(kind, 0, [first], describe, known);
+  } catch {
+    if (kind === wire.THROWN) stop(world.LEAK_IN_EXCEPTION, placeOf(first) ?? place);
+    stop(served === wire.STEP ? world.LEAK_IN_GLOBAL : world.LEAK_IN_RESULT, place);
+  }
+  stop(world.LEAK_IN_CHANGE, place);
+}
+
+/** @type {import("../protocol/conversation.js").Line["finish"]} */
+function finish(outcome, result, kind) {
+  // Jobs must not run in the middle of other code. They may cross, so nothing has been written yet.
+  if (depth === 0) drain();
+  served = kind;
+  if (outcome === wire.RETURNED) return;
+  stopAtSignal(result);
+  const place = placeOf(result);
+  if (!place || values.isCopiedError(result)) return;
+  if (isSecret) native.blame(world.LEAK_BY_EXCEPTION, place.file, place.line);
+  else notice(wire.THROWN_AT, place.file, place.line);
+}
+
+/** @type {import("../protocol/conversation.js").Line["abandon"]} */
+function abandon(failure) {
+  stopAtSignal(failure);
+  return stop(world.RUNTIME_FAILED, here());
+}
+
+const isSpoiled = isSecret
+  ? undefined
+  : (/** @type {object} */ value) => rehearsal.isUnknown(value);
+const { complete } = converse(
+  { write, exchange, finish, same, isSpoiled, abandon },
+  services,
+  describe,
+);
+
+native.connect(
+  (tag, head) => values.create(tag, head),
+  fill,
+  (cause) => stop(cause, blamedPlace()),
+);
+
+/**
+ * @param {number} kind
+ * @param {number} subject
+ * @param {unknown[]} items
+ */
+export function call(kind, subject, items, describer = describe) {
+  const sent = write(kind, subject, items, describer);
+  depth++;
+  try {
+    return complete(sent);
+  } finally {
+    depth--;
+  }
+}
+
+/** Answers the host's first message, and then all its calls. */
+export function serveForever() {
+  write(wire.RETURNED, 0, [], describe);
+  try {
+    complete(undefined);
+  } finally {
+    // The host has answered a call that was never made.
+    stop(world.BAD_MESSAGE, undefined);
+  }
+}
