@@ -1,0 +1,114 @@
+// `front trace`: runs a script in this process, with a probe at the start of each of its functions.
+
+/** @import * as ES from "estree" */
+/** @import { Source } from "./source.js" */
+/** @import { Probed, ProbedFile } from "./trace-observer.js" */
+
+import Module, { createRequire, register } from "node:module";
+import path from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { Graph } from "./graph.js";
+import { nameDefinitions } from "./names.js";
+import { isFunction } from "./syntax.js";
+import { Observer } from "./trace-observer.js";
+
+const API = fileURLToPath(new URL("../package/index.js", import.meta.url));
+
+/** How many calls of each function are looked at. After that its probe is one test. */
+const BUDGET = 200;
+
+/**
+ * @param {string} script
+ * @param {string} output
+ * @param {string[]} words the script's arguments
+ */
+export function trace(script, output, words) {
+  const { sources } = new Graph(script);
+  /** @type {Probed[]} */
+  const functions = [];
+  const files = sources.map((source) => instrument(source, functions));
+  const observer = new Observer(files, functions, output);
+  observer.watch(createRequire(import.meta.url)(API));
+  const budgets = new Uint8Array(functions.length).fill(BUDGET);
+  /** @type {(id: number, values: unknown[]) => void} */
+  const probe = (id, values) => {
+    budgets[id] -= 1;
+    observer.enter(id, values);
+  };
+  Object.defineProperties(globalThis, { $budgets: { value: budgets }, $probe: { value: probe } });
+  substitute(new Map(files.map((it) => [it.file, it.text])), sources);
+  process.argv = [process.argv[0], path.resolve(script), ...words];
+  // From a fresh stack, so that what it throws is uncaught and its ticks come in the usual order.
+  setImmediate(() => Module.runMain());
+}
+
+/**
+ * Makes Node load these texts in place of their files, and this toolchain's `cleave`.
+ * @param {Map<string, string>} texts
+ * @param {Source[]} sources
+ */
+function substitute(texts, sources) {
+  const loader = /** @type {any} */ (Module);
+  const [compile, resolve] = [loader.prototype._compile, loader._resolveFilename];
+  /** @type {(this: unknown, text: string, file: string, ...rest: unknown[]) => unknown} */
+  loader.prototype._compile = function (text, file, ...rest) {
+    return compile.call(this, texts.get(file) ?? text, file, ...rest);
+  };
+  /** @type {(specifier: string, ...rest: unknown[]) => string} */
+  loader._resolveFilename = (specifier, ...rest) =>
+    specifier === "cleave" ? API : resolve.call(loader, specifier, ...rest);
+  const modules = sources.filter((it) => it.format === "module");
+  if (modules.length === 0) return;
+  const data = new Map(modules.map(({ file }) => [pathToFileURL(file).href, texts.get(file)]));
+  register("./trace-hooks.js", import.meta.url, { data });
+}
+
+/**
+ * @param {Source} source
+ * @param {Probed[]} functions gets those of this module
+ * @returns {ProbedFile}
+ */
+function instrument(source, functions) {
+  /** @type {[number, string][]} */
+  const insertions = [];
+  const own = [];
+  for (const [node, name] of nameDefinitions(source)) {
+    if (!isFunction(node)) continue;
+    const parameters = node.params.flatMap(nameOfParameter);
+    const id = functions.push({ name: `${source.path}:${name}`, parameters }) - 1;
+    const probe = `$budgets[${id}] && $probe(${id}, [${parameters}])`;
+    if (node.body.type === "BlockStatement") {
+      const directive = node.body.body.findLast((it) => "directive" in it);
+      insertions.push([directive?.end ?? node.body.start + 1, `;${probe};`]);
+    } else {
+      const start = source.afterArrow(/** @type {ES.ArrowFunctionExpression} */ (node));
+      insertions.push([start, `(${probe},`], [node.end, ")"]);
+    }
+    own.push({ id, node });
+  }
+  insertions.sort(([a], [b]) => a - b);
+  let [text, copied] = ["", 0];
+  for (const [offset, inserted] of insertions) {
+    text += source.text.slice(copied, offset) + inserted;
+    copied = offset;
+  }
+  /** @type {(offset: number) => number} */
+  const shifted = (offset) =>
+    insertions.reduce((sum, [at, inserted]) => (at < offset ? sum + inserted.length : sum), offset);
+  const spans = own.map(({ id, node }) => ({
+    id,
+    start: shifted(node.start),
+    end: shifted(node.end),
+  }));
+  return { file: source.file, path: source.path, text: text + source.text.slice(copied), spans };
+}
+
+/**
+ * @param {ES.Pattern} parameter
+ * @returns {string[]}
+ */
+function nameOfParameter(parameter) {
+  if (parameter.type === "AssignmentPattern") return nameOfParameter(parameter.left);
+  if (parameter.type === "RestElement") return nameOfParameter(parameter.argument);
+  return parameter.type === "Identifier" ? [parameter.name] : [];
+}

@@ -1,0 +1,89 @@
+// Spreads, computed keys and patterns that allow for the unknown.
+
+import { get } from "./members.js";
+import { isUnknown, settle, UNKNOWN } from "./unknown.js";
+
+/** Stands for elements or fields of which even the number is unknown. */
+export const MANY = Symbol("many");
+
+/**
+ * @param {any} iterable
+ * @param {number} most
+ * @returns {unknown[] | undefined} nothing, if they are unknown
+ */
+function take(iterable, most) {
+  if (isUnknown(iterable)) return undefined;
+  if (Array.isArray(iterable)) return iterable.slice(0, most);
+  const items = [];
+  try {
+    for (const item of iterable) if (items.push(item) >= most) break;
+  } catch (thrown) {
+    settle(thrown);
+    return undefined;
+  }
+  return items;
+}
+
+/** @param {unknown} iterable */
+export const spread = (iterable) => take(iterable, Infinity) ?? [MANY];
+
+/** @param {unknown[]} items */
+export const array = (items) => (items.includes(MANY) ? UNKNOWN : items);
+
+/** @param {unknown} value */
+export const fields = (value) => (isUnknown(value) ? { [MANY]: true } : value);
+
+/** @param {unknown} value */
+export const key = (value) => (isUnknown(value) ? MANY : value);
+
+/** @param {object} value */
+export const object = (value) => (MANY in value ? UNKNOWN : value);
+
+/**
+ * @typedef {{ isArray: boolean, parts: Part[] }} Shape
+ * @typedef {object} Part
+ * @property {string} [key]
+ * @property {() => unknown} [compute] gives the key
+ * @property {boolean} [isHole]
+ * @property {boolean} [isRest]
+ * @property {Shape} [shape]
+ * @property {() => unknown} [fallback] the default of a part that has a shape
+ */
+
+/**
+ * The values of a pattern's targets, each when it is asked for, since a default may use an earlier one.
+ * @param {Shape} shape
+ * @param {unknown} whole
+ */
+export const unpack = (shape, whole) => ({ whole, [Symbol.iterator]: () => leaves(shape, whole) });
+
+/**
+ * The value of an assignment to a pattern.
+ * @param {{ whole: unknown }} unpacked
+ */
+export const packed = (unpacked) => unpacked.whole;
+
+/**
+ * @param {Shape} shape
+ * @param {any} whole
+ * @returns {Generator<unknown>}
+ */
+function* leaves({ isArray, parts }, whole) {
+  const items = isArray ? take(whole, parts.at(-1)?.isRest ? Infinity : parts.length) : undefined;
+  /** @type {any[]} */
+  const keys = [];
+  for (const [position, part] of parts.entries()) {
+    let value = UNKNOWN;
+    if (items) {
+      value = part.isRest ? items.slice(position) : items[position];
+    } else if (!isArray && !part.isRest) {
+      keys.push(part.compute ? part.compute() : part.key);
+      value = get(whole, keys.at(-1));
+    } else if (!isArray && !isUnknown(whole) && !keys.some(isUnknown)) {
+      value = { ...whole };
+      for (const taken of keys) delete value[taken];
+    }
+    if (part.shape) yield* leaves(part.shape, value === undefined ? part.fallback?.() : value);
+    else if (!part.isHole) yield value;
+  }
+}
