@@ -3,7 +3,10 @@
 
 const LARGEST_RANDOM = 2 ** 30;
 
-class LeakError extends Error {}
+class LeakError extends Error {
+  // A bundler may rename the class.
+  static name = "LeakError";
+}
 LeakError.prototype.name = "LeakError";
 
 /**

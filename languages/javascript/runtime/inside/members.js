@@ -101,6 +101,8 @@ services[wire.INVOKE] = (handle, items) => {
   const method = findAllowed(object, key)?.value;
   if (typeof method !== "function") throw new TypeError(`${String(key)} is not a function`);
   const result = Reflect.apply(method, object, items);
+  // The host follows each promise that it gets, so giving it this one would never end.
+  if (method === Promise.prototype.then) return undefined;
   const isIteration = key === Symbol.iterator || key === Symbol.asyncIterator;
   if (isIteration && typeof result === "object" && result) iterators.add(result);
   return result;

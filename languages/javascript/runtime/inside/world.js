@@ -79,6 +79,8 @@ function notePlace(error, frames) {
     const file = fileNumbers.get(frame.getFileName() ?? "");
     const line = frame.getLineNumber();
     if (file === undefined || !line || line < 0) continue;
+    const isItsConstructor = {}.isPrototypeOf.call(frame.getFunction()?.prototype ?? {}, error);
+    if (isItsConstructor) continue;
     places.set(error, { file, line: Math.min(line, files[file].lines) });
     break;
   }
