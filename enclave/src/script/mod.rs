@@ -15,6 +15,7 @@ use cleave_script::{Bytes, Ending};
 
 use crate::executor::current;
 use crate::fiber::Fiber;
+use crate::libc::errno;
 use crate::start::{self, config, fill_random};
 use crate::{Local, context, stop};
 
@@ -106,6 +107,8 @@ fn switch_worlds() {
     let from = usize::from(PAIR.is_secret.replace(!PAIR.is_secret.get()));
     let top = PAIR.stack_bottoms[1].get() + config().first_stack.size;
     let to = PAIR.contexts[1 - from].get();
+    // The C library is one, so this is what the public world could otherwise find of the other.
+    errno().set(0);
     // SAFETY: the other world is suspended here, or has not started on the stack that is its alone.
     unsafe { context::switch(top, start_secret_world, &PAIR.contexts[from], to) }
 }

@@ -9,6 +9,7 @@ Each module is marshalled code, whose place is counted back from the bundle's en
 import marshal
 import py_compile
 import shutil
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
@@ -19,9 +20,9 @@ from .libraries import Libraries, scan
 RUNTIME = Path(__file__).parent.parent / "runtime"
 PACKAGE = "_cleave"
 SCRIPT = f"{PACKAGE}.script"
-ON_BOTH_SIDES = ["__init__", "copies", "edge", "failures", "handles", "mirrors"]
+ON_BOTH_SIDES = ["__init__", "copies", "edge", "failures", "handles", "mirrors", "values", "wire"]
 ON_THE_HOST = [*ON_BOTH_SIDES, "host", "loader", "services"]
-INSIDE = [*ON_BOTH_SIDES, "api", "inside", "policy", "rehearsal", "steps", "stops", "system"]
+INSIDE = [*ON_BOTH_SIDES, "api", "chance", "inside", "policy", "rehearsal", "steps", "stops", "system"]
 
 # Later versions mark the objects that have several references, which differs from run to run.
 MARSHAL_VERSION = 2
@@ -41,13 +42,13 @@ class Step:
 @dataclass(frozen=True)
 class Module:
     """One of the user's files. `path` is relative to the script's folder, and is the file name
-    of its steps' code. `host` is the source of the host's copy."""
+    of its steps' code. `host` is the source of the host's copy, in chunks that run in order."""
 
     name: str
     path: str
     is_package: bool
     lines: int
-    host: str
+    host: list[str]
     steps: list[Step]
 
 
@@ -72,18 +73,20 @@ def _write_folder(build: Build, folder: Path) -> None:
     shutil.rmtree(package, ignore_errors=True)
     (package / "modules").mkdir(parents=True)
     modules = [
-        (it.name, it.path, it.is_package, [(s.gives, s.exports, s.shared) for s in it.steps])
+        (it.name, it.path, it.is_package, len(it.host), [(s.gives, s.shared) for s in it.steps])
         for it in build.modules
     ]
-    facts = {"MODULES": modules, "WATCHED": build.watched, "FROM_HOST": build.from_host}
+    facts = {"MODULES": modules, "WATCHED": build.watched}
     texts = {name: _runtime_source(name) for name in ON_THE_HOST}
     texts["script"] = "".join(f"{name} = {value!r}\n" for name, value in facts.items())
-    texts |= {f"modules/{index}": it.host for index, it in enumerate(build.modules)}
+    for index, module in enumerate(build.modules):
+        texts |= {f"modules/{index}_{number}": it for number, it in enumerate(module.host)}
     for name, text in texts.items():
         file = package / f"{name}.py"
         file.write_text(_without_coding(text), encoding="utf-8")
         mode = py_compile.PycInvalidationMode.CHECKED_HASH
-        py_compile.compile(str(file), dfile=file.name, doraise=True, invalidation_mode=mode)
+        with warnings.catch_warnings(action="ignore"):
+            py_compile.compile(str(file), dfile=file.name, doraise=True, invalidation_mode=mode)
     (folder / "__main__.py").write_text(f"from {PACKAGE}.loader import main\n\nmain()\n")
 
 
@@ -98,8 +101,9 @@ def _bundle(build: Build, libraries: Libraries) -> bytes:
     contents: dict[str, tuple[object, bool]] = {SCRIPT: (_script(build), False)}
     wanted = [*build.bundled, *standard.CODECS, "array", "copyreg"]
     for module in build.modules:
-        imports = scan(module.host, module.name, module.is_package)
-        wanted += standard.OF_VALUES.intersection(imports.needed + imports.optional)
+        for chunk in module.host:
+            imports = scan(chunk, module.name, module.is_package)
+            wanted += standard.OF_VALUES.intersection(imports.needed + imports.optional)
     for name in INSIDE:
         is_package = name == "__init__"
         full_name = PACKAGE if is_package else f"{PACKAGE}.{name}"

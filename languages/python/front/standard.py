@@ -34,7 +34,7 @@ UNSEEN_IMPORTS = {
     "datetime": ["_strptime"],
     "importlib": ["importlib._bootstrap_external"],
     "os": ["posixpath"],
-    "time": ["_strptime"],
+    "uuid": ["platform"],
 }
 
 # The interpreter looks codecs up by name.

@@ -1,0 +1,60 @@
+# Python's part of the toolchain. `make python` runs this from the top folder, and sets LIB.
+
+CPYTHON_SHA256 := 2411c74bda5bbcfcddaf4531f66d1adc73f247f529aee981b029513aefdbf849
+HERE := languages/python
+OUT := build/python
+CPYTHON := $(OUT)/cpython
+TO := $(LIB)/python
+PYTHON := $(TO)/bin/python3 -I -S
+
+FLAGS := -std=gnu2x -O2 -DNDEBUG -ffunction-sections -fdata-sections -fstack-clash-protection \
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror \
+  -Ilanguages/script -isystem $(CPYTHON) -isystem $(CPYTHON)/Include
+HEADERS := $(HERE)/native/codec.h languages/script/script.h $(HERE)/Makefile $(CPYTHON)/python
+CODEC := decode encode module
+WORLD := $(patsubst %,$(OUT)/enclave/%.o,$(CODEC) events system world)
+
+.DELETE_ON_ERROR:
+.PHONY: all sources lint
+all: $(TO)/enclave.o $(TO)/host.o sources $(TO)/lib/python3.11/imports.json
+
+# The formatters and linters of scripts/lint cover all that is here.
+lint:
+
+$(OUT)/cpython.tar.gz:
+	mkdir -p $(@D)
+	scripts/fetch-source python3.11 $(CPYTHON_SHA256) $@ $(OUT)/debian.tar.xz
+
+$(CPYTHON)/python: $(OUT)/cpython.tar.gz $(addprefix $(HERE)/interpreter/,build Setup.local patches.sha256)
+	@echo "Building CPython, in $(CPYTHON)"
+	$(HERE)/interpreter/build $< $(OUT)/debian.tar.xz $(CPYTHON)
+
+$(TO)/bin/python3: $(CPYTHON)/python $(HERE)/interpreter/install
+	$(HERE)/interpreter/install $(CPYTHON) $(TO)
+
+$(OUT)/enclave/%.o: $(HERE)/native/%.c $(HEADERS)
+	mkdir -p $(@D)
+	clang-22 $(FLAGS) -fPIE -DPy_BUILD_CORE -c $< -o $@
+
+$(OUT)/host/%.o: $(HERE)/native/%.c $(HEADERS)
+	mkdir -p $(@D)
+	clang-22 $(FLAGS) -fPIC -fno-plt -fvisibility=hidden -DPy_LIMITED_API=0x030b0000 -c $< -o $@
+
+$(TO)/enclave.o: $(OUT)/enclave/entry.o $(WORLD) $(addprefix $(HERE)/native/,link-worlds imports.txt)
+	$(HERE)/native/link-worlds $(OUT)/enclave.o $< $(WORLD) $(CPYTHON)/libpython3.11.a \
+	  $(CPYTHON)/Modules/_decimal/libmpdec/libmpdec.a
+	scripts/place $(TO) $(OUT)/enclave.o
+
+$(TO)/host.o: $(patsubst %,$(OUT)/host/%.o,$(CODEC) host)
+	ld.lld-22 -r $^ -o $(OUT)/host.o
+	scripts/place $(TO) $(OUT)/host.o
+
+sources: $(TO)/bin/python3
+	scripts/place $(TO) $(HERE)/front/front
+	scripts/place $(TO)/toolchain/front $(HERE)/front/*.py
+	scripts/place $(TO)/toolchain/runtime $(HERE)/runtime/*.py
+	scripts/place $(TO)/toolchain/package/cleave $(HERE)/package/cleave/*.py
+	$(PYTHON) -m compileall -q --invalidation-mode=checked-hash $(TO)/toolchain/front
+
+$(TO)/lib/python3.11/imports.json: $(TO)/bin/python3 $(HERE)/front/libraries.py $(HERE)/front/standard.py | sources
+	cd $(TO)/toolchain && ../bin/python3 -E -S -c 'from front.libraries import write_index; write_index()'
