@@ -12,6 +12,7 @@ WITH_CLEAVE := PATH="$$PWD/build/bin:$$PATH"
 CARGO_BUILD := cargo build --release --locked --target-dir target
 MAVEN := mvn --quiet --batch-mode
 PARTS := sysroot plugin splitter runtime lvi command packaging
+SCRIPTING := python javascript
 PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
@@ -24,7 +25,7 @@ LVI_CFLAGS := -mlvi-hardening -mllvm $(LVI_ASSEMBLY) -Wa,--no-warn
 # For the C and assembly that the runtime's crates bring.
 crate_c = env CC=clang-22 CFLAGS="-include '$$PWD/enclave/cpuid.h' $(1)" CC_SHELL_ESCAPED_FLAGS=1
 
-.PHONY: all $(PARTS) java java-packages install demo bench test test-full model sgx-model lint build-packages test-tools clean
+.PHONY: all $(PARTS) $(SCRIPTING) java java-packages install demo bench test test-full model sgx-model lint build-packages test-tools clean
 
 # Runs a command under a named lock, so that several makes can share this folder.
 locked = mkdir -p build && flock build/$(1).lock
@@ -103,6 +104,9 @@ java: all java-packages
 	scripts/place $(LIB)/java/patch $(JAVA)/enclave/java/com/oracle/svm/hosted/*
 	$(call locked,maven) $(MAVEN) --file $(JAVA) install
 
+$(SCRIPTING): all
+	$(call locked,$@) $(MAKE) -f languages/$@/Makefile LIB=$(LIB)
+
 install: all
 	echo "Installing in $(DESTDIR)$(PREFIX)"
 	mkdir -p "$(DESTDIR)$(PREFIX)"
@@ -119,11 +123,13 @@ demo: example-signing-server
 EXAMPLES := $(patsubst examples/%/run,example-%,$(wildcard examples/*/run))
 .PHONY: $(EXAMPLES)
 $(filter example-java-%,$(EXAMPLES)): java
+example-python: python
+example-javascript: javascript
 $(EXAMPLES): example-%: all
 	echo "Running examples/$*"
 	$(WITH_CLEAVE) examples/$*/run
 
-bench: all java
+bench: all java $(SCRIPTING)
 	echo "Running the benchmarks"
 	$(WITH_CLEAVE) python3 benches/run.py
 
@@ -158,7 +164,7 @@ model:
 
 test: SELECTION := not full
 test-full: RUST_SELECTION := --include-ignored
-test test-full: all java lint model sgx-model
+test test-full: all java $(SCRIPTING) lint model sgx-model
 	echo "Running the Rust tests"
 	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
 	  --locked --quiet -- $(RUST_SELECTION)

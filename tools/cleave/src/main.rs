@@ -13,6 +13,7 @@ mod profile;
 mod program_file;
 mod report;
 mod sarif;
+mod script;
 mod settings;
 mod source_text;
 mod storage;
@@ -37,6 +38,12 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Show which functions of a Python or JavaScript program must be trusted, and why
+    Analyze(script::analyze::Options),
+    /// Partition a Python or JavaScript program
+    Build(script::build::Options),
+    /// Run a Python or JavaScript program partitioned, after building it if it has changed
+    Run(script::run::Options),
     /// Show what to audit in a program: its enclaves, entries, inputs and releases
     Report(report::Options),
     /// Run a program, and show the lines that cross into its enclaves most
@@ -85,6 +92,9 @@ fn main() -> ExitCode {
     let success = |()| ExitCode::SUCCESS;
     let outcome = match Command::parse_from(command_line()) {
         Command::Cc { arguments } => cc::run(arguments).map(success),
+        Command::Analyze(options) => script::analyze::run(&options),
+        Command::Build(options) => script::build::run(&options).map(success),
+        Command::Run(options) => script::run::run(&options).map(success),
         Command::Report(options) => report::run(&options).map(success),
         Command::Profile(options) => profile::run(&options),
         Command::Gdb(options) => gdb::run(&options).map(success),

@@ -1,7 +1,8 @@
-//! The file that holds a program's enclaves: the program itself, or the library in a jar.
+//! The file that holds a program's enclaves: the program itself, or the library in a jar or a
+//! built script.
 
 use std::io::{Cursor, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use zip::{ZipArchive, ZipWriter};
@@ -13,9 +14,19 @@ const LIBRARY_IN_JAR: &str = "META-INF/cleave/libenclaves.so";
 const MAX_LIBRARY_BYTES: u64 = 2 << 30;
 const JAR_MAGIC: &[u8] = b"PK";
 
+/// A built script is a folder.
+fn within(path: &Path) -> PathBuf {
+    let library = path.join(crate::script::LIBRARY);
+    if library.is_file() {
+        library
+    } else {
+        path.to_owned()
+    }
+}
+
 /// The ELF file that is, or is in, the one at `path`.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let name = path.display();
+    let (name, path) = (path.display(), &within(path));
     let unreadable = || format!("cannot read {name}");
     let is_file = path.metadata().with_context(unreadable)?.is_file();
     ensure!(is_file, "{name} is not a file; name a program");
@@ -38,7 +49,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Changes what [`read`] gives. The program is whole at every moment, even while it runs.
 pub fn replace(path: &Path, elf: &[u8]) -> Result<()> {
-    let path = path.canonicalize()?;
+    let path = within(path).canonicalize()?;
     let old = std::fs::read(&path)?;
     let file = if old.starts_with(JAR_MAGIC) {
         draft::beside(&path, &with_library(&old, elf)?)?

@@ -3,9 +3,11 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use signal_hook::consts::{SIGINT, SIGQUIT};
 
 use crate::terminal;
 
@@ -86,4 +88,12 @@ pub fn run_quietly(command: &mut Command) -> Result<Vec<u8>> {
         bail!(AlreadyReported);
     }
     Ok(output.stdout)
+}
+
+/// Runs the user's program. Ctrl-C is the usual end of a server, so it must end only the server.
+pub fn outlast(command: &mut Command) -> std::io::Result<ExitStatus> {
+    for signal in [SIGINT, SIGQUIT] {
+        signal_hook::flag::register(signal, Arc::default())?;
+    }
+    command.status()
 }

@@ -30,8 +30,12 @@ pub fn embed(bundle: &Bundle, images: &[Image]) -> Result<Vec<u8>, Error> {
     Ok(object.write()?)
 }
 
-/// An object that defines one constant.
-pub fn object_with(section: &str, name: &str, bytes: &[u8]) -> Object<'static> {
+/// An object file that defines one constant, for an image.
+pub fn constant_object(name: &str, bytes: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(object_with(&format!(".rodata.{name}"), name, bytes).write()?)
+}
+
+fn object_with(section: &str, name: &str, bytes: &[u8]) -> Object<'static> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     // Without this note, a linker may make the program's stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);

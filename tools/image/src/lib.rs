@@ -29,12 +29,12 @@ use cleave_sgx::identity::MOST_COMMITTED;
 
 pub use bundle::{Bundle, Identity};
 pub use cleave_sgx::pages::Form;
-pub use embed::{embed, host_link_args, loader};
+pub use embed::{constant_object, embed, host_link_args, loader};
 pub use error::Error;
 pub use reach::Uses;
 pub use signing::{PrivateKey, PublicKey};
 pub use store::{Place, Store};
-pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls};
+pub use system::{Permissions, SystemCall, groups, name_of_row, names_calls, relayed_calls};
 
 /// The addresses that every SGX processor can give an enclave.
 const USUAL_SIZE: usize = 1 << 36;

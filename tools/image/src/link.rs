@@ -5,7 +5,7 @@ use std::process::Command;
 
 use syscalls::x86_64::Sysno;
 
-use crate::embed::object_with;
+use crate::embed::constant_object;
 use crate::system::PREFIX;
 use crate::{Error, Kind, Spec};
 
@@ -42,8 +42,7 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
     let output = folder.path().join("image");
     let constant = |name: &str, bytes: &[u8]| {
         let path = folder.path().join(name).with_extension("o");
-        let contents = object_with(&format!(".rodata.{name}"), name, bytes).write()?;
-        std::fs::write(&path, contents).map_err(Error::file(&path))?;
+        std::fs::write(&path, constant_object(name, bytes)?).map_err(Error::file(&path))?;
         Ok::<_, Error>(path)
     };
     let listed = constant("cleave_listed", &spec.permissions.listed())?;

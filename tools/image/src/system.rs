@@ -51,6 +51,12 @@ pub fn groups() -> Vec<String> {
     all
 }
 
+/// The names of all the calls that a host can perform.
+pub fn relayed_calls() -> impl Iterator<Item = String> {
+    let rows = table::ALL.iter().filter(|row| group_of(row).is_some());
+    (rows.flat_map(|row| row.numbers)).map(|&number| name_of("unknown", Some(number)))
+}
+
 /// Whether `allow` and `fail` can hold this.
 pub fn names_calls(name: &str) -> bool {
     !symbols_of(name).is_empty()

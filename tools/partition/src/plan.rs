@@ -69,8 +69,6 @@ pub struct Rehearsal {
     pub skipped: BTreeSet<NodeId>,
     /// Nodes that are given up if a branch or loop inside them meets the unknown.
     pub regions: BTreeMap<NodeId, Region>,
-    /// `try` nodes after which these variables are unknown, since a secret may decide what is thrown.
-    pub doubted: BTreeMap<NodeId, Vec<VariableId>>,
 }
 
 /// What to do when a node is given up. An expression's value is then unknown.
@@ -99,16 +97,21 @@ pub enum Then {
     Rethrow,
 }
 
+/// In a path, every element of a container.
+pub const EVERY: &str = "*";
+
 /// Follow `fields` from a variable. Then `last` becomes unknown, or without it the object and all
 /// that it holds. A path that leads nowhere is ignored.
 #[derive(Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Path {
     /// See above.
     pub variable: VariableId,
-    /// Attributes or keys.
+    /// Attributes or keys. [`EVERY`] stands for each element.
     pub fields: Vec<String>,
-    /// An attribute or key.
+    /// Likewise. With [`EVERY`] a list keeps its length, and any other container is spoiled.
     pub last: Option<String>,
+    /// Narrows [`EVERY`] as `last` to the element that this variable names, if there is one.
+    pub key: Option<VariableId>,
 }
 
 /// A place in the source.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::response_files;
+use crate::settings::Settings;
 
 const MAX_COLOR_LENGTH: usize = 63;
 
@@ -97,6 +98,8 @@ pub struct Invocation {
     pub codegen: Codegen,
     pub relaxed: bool,
     pub settings: Option<PathBuf>,
+    /// In place of those in any file.
+    pub fixed_settings: Option<Vec<Settings>>,
     /// The color of every C source.
     pub color: Option<String>,
     /// The enclave, written by hand, that all the inputs are gathered into.

@@ -15,6 +15,8 @@ use crate::report::{Report, sources};
 struct Guests {
     mode: String,
     enclaves: Vec<Guest>,
+    #[serde(default)]
+    warnings: Vec<plan::Diagnostic>,
 }
 
 #[derive(Deserialize)]
@@ -42,11 +44,12 @@ pub fn read(path: &Path, report: &mut Report) -> Result<Vec<Part>> {
     };
     let (enclaves, codes): (_, Vec<_>) = guests.enclaves.into_iter().map(split).unzip();
     let mut plan = Plan {
-        diagnostics: Vec::new(),
+        diagnostics: guests.warnings,
         enclaves,
     };
     report.mode = guests.mode;
     report.sources = sources::list(&mut plan);
+    report.warnings = plan.diagnostics;
     let parts = plan.enclaves.into_iter().zip(codes);
     Ok(parts.map(|(plan, code)| Part { plan, code }).collect())
 }

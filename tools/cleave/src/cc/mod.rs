@@ -20,6 +20,7 @@ use rayon::prelude::*;
 
 use self::arguments::{Input, Invocation, Stage};
 use self::findings::Findings;
+use crate::settings::Settings;
 use crate::toolchain;
 
 const HELP: &str = "\
@@ -51,7 +52,17 @@ struct Build {
 }
 
 pub fn run(arguments: Vec<String>) -> Result<()> {
-    let invocation = Invocation::parse(arguments)?;
+    start(Invocation::parse(arguments)?)
+}
+
+/// Links a program whose enclave has these settings, whatever any cleave.toml says.
+pub fn run_with(arguments: Vec<String>, settings: Settings) -> Result<()> {
+    let mut invocation = Invocation::parse(arguments)?;
+    invocation.fixed_settings = Some(vec![settings]);
+    start(invocation)
+}
+
+fn start(invocation: Invocation) -> Result<()> {
     match invocation.stage {
         Stage::Help => {
             print!("{HELP}");

@@ -83,7 +83,10 @@ impl Build {
         }
         let by_hand = parts.iter().filter(|part| part.is_by_hand());
         let parties: Vec<_> = by_hand.map(|part| &*part.plan.color).collect();
-        let settings = settings::read(self.invocation.settings.as_deref(), &colors)?;
+        let settings = match &self.invocation.fixed_settings {
+            Some(fixed) => fixed.clone(),
+            None => settings::read(self.invocation.settings.as_deref(), &colors)?,
+        };
         let key = || {
             self.invocation
                 .key

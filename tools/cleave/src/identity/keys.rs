@@ -14,6 +14,9 @@ pub struct Options {
     /// Make the key and certificate of a TLS client, and print its `struct cleave_caller`
     #[arg(long, group = "kind")]
     caller: bool,
+    /// Make the same, and print the `owner` that a script's `provisioned` takes
+    #[arg(long, group = "kind")]
+    owner: bool,
     /// Make those of a witness, and print its line for cleave.toml
     #[arg(long, group = "kind")]
     witness: bool,
@@ -34,6 +37,9 @@ pub fn generate(options: &Options) -> Result<()> {
         let (text, hash) = caller::generate()?;
         let bytes = hash.map(|byte| format!("{byte:#04x}"));
         (text.into(), format!("{{{{{}}}}}", bytes.join(", ")))
+    } else if options.owner {
+        let (text, hash) = caller::generate()?;
+        (text.into(), hex::encode(hash))
     } else if options.witness {
         let (text, hash) = caller::generate()?;
         (

@@ -9,14 +9,12 @@ use std::fs::File;
 use std::io::{BufWriter, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus};
-use std::sync::Arc;
+use std::process::{Command, ExitCode};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use cleave_profile::{Log, MAX_EVENTS};
-use signal_hook::consts::{SIGINT, SIGQUIT};
 
 use self::names::Names;
 use crate::report::{Report, sources};
@@ -67,8 +65,8 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         .args(&options.command[1..])
         .env("CLEAVE_PROFILE", file.path());
     let start = Instant::now();
-    let status =
-        outlast(&mut command).with_context(|| format!("cannot run {}", program.display()))?;
+    let status = toolchain::outlast(&mut command)
+        .with_context(|| format!("cannot run {}", program.display()))?;
     let elapsed = start.elapsed();
     File::open(file.path())?.read_exact(log.bytes_mut())?;
     ensure!(
@@ -120,12 +118,4 @@ fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     (builder.tempfile_in(folder)).with_context(|| format!("cannot write {name}"))
-}
-
-/// Ctrl-C is the usual end of a server's profile, so it must end only the server.
-fn outlast(command: &mut Command) -> std::io::Result<ExitStatus> {
-    for signal in [SIGINT, SIGQUIT] {
-        signal_hook::flag::register(signal, Arc::default())?;
-    }
-    command.status()
 }

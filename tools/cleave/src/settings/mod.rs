@@ -1,5 +1,6 @@
 //! `cleave.toml`.
 
+pub mod script;
 mod store;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use cleave_image::{Limits, Permissions, Store};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-const DEFAULT_PATH: &str = "cleave.toml";
+pub const DEFAULT_PATH: &str = "cleave.toml";
 const MAX_ITEMS: usize = 1000;
 const MAX_PATH_BYTES: usize = 2048;
 const UNITS: [(&str, u64); 4] = [
@@ -86,12 +87,15 @@ pub fn read(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
     Ok(settings)
 }
 
-fn read_file(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
-    let usual = |color: &&str| Settings {
+fn usual(color: &str) -> Settings {
+    Settings {
         product: cleave_image::product_named(color),
         ..Settings::default()
-    };
-    let mut settings: Vec<_> = colors.iter().map(usual).collect();
+    }
+}
+
+fn read_file(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
+    let mut settings: Vec<_> = colors.iter().copied().map(usual).collect();
     let path = chosen.unwrap_or(Path::new(DEFAULT_PATH));
     if chosen.is_none() && !path.is_symlink() && !path.exists() {
         return Ok(settings);

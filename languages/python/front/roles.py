@@ -1,0 +1,50 @@
+"""What each library is to an enclave."""
+
+from .libraries import Libraries
+
+BUILTINS = "builtins."
+
+HOST_BUILTINS = ["print", "input", "open", "exit", "quit", "breakpoint", "help"]
+
+# Trusted code reaches these through proxies. It cannot use the system's other modules at all.
+HOST_MODULES = {
+    *("argparse", "getpass", "glob", "logging", "os", "os.path", "pathlib", "platform", "shutil"),
+    *("sys", "tempfile", "time", "traceback", "warnings"),
+}
+
+MUTATORS = [
+    *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "frombytes"),
+    *("insert", "pop", "popitem", "popleft", "remove", "reverse", "setdefault", "sort", "update"),
+    *("write", "writelines"),
+]
+
+Role = str | dict[str, dict[str, str]]
+
+
+class Roles:
+    """Grows as imports are met."""
+
+    def __init__(self, libraries: Libraries) -> None:
+        self._libraries = libraries
+        self.table: dict[str, Role] = {"cleave": "pure", "cleave.declassify": "release"}
+        sources = ["secret", "random", "sealed", "provisioned"]
+        self.table |= {f"cleave.{name}": "source" for name in sources}
+        self.table |= {BUILTINS + name: "host" for name in HOST_BUILTINS}
+        self.table |= dict.fromkeys(["random", "secrets", "os.urandom", "uuid.uuid4"], "random")
+        self.table["secrets.compare_digest"] = "pure"
+
+    def of_module(self, module: str) -> Role:
+        if module not in self.table:
+            lack = None if module in HOST_MODULES else self._libraries.lack(module)
+            usual = "host" if module in HOST_MODULES else "pure"
+            self.table[module] = {"missing": {"because": lack}} if lack else usual
+        return self.table[module]
+
+    def of_member(self, module: str, name: str) -> Role:
+        """For `from module import name`, which may name a module in a package."""
+        role, full = self.of_module(module), f"{module}.{name}"
+        if role == "pure" and module != "cleave" and not self._libraries.is_module(full):
+            lack = self._libraries.lack(full) or ""
+            if "native code" in lack or "imports" in lack:
+                return self.of_module(full)
+        return self.table.get(full, role)

@@ -1,0 +1,3 @@
+NAME = "demo"
+ROUNDS = 3
+print("settings are loaded")

@@ -1,0 +1,23 @@
+"""A list that the caller has passed."""
+
+import os
+import sched
+
+import cleave
+
+key = cleave.secret(os.environ["SECRET"])
+
+
+def fill(out):  # stops here
+    out.append(key)
+
+
+def main():
+    out = []
+    globals()["fi" + "ll"](out)
+    print(out, sched.scheduler().empty())
+
+
+if os.environ.get("NEVER"):
+    fill([])
+main()

@@ -1,0 +1,10 @@
+"""Built-ins that take it apart."""
+
+import os
+
+import cleave
+
+key = cleave.secret(os.environ["SECRET"])
+
+
+print(sum(map(ord, sorted(key[::-1]))))  # stops here

@@ -1,0 +1,16 @@
+"""The hidden state of a module."""
+
+import os
+import random
+
+import cleave
+
+key = cleave.secret(os.environ["SECRET"])
+
+
+def draw():
+    random.seed(key)
+    return random.random()
+
+
+print(draw())  # stops here
