@@ -19,7 +19,7 @@ ENGINE_FLAGS := -std=gnu11 -fPIE -DNDEBUG -DQUICKJS_NG_BUILD -funsigned-char
 OWN_FLAGS := -std=gnu23 -fPIC -Wall -Wextra -Wconversion -Wno-missing-field-initializers -Werror \
   -I languages/script -isystem $(QUICKJS) -isystem $(OUT)/node_modules/node-api-headers/include
 ENGINE := $(patsubst %,$(OUT)/quickjs/%.o,quickjs dtoa libregexp libunicode)
-INSIDE := $(patsubst %,$(OUT)/native/%.o,world events helpers encode decode)
+INSIDE := $(patsubst %,$(OUT)/native/%.o,world events snapshots helpers encode decode)
 # A world makes no system call. Its clocks show the time of the host's last message, in UTC.
 FROZEN := gettimeofday=frozen_gettimeofday clock_gettime=frozen_clock_gettime localtime_r=gmtime_r
 

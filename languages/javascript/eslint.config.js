@@ -4,7 +4,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["build/", "target/", "**/*.cleave/"] },
+  { ignores: ["build/", "target/", "**/*.cleave/", "tests/script/javascript/{honest,leaks}/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },

@@ -133,28 +133,63 @@ static JSValue take_tagged(struct decoder *decoder, uint64_t tag, unsigned depth
   return take_body(decoder, numbered(decoder, value), depth);
 }
 
+/* It is uninitialized for any other token. */
+static JSValue scalar_of(JSContext *context, enum cleave_token_kind kind,
+                         const struct cleave_token *token) {
+  switch (kind) {
+  case CLEAVE_INTEGER:
+    return JS_NewInt64(context, token->integer);
+  case CLEAVE_FLOAT:
+    return JS_NewFloat64(context, token->real);
+  case CLEAVE_TEXT:
+    return JS_NewStringLen(context, (const char *)token->start, token->count);
+  case CLEAVE_SIMPLE:
+    return token->count == CLEAVE_UNDEFINED ? JS_UNDEFINED
+           : token->count == CLEAVE_NULL    ? JS_NULL
+                                            : JS_NewBool(context, token->count == CLEAVE_TRUE);
+  default:
+    return JS_UNINITIALIZED;
+  }
+}
+
 static JSValue take_value(struct decoder *decoder, unsigned depth) {
   JSContext *context = decoder->context;
   struct cleave_token token;
-  switch (depth++ > DEEPEST_TOKEN ? CLEAVE_MALFORMED : cleave_take(&decoder->rest, &token)) {
-  case CLEAVE_INTEGER:
-    return JS_NewInt64(context, token.integer);
-  case CLEAVE_FLOAT:
-    return JS_NewFloat64(context, token.real);
-  case CLEAVE_TEXT:
-    return JS_NewStringLen(context, (const char *)token.start, token.count);
-  case CLEAVE_SIMPLE:
-    return token.count == CLEAVE_UNDEFINED ? JS_UNDEFINED
-           : token.count == CLEAVE_NULL    ? JS_NULL
-                                           : JS_NewBool(context, token.count == CLEAVE_TRUE);
+  enum cleave_token_kind kind = cleave_take(&decoder->rest, &token);
+  switch (depth++ > DEEPEST_TOKEN ? CLEAVE_MALFORMED : kind) {
   case CLEAVE_ARRAY:
     return take_elements(decoder, numbered(decoder, JS_NewArray(context)), token.count, depth);
   case CLEAVE_MAP:
     return take_fields(decoder, numbered(decoder, JS_NewObject(context)), token.count, depth);
   case CLEAVE_TAG:
     return take_tagged(decoder, token.count, depth);
-  default:
+  case CLEAVE_MALFORMED:
+  case CLEAVE_BYTES:
     return malformed(decoder);
+  default:
+    return scalar_of(context, kind, &token);
+  }
+}
+
+int decode_scalars(const struct codec *codec, struct cleave_bytes rest, int kind, int64_t *subject,
+                   JSValue *scalars, int capacity) {
+  struct cleave_token token;
+  if (cleave_take(&rest, &token) != CLEAVE_INTEGER || token.integer != kind ||
+      cleave_take(&rest, &token) != CLEAVE_INTEGER)
+    return -1;
+  *subject = token.integer;
+  for (int count = 0;; count++) {
+    if (!rest.size)
+      return count;
+    JSValue scalar = count < capacity
+                         ? scalar_of(codec->context, cleave_take(&rest, &token), &token)
+                         : JS_UNINITIALIZED;
+    if (JS_IsUninitialized(scalar) || JS_IsException(scalar)) {
+      while (count)
+        JS_FreeValue(codec->context, scalars[--count]);
+      return -1;
+    }
+    scalars[count] = scalar;
   }
 }
 

@@ -68,19 +68,29 @@ static void start_table(struct encoder *encoder) {
   }
 }
 
-static void give_number(struct encoder *encoder, JSValueConst object) {
+bool is_unknown(const struct codec *codec, JSValueConst value) {
+  if (JS_IsUndefined(codec->is_unknown))
+    return false;
+  JSValue answer = JS_Call(codec->context, codec->is_unknown, JS_UNDEFINED, 1, &value);
+  return JS_VALUE_GET_TAG(answer) != JS_TAG_BOOL || JS_VALUE_GET_BOOL(answer);
+}
+
+static bool check_known(const struct encoder *encoder, JSValueConst value) {
+  if (!is_unknown(encoder->codec, value))
+    return true;
+  JS_Throw(encoder->context, JS_DupValue(encoder->context, value));
+  return false;
+}
+
+/* A spoiled object cannot be copied. It can be lent, since its handle says nothing of its fields.
+ */
+static bool begin_copy(struct encoder *encoder, JSValueConst object) {
   JSContext *context = encoder->context;
   if (!encoder->count)
     encoder->objects = JS_NewArray(context);
   remember(encoder, object, encoder->count);
   JS_SetPropertyUint32(context, encoder->objects, encoder->count++, JS_DupValue(context, object));
-}
-
-static bool is_unknown(const struct encoder *encoder, JSValueConst value) {
-  if (JS_IsUndefined(encoder->codec->is_unknown))
-    return false;
-  JSValue answer = JS_Call(encoder->context, encoder->codec->is_unknown, JS_UNDEFINED, 1, &value);
-  return JS_VALUE_GET_TAG(answer) != JS_TAG_BOOL || JS_VALUE_GET_BOOL(answer);
+  return check_known(encoder, object);
 }
 
 /* Equal numbers must give equal bytes, however each world holds them. */
@@ -155,9 +165,8 @@ static bool put_described(struct encoder *encoder, JSValueConst value, unsigned 
   cleave_put_tag(encoder->writer, (uint64_t)tag);
   bool is_written = put_head(encoder, head, depth);
   if (is_written && tag < FIRST_REFERENCE) {
-    give_number(encoder, value);
     JSValue body = JS_GetPropertyUint32(context, form, 2);
-    is_written = put_elements(encoder, body, true, depth);
+    is_written = begin_copy(encoder, value) && put_elements(encoder, body, true, depth);
     JS_FreeValue(context, body);
   }
   JS_FreeValues(context, form, head);
@@ -184,17 +193,15 @@ static bool put_literal(struct encoder *encoder, JSValueConst object, unsigned d
     if (property.flags & JS_PROP_ENUMERABLE) {
       fields[taken++] = field;
       is_data &= !(property.flags & JS_PROP_GETSET) &&
-                 (!JS_IsFunction(context, field.value) || is_unknown(encoder, field.value));
+                 (!JS_IsFunction(context, field.value) || is_unknown(encoder->codec, field.value));
     } else {
       JS_FreeValues(context, field.key, field.value);
     }
   }
   JS_FreePropertyEnum(context, names, count);
-  if (is_data) {
-    give_number(encoder, object);
+  if (is_data)
     cleave_put_map(encoder->writer, taken);
-  }
-  bool is_written = is_data || put_described(encoder, object, depth);
+  bool is_written = is_data ? begin_copy(encoder, object) : put_described(encoder, object, depth);
   for (struct field *field = fields; field < fields + taken; field++) {
     if (is_data && is_written)
       is_written = put_string(encoder, field->key) && put_value(encoder, field->value, depth);
@@ -211,13 +218,16 @@ static bool has_prototype(JSContext *context, JSValueConst object, JSValueConst 
   return is_same;
 }
 
+bool is_literal(const struct codec *codec, JSValueConst object) {
+  return JS_GetClassID(object) == codec->object_class &&
+         has_prototype(codec->context, object, codec->object_prototype);
+}
+
 static bool put_composite(struct encoder *encoder, JSValueConst value, unsigned depth) {
   JSContext *context = encoder->context;
   const struct codec *codec = encoder->codec;
-  if (!JS_IsBigInt(value) && is_unknown(encoder, value)) {
-    JS_Throw(context, JS_DupValue(context, value));
+  if ((JS_IsProxy(value) || JS_IsSymbol(value)) && !check_known(encoder, value))
     return false;
-  }
   if (!JS_IsObject(value))
     return put_described(encoder, value, depth);
   if (!encoder->table)
@@ -233,12 +243,9 @@ static bool put_composite(struct encoder *encoder, JSValueConst value, unsigned 
                        CLEAVE_DEEPEST_NESTING);
     return false;
   }
-  if (JS_IsArray(value) && has_prototype(context, value, codec->array_prototype)) {
-    give_number(encoder, value);
-    return put_elements(encoder, value, true, depth);
-  }
-  if (JS_GetClassID(value) == codec->object_class &&
-      has_prototype(context, value, codec->object_prototype))
+  if (JS_IsArray(value) && has_prototype(context, value, codec->array_prototype))
+    return begin_copy(encoder, value) && put_elements(encoder, value, true, depth);
+  if (is_literal(codec, value))
     return put_literal(encoder, value, depth);
   return put_described(encoder, value, depth);
 }
@@ -270,18 +277,29 @@ static bool put_value(struct encoder *encoder, JSValueConst value, unsigned dept
   }
 }
 
-JSValue encode_items(const struct codec *codec, struct cleave_writer *writer, JSValueConst items,
-                     JSValueConst describe, JSValueConst known) {
-  JSContext *context = codec->context;
-  struct encoder encoder = {codec, context, writer, describe, known, .objects = JS_UNDEFINED};
-  bool is_written = put_elements(&encoder, items, false, 0);
-  if (encoder.table)
-    js_free(context, encoder.table);
-  if (is_written && !writer->failure)
-    return encoder.objects;
-  JS_FreeValue(context, encoder.objects);
-  if (writer->failure == CLEAVE_NO_MEMORY)
+static JSValue finish(struct encoder *encoder, bool is_written) {
+  JSContext *context = encoder->context;
+  if (encoder->table)
+    js_free(context, encoder->table);
+  if (is_written && !encoder->writer->failure)
+    return encoder->objects;
+  JS_FreeValue(context, encoder->objects);
+  if (encoder->writer->failure == CLEAVE_NO_MEMORY)
     cleave_script_stop(CLEAVE_OUT_OF_MEMORY, 0, 0);
   return is_written ? JS_ThrowRangeError(context, "a message can have 1 GiB at most")
                     : JS_EXCEPTION;
+}
+
+JSValue encode_items(const struct codec *codec, struct cleave_writer *writer, JSValueConst items,
+                     JSValueConst describe, JSValueConst known) {
+  struct encoder encoder = {codec, codec->context, writer, describe, known, JS_UNDEFINED};
+  return finish(&encoder, put_elements(&encoder, items, false, 0));
+}
+
+bool encode_value(const struct codec *codec, struct cleave_writer *writer, JSValueConst value,
+                  JSValueConst describe) {
+  struct encoder encoder = {codec, codec->context, writer, describe, JS_UNDEFINED, JS_UNDEFINED};
+  JSValue objects = finish(&encoder, put_value(&encoder, value, 0));
+  JS_FreeValue(codec->context, objects);
+  return !JS_IsException(objects);
 }

@@ -4,9 +4,7 @@
 
 #include "world.h"
 
-enum { OWNER_SIZE = 32 };
-
-static struct world *world_of(JSContext *context) { return JS_GetContextOpaque(context); }
+enum { OWNER_SIZE = 32, MOST_QUICK_ARGUMENTS = 8 };
 
 static uint32_t to_index(JSContext *context, JSValueConst number) {
   uint32_t index = 0;
@@ -35,9 +33,12 @@ static struct cleave_bytes outgoing(const struct world *world) {
 
 NATIVE(connect) {
   struct world *world = world_of(context);
-  world->codec.create = JS_DupValue(context, arguments[0]);
-  world->codec.fill = JS_DupValue(context, arguments[1]);
-  world->halt = JS_DupValue(context, arguments[2]);
+  world->codec.create = JS_GetPropertyStr(context, arguments[0], "create");
+  world->codec.fill = JS_GetPropertyStr(context, arguments[0], "fill");
+  world->halt = JS_GetPropertyStr(context, arguments[0], "halt");
+  world->callee = JS_GetPropertyStr(context, arguments[0], "callee");
+  world->contents = JS_GetPropertyStr(context, arguments[0], "contents");
+  world->releasable = JS_GetPropertyStr(context, arguments[0], "releasable");
   return JS_UNDEFINED;
 }
 
@@ -46,20 +47,38 @@ NATIVE(screen) {
   return JS_UNDEFINED;
 }
 
-/* The writer is taken out of the world meanwhile, since a getter may encode something else. */
-NATIVE(encode) {
-  struct world *world = world_of(context);
+/* The writer is out of the world until `end_message`, since a getter may encode something else. */
+static struct cleave_writer begin_message(struct world *world, int kind, int64_t subject) {
   struct cleave_writer writer = world->outgoing;
   world->outgoing = (struct cleave_writer){};
-  cleave_clear_writer(&writer, false);
-  int64_t subject = 0;
-  JS_ToInt64(context, &subject, arguments[1]);
-  cleave_put_integer(&writer, JS_VALUE_GET_INT(arguments[0]));
+  if (writer.size || writer.failure)
+    cleave_clear_writer(&writer, false);
+  cleave_put_integer(&writer, kind);
   cleave_put_integer(&writer, subject);
-  JSValue objects = encode_items(&world->codec, &writer, arguments[2], arguments[3], arguments[4]);
+  return writer;
+}
+
+static void end_message(struct world *world, struct cleave_writer writer) {
   if (world->outgoing.start)
     cleave_clear_writer(&world->outgoing, true);
   world->outgoing = writer;
+}
+
+/* Makes an answer of plain data. False: it has thrown. */
+static bool answer_with(struct world *world, int kind, JSValueConst value) {
+  struct cleave_writer writer = begin_message(world, kind, 0);
+  bool is_written = encode_value(&world->codec, &writer, value, world->releasable);
+  end_message(world, writer);
+  return is_written;
+}
+
+NATIVE(encode) {
+  struct world *world = world_of(context);
+  int64_t subject = 0;
+  JS_ToInt64(context, &subject, arguments[1]);
+  struct cleave_writer writer = begin_message(world, JS_VALUE_GET_INT(arguments[0]), subject);
+  JSValue objects = encode_items(&world->codec, &writer, arguments[2], arguments[3], arguments[4]);
+  end_message(world, writer);
   return objects;
 }
 
@@ -68,28 +87,103 @@ NATIVE(decode) {
   return decode_message(&world->codec, outgoing(world), JS_UNDEFINED);
 }
 
-NATIVE(exchange) {
-  struct world *world = world_of(context);
-  struct cleave_bytes message = outgoing(world), answer;
-  if (!has_met(world, cleave_script_exchange(message.start, message.size, &answer)))
-    return JS_UNDEFINED;
-  cleave_clear_writer(&world->outgoing, false);
-  JSValue decoded = decode_message(&world->codec, answer, arguments[0]);
-  if (JS_IsException(decoded))
-    cleave_script_stop(CLEAVE_BAD_MESSAGE, 0, 0);
-  return decoded;
+/* Most calls pass and return scalars, and need none of the runtime. Returns undefined if it has
+ * made the answer, and otherwise a message from which the runtime can. */
+static JSValue serve_quickly(struct world *world, int64_t handle, JSValue *scalars, int count) {
+  JSContext *context = world->codec.context;
+  JSValue subject = JS_NewInt64(context, handle);
+  JSValue callee = JS_Call(context, world->callee, JS_UNDEFINED, 1, &subject);
+  JSValue result =
+      JS_IsException(callee) ? callee : JS_Call(context, callee, JS_UNDEFINED, count, scalars);
+  JS_FreeValue(context, callee);
+  while (count)
+    JS_FreeValue(context, scalars[--count]);
+  if (is_scalar(result) && !JS_IsJobPending(JS_GetRuntime(context))) {
+    bool is_answered = answer_with(world, RETURNED, result);
+    JS_FreeValue(context, result);
+    if (is_answered)
+      return JS_UNDEFINED;
+    result = JS_EXCEPTION;
+  }
+  int outcome = JS_IsException(result) ? THROWN : RETURNED;
+  if (outcome == THROWN)
+    result = JS_GetException(context);
+  JSValue parts[] = {JS_NewInt32(context, CONCLUDE), JS_NewInt32(context, outcome),
+                     JS_NewArrayFrom(context, 1, &result), JS_UNDEFINED};
+  return JS_NewArrayFrom(context, sizeof parts / sizeof *parts, parts);
 }
 
-NATIVE(release) {
+NATIVE(exchange) {
   struct world *world = world_of(context);
-  struct cleave_bytes own = outgoing(world), answer;
-  uint32_t site = to_index(context, arguments[0]);
-  if (!has_met(world, cleave_script_release(site, own.start, own.size, &answer)))
+  JSValue next = JS_UNDEFINED;
+  while (JS_IsUndefined(next)) {
+    struct cleave_bytes message = outgoing(world), answer;
+    if (!has_met(world, cleave_script_exchange(message.start, message.size, &answer)))
+      break;
+    cleave_clear_writer(&world->outgoing, false);
+    JSValue scalars[MOST_QUICK_ARGUMENTS];
+    int64_t handle;
+    int taken = decode_scalars(&world->codec, answer, CALL, &handle, scalars, MOST_QUICK_ARGUMENTS);
+    next = taken < 0 ? decode_message(&world->codec, answer, arguments[0])
+                     : serve_quickly(world, handle, scalars, taken);
+  }
+  if (JS_IsException(next))
+    cleave_script_stop(CLEAVE_BAD_MESSAGE, 0, 0);
+  return next;
+}
+
+static struct cleave_bytes meet_to_release(struct world *world, JSValueConst site) {
+  struct cleave_bytes own = outgoing(world), released;
+  uint32_t number = to_index(world->codec.context, site);
+  if (!has_met(world, cleave_script_release(number, own.start, own.size, &released)))
     halt(world, CLEAVE_OUT_OF_MEMORY);
-  if (cleave_script_is_secret() || (JS_ToBool(context, arguments[1]) && own.size == answer.size &&
-                                    !memcmp(own.start, answer.start, own.size)))
-    return JS_UNDEFINED;
-  return decode_message(&world->codec, answer, JS_UNDEFINED);
+  return released;
+}
+
+/* Both worlds throw alike if the secret one's value cannot be released. */
+static JSValue read_released(struct world *world, struct cleave_bytes released) {
+  JSContext *context = world->codec.context;
+  JSValue value;
+  int64_t subject;
+  if (decode_scalars(&world->codec, released, RETURNED, &subject, &value, 1) == 1)
+    return value;
+  JSValue message = decode_message(&world->codec, released, JS_UNDEFINED);
+  if (JS_IsException(message))
+    return message;
+  JSValue kind = JS_GetPropertyUint32(context, message, 0);
+  JSValue items = JS_GetPropertyUint32(context, message, 2);
+  value = JS_GetPropertyUint32(context, items, 0);
+  JS_FreeValues(context, message, items);
+  if (JS_VALUE_GET_INT(kind) == RETURNED)
+    return value;
+  JSValue error = JS_NewTypeError(context, "%s", "");
+  JS_DefinePropertyValueStr(context, error, "message", value,
+                            JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+  return JS_Throw(context, error);
+}
+
+NATIVE(release_secret) {
+  struct world *world = world_of(context);
+  if (answer_with(world, RETURNED, arguments[1])) {
+    meet_to_release(world, arguments[0]);
+    return JS_DupValue(context, arguments[1]);
+  }
+  JSValue error = JS_GetException(context), text = JS_GetPropertyStr(context, error, "message");
+  answer_with(world, THROWN, text);
+  JS_FreeValues(context, error, text);
+  return read_released(world, meet_to_release(world, arguments[0]));
+}
+
+/* An object that this world knows as well keeps its identity, as it does in the other. */
+NATIVE(release_public) {
+  struct world *world = world_of(context);
+  bool has_own = JS_IsObject(arguments[1]) && !JS_IsProxy(arguments[1]);
+  if (has_own && !(has_own = answer_with(world, RETURNED, arguments[1])))
+    JS_FreeValue(context, JS_GetException(context));
+  struct cleave_bytes own = outgoing(world), released = meet_to_release(world, arguments[0]);
+  if (has_own && own.size == released.size && !memcmp(own.start, released.start, own.size))
+    return JS_DupValue(context, arguments[1]);
+  return read_released(world, released);
 }
 
 NATIVE(seal) {
@@ -172,12 +266,13 @@ NATIVE(fill_random) {
 
 void add_event_functions(JSContext *context, JSValueConst native) {
   static const JSCFunctionListEntry functions[] = {
-      JS_CFUNC_DEF("connect", 3, connect),
+      JS_CFUNC_DEF("connect", 1, connect),
       JS_CFUNC_DEF("screen", 1, screen),
       JS_CFUNC_DEF("encode", 5, encode),
       JS_CFUNC_DEF("decode", 0, decode),
       JS_CFUNC_DEF("exchange", 1, exchange),
-      JS_CFUNC_DEF("release", 2, release),
+      JS_CFUNC_DEF("releaseSecret", 2, release_secret),
+      JS_CFUNC_DEF("releasePublic", 2, release_public),
       JS_CFUNC_DEF("seal", 1, seal),
       JS_CFUNC_DEF("unseal", 2, unseal),
       JS_CFUNC_DEF("provision", 2, provision),

@@ -6,7 +6,7 @@
 static const char REPLACEMENT[] = "\ufffd";
 
 NATIVE(public_random) {
-  return JS_NewFloat64(context, (draw_public_bits(JS_GetContextOpaque(context)) >> 11) * 0x1p-53);
+  return JS_NewFloat64(context, (draw_public_bits(world_of(context)) >> 11) * 0x1p-53);
 }
 
 NATIVE(drain) {
@@ -16,31 +16,6 @@ NATIVE(drain) {
     if (status < 0)
       return JS_EXCEPTION;
   return JS_UNDEFINED;
-}
-
-static bool same_elements(JSContext *context, JSValueConst left, JSValueConst right) {
-  int64_t count, other_count;
-  bool is_same = !JS_GetLength(context, left, &count) &&
-                 !JS_GetLength(context, right, &other_count) && count == other_count;
-  for (uint32_t index = 0; is_same && index < count; index++) {
-    JSValue one = JS_GetPropertyUint32(context, left, index);
-    JSValue other = JS_GetPropertyUint32(context, right, index);
-    is_same = JS_IsSameValue(context, one, other);
-    JS_FreeValue(context, one);
-    JS_FreeValue(context, other);
-  }
-  return is_same;
-}
-
-NATIVE(same) {
-  if (JS_IsArray(arguments[0]))
-    return JS_NewBool(context, same_elements(context, arguments[0], arguments[1]));
-  size_t size, other_size;
-  const uint8_t *one = JS_GetUint8Array(context, &size, arguments[0]);
-  const uint8_t *other = JS_GetUint8Array(context, &other_size, arguments[1]);
-  if (!one || !other)
-    return JS_EXCEPTION;
-  return JS_NewBool(context, size == other_size && !memcmp(one, other, size));
 }
 
 NATIVE(to_utf8) {
@@ -97,7 +72,7 @@ void add_helper_functions(JSContext *context, JSValueConst native) {
   static const JSCFunctionListEntry functions[] = {
       JS_CFUNC_DEF("random", 0, public_random),
       JS_CFUNC_DEF("drain", 0, drain),
-      JS_CFUNC_DEF("same", 2, same),
+
       JS_CFUNC_DEF("toUtf8", 1, to_utf8),
       JS_CFUNC_DEF("fromUtf8", 2, from_utf8),
   };

@@ -99,12 +99,13 @@ static JSValue run_scripts(JSContext *context, uint32_t world) {
 
 /* The host's first message only wakes the enclave. */
 static void run_world(struct cleave_bytes) {
-  struct world world = {.halt = JS_UNDEFINED};
+  struct world world = {};
   JSContext *context = new_context(&world);
   bool is_secret = cleave_script_is_secret();
   JSValue native = JS_NewObject(context);
   JS_SetPropertyStr(context, native, "isSecret", JS_NewBool(context, is_secret));
   add_event_functions(context, native);
+  add_snapshot_functions(context, native);
   add_helper_functions(context, native);
   JS_SetPropertyStr(context, JS_GetGlobalObject(context), "$native", JS_DupValue(context, native));
   JSValue failure = run_scripts(context, is_secret ? SECRET_WORLD : PUBLIC_WORLD);

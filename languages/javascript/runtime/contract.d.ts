@@ -100,14 +100,14 @@ export interface Inside {
 
 /** What the rehearsal's library gives the runtime. */
 export interface Rehearsal {
-  /** The unknown. It and what `fresh` gives must be objects, functions or symbols. */
+  /** The unknown. It and what `fresh` gives must be proxies or symbols. */
   unknown: unknown;
   /** What `secret`, `random`, `sealed` and `provisioned` give in place of a new secret. */
   fresh(): unknown;
   /**
    * True for the unknown, a fresh secret and a spoiled object, but not for what merely holds one.
-   * It is asked of each object, function and symbol in a message, so it must be quick, and must not
-   * trigger a proxy's traps.
+   * It is asked of each object in a message, so it must be quick, and must not trigger a proxy's traps.
+   * A spoiled object can still cross as a handle, but the host cannot read its fields.
    */
   isUnknown(value: unknown): boolean;
   /** Makes an object count as unknown. `crypto.getRandomValues` does so to its argument. */

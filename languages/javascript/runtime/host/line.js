@@ -2,7 +2,8 @@
 
 import { pathToFileURL } from "node:url";
 import { LeakError } from "../../package/checks.js";
-import { converse, snapshotsOf } from "../protocol/conversation.js";
+import { converse } from "../protocol/conversation.js";
+import { contentsOf } from "../protocol/data.js";
 import { Handles } from "../protocol/handles.js";
 import { Values } from "../protocol/values.js";
 import * as wire from "../protocol/wire.js";
@@ -11,6 +12,7 @@ import { Encoder } from "./encode.js";
 import { createLikeness } from "./likeness.js";
 import { makeProxy, refusePlaceholder } from "./proxies.js";
 import { addon, files } from "./script.js";
+import { changed, snapshot } from "./snapshots.js";
 
 /**
  * @typedef {import("../protocol/wire.js").Copies} Copies
@@ -39,6 +41,8 @@ export const values = new Values(handles);
 /** Once set, every call throws it. */
 let failure = /** @type {Error | undefined} */ (undefined);
 let outgoing = /** @type {Buffer | number} */ (0);
+/** Whether `outgoing` answers a call of the enclave's. */
+let isAnswer = false;
 /** A getter may call the enclave while a message is being written. */
 let isOutboxTaken = false;
 let thrownAt = /** @type {Place | undefined} */ (undefined);
@@ -116,9 +120,6 @@ function write(kind, subject, items, describer, known) {
   return encoder.objects;
 }
 
-/** Whether `outgoing` answers a call of the enclave's. */
-let isAnswer = false;
-
 /**
  * @param {Copies} sent
  * @returns {import("../protocol/wire.js").Message}
@@ -155,16 +156,6 @@ function heed(notices) {
   }
 }
 
-/** @type {import("../protocol/conversation.js").Line["same"]} */
-function same(one, other) {
-  if (!Array.isArray(one)) return Buffer.compare(one, /** @type {Uint8Array} */ (other)) === 0;
-  if (one.length !== other.length) return false;
-  for (let index = 0; index < one.length; index++) {
-    if (!Object.is(one[index], other[index])) return false;
-  }
-  return true;
-}
-
 /**
  * @param {unknown} cause
  * @returns {never}
@@ -173,8 +164,8 @@ function abandon(cause) {
   throw (failure ??= new Error("the line to the enclave has broken", { cause }));
 }
 
-const { complete, changes } = converse(
-  { write, exchange, finish: catchUp, same, abandon },
+const complete = converse(
+  { write, exchange, finish: catchUp, snapshot, changed, contents: contentsOf, abandon },
   services,
   describe,
 );
@@ -219,10 +210,10 @@ function update(watch) {
     return; // It has not been initialized yet.
   }
   const { sent } = watch;
-  if (sent && Object.is(sent.value, value) && changes(sent.objects, sent.before).length === 0)
+  if (sent && Object.is(sent.value, value) && changed(sent.objects, sent.before).length === 0)
     return;
   const objects = write(wire.UPDATE, watch.variable, [value], describe) ?? [];
-  const before = snapshotsOf(objects);
+  const before = snapshot(objects);
   complete(objects);
   watch.sent = { value, objects, before };
 }

@@ -1,7 +1,7 @@
 // A world's end of the conversation with the host.
 
 import { converse } from "../protocol/conversation.js";
-import { fill } from "../protocol/data.js";
+import { contentsOf, describeOnlyData, fill } from "../protocol/data.js";
 import { Handles } from "../protocol/handles.js";
 import { Values } from "../protocol/values.js";
 import * as wire from "../protocol/wire.js";
@@ -9,7 +9,7 @@ import { makeProxy } from "./proxies.js";
 import * as world from "./world.js";
 import { here, isSecret, native, placeOf, rehearsal, stop, stopAtSignal } from "./world.js";
 
-const { encode, exchange, drain, notice, same } = native;
+const { encode, exchange, drain, notice, snapshot, changed } = native;
 
 /** @type {import("../protocol/conversation.js").Service[]} */
 export const services = [];
@@ -83,20 +83,34 @@ function abandon(failure) {
   return stop(world.RUNTIME_FAILED, here());
 }
 
-const isSpoiled = isSecret
-  ? undefined
-  : (/** @type {object} */ value) => rehearsal.isUnknown(value);
-const { complete } = converse(
-  { write, exchange, finish, same, isSpoiled, abandon },
+/**
+ * For a spoiled argument, what makes `write` stop the enclave.
+ * @param {object} object
+ */
+const contents = (object) => (rehearsal.isUnknown(object) ? rehearsal.unknown : contentsOf(object));
+
+const complete = converse(
+  { write, exchange, finish, snapshot, changed, contents, abandon },
   services,
   describe,
 );
 
-native.connect(
-  (tag, head) => values.create(tag, head),
+native.connect({
+  create: (tag, head) => values.create(tag, head),
   fill,
-  (cause) => stop(cause, blamedPlace()),
-);
+  contents: contentsOf,
+  releasable: describeOnlyData("cleave.declassify"),
+  halt: (cause) => stop(cause, blamedPlace()),
+  callee(handle) {
+    served = wire.CALL;
+    return handles.lent(handle);
+  },
+});
+
+services[wire.CONCLUDE] = (outcome, items) => {
+  if (outcome === wire.RETURNED) return items[0];
+  throw items[0];
+};
 
 /**
  * @param {number} kind

@@ -12,6 +12,12 @@ const NEVER = ["constructor", "prototype", "__proto__", "caller", "callee", "arg
 const members = new Set(native.facts.members.filter((name) => !NEVER.includes(name)));
 
 /**
+ * The members that need no search, since no object has them merely by being one.
+ * @type {Set<unknown>}
+ */
+const distinctive = new Set([...members].filter((name) => !(name in Function.prototype)));
+
+/**
  * Methods that the language calls with no mention of their names.
  * @type {Key[]}
  */
@@ -98,7 +104,7 @@ services[wire.HAS_INSTANCE] = (handle, items) => items[0] instanceof handles.len
 services[wire.INVOKE] = (handle, items) => {
   const object = handles.lent(handle);
   const key = items.shift();
-  const method = findAllowed(object, key)?.value;
+  const method = distinctive.has(key) ? object[key] : findAllowed(object, key)?.value;
   if (typeof method !== "function") throw new TypeError(`${String(key)} is not a function`);
   const result = Reflect.apply(method, object, items);
   // The host follows each promise that it gets, so giving it this one would never end.
@@ -108,8 +114,9 @@ services[wire.INVOKE] = (handle, items) => {
   return result;
 };
 
-services[wire.GET] = (handle, [key]) => {
+services[wire.GET] = (handle, items) => {
   const object = handles.lent(handle);
+  const key = items[0];
   const found = findAllowed(object, key);
   if (!found) return [wire.ABSENT];
   if (isMethod(found.value)) return [found.isOwn ? wire.OWN_METHOD : wire.CLASS_METHOD];

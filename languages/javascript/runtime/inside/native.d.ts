@@ -1,6 +1,21 @@
+import type { Inside } from "../contract.js";
+import type { Contents, Line } from "../protocol/conversation.js";
 import type { Copies, Describe, Message } from "../protocol/wire.js";
 
-/** What native/events.c and native/helpers.c give the runtime. languages/script/script.h says more. */
+/** What the runtime gives the native code. */
+export interface Hooks {
+  create(tag: number, head: any): unknown;
+  fill(object: any, body: unknown[]): void;
+  contents(object: object): Contents;
+  /** For what is declassified. */
+  releasable: Describe;
+  /** An event has failed. */
+  halt(cause: number): never;
+  /** The function that a `CALL` of scalars is for. */
+  callee(handle: number): unknown;
+}
+
+/** What the code in native/ gives the runtime. languages/script/script.h says more. */
 export interface Native {
   isSecret: boolean;
   /** `assemble` adds these. */
@@ -8,13 +23,8 @@ export interface Native {
   /** The runtime adds this. It is called when every script has run, or with what one of them threw. */
   main(failure: unknown): void;
 
-  /** Gives the codec its hooks. `halt` is called with a cause if an event fails. */
-  connect(
-    create: (tag: number, head: any) => unknown,
-    fill: (object: any, body: unknown[]) => void,
-    halt: (cause: number) => never,
-  ): void;
-  /** From now on, `encode` throws any value for which this holds. */
+  connect(hooks: Hooks): void;
+  /** From now on, `encode` throws any proxy, symbol or copied object for which this holds. */
   screen(isUnknown: (value: unknown) => boolean): void;
 
   /** Makes the outgoing message. */
@@ -27,13 +37,14 @@ export interface Native {
   ): Copies;
   /** Reads the outgoing message back. */
   decode(): Message;
-  /** Sends it. Gives the host's next one, or undefined if that did not fit. */
-  exchange(sent: Copies): Message | undefined;
   /**
-   * Gives the public world the secret one's outgoing message. It is undefined in the secret world, and
-   * if the public one `hasOwn` with the same bytes.
+   * Sends it. Gives the host's next one, or undefined if that did not fit. It serves a `CALL` of
+   * scalars itself, and gives a `CONCLUDE` only if there is more to do than to return a scalar.
    */
-  release(site: number, hasOwn: boolean): Message | undefined;
+  exchange(sent: Copies): Message | undefined;
+  /** Each world's half of `declassify`. */
+  releaseSecret: Inside["release"];
+  releasePublic: Inside["release"];
   /** Seals the secret world's outgoing message. A number, here and below, is an `errno`. */
   seal(label: string): Uint8Array | number;
   /** Undefined in the public world. */
@@ -51,8 +62,9 @@ export interface Native {
   random(): number;
   /** Runs the jobs that promises have queued. */
   drain(): void;
-  /** Whether two arrays have the same elements, or two `Uint8Array`s the same bytes. */
-  same(one: unknown[] | Uint8Array, other: unknown[] | Uint8Array): boolean;
+  snapshot: Line["snapshot"];
+  /** A spoiled object counts as changed. */
+  changed: Line["changed"];
   /** The text must be well formed. */
   toUtf8(text: string): Uint8Array<ArrayBuffer>;
   fromUtf8(bytes: Uint8Array, isFatal: boolean): string;

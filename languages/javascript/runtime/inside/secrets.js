@@ -1,24 +1,13 @@
 // The package `cleave`, inside. Where the secret world gets a secret, the public one gets the unknown.
 
 import * as checks from "../../package/checks.js";
-import { bytesOf, describeData } from "../protocol/data.js";
+import { bytesOf, describeOnlyData } from "../protocol/data.js";
 import * as wire from "../protocol/wire.js";
 import { call } from "./line.js";
 import { LEAK_IN_ARGUMENT, here, isSecret, native, rehearsal, stop } from "./world.js";
 
-const { encode, release: meet } = native;
 /** Every call of `declassify` that the front end did not find. */
 const UNNUMBERED_SITE = 0xffffffff;
-
-/**
- * @param {string} user
- * @returns {import("../protocol/wire.js").Describe}
- */
-const dataFor = (user) => (value) => {
-  const form = describeData(value);
-  if (form) return form;
-  throw checks.notData(user, value);
-};
 
 /**
  * Makes plain data the outgoing message. Returns false if it holds the unknown.
@@ -27,7 +16,7 @@ const dataFor = (user) => (value) => {
  */
 function stage(value, describe) {
   try {
-    encode(wire.RETURNED, 0, [value], describe);
+    native.encode(wire.RETURNED, 0, [value], describe);
     return true;
   } catch (thrown) {
     if (rehearsal.isUnknown(thrown)) return false;
@@ -41,12 +30,12 @@ function stage(value, describe) {
  */
 function stageSecret(user, value) {
   if (value === null || value === undefined) throw checks.notData(user, value);
-  stage(value, dataFor(user));
+  stage(value, describeOnlyData(user));
 }
 
 /** @param {unknown} value */
 export const structuredClone = (value) =>
-  stage(value, dataFor("structuredClone")) ? native.decode()[2][0] : rehearsal.unknown;
+  stage(value, describeOnlyData("structuredClone")) ? native.decode()[2][0] : rehearsal.unknown;
 
 /** @param {unknown} value */
 function secret(value) {
@@ -54,43 +43,7 @@ function secret(value) {
   return isSecret ? native.decode()[2][0] : rehearsal.fresh();
 }
 
-const releasable = dataFor("cleave.declassify");
-
-/** @type {import("../contract.js").Inside["release"]} */
-function releaseSecret(site, value) {
-  try {
-    encode(wire.RETURNED, 0, [value], releasable);
-  } catch (unfit) {
-    encode(wire.THROWN, 0, [unfit instanceof RangeError, Object(unfit).message], releasable);
-    meet(site, false);
-    throw unfit;
-  }
-  meet(site, false);
-  return value;
-}
-
-/**
- * An object that this world knows as well keeps its identity, as it does in the other.
- * @type {import("../contract.js").Inside["release"]}
- */
-function releasePublic(site, value) {
-  const message = meet(site, typeof value === "object" && isKnownData(value));
-  if (!message) return value;
-  const items = message[2];
-  if (message[0] === wire.RETURNED) return items[0];
-  throw new (items[0] ? RangeError : TypeError)(items[1]);
-}
-
-/** @param {unknown} value */
-function isKnownData(value) {
-  try {
-    return !rehearsal.isUnknown(value) && stage(value, releasable);
-  } catch {
-    return false;
-  }
-}
-
-export const release = isSecret ? releaseSecret : releasePublic;
+export const release = isSecret ? native.releaseSecret : native.releasePublic;
 
 /** @type {import("../contract.js").Inside["draw"]} */
 export function draw(size, make) {

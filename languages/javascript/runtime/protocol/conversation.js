@@ -1,6 +1,6 @@
 // Calls across the boundary, for the host and for each world. A call that is answered by a call nests.
 
-import { contentsOf, fill } from "./data.js";
+import { fill } from "./data.js";
 import { DROPPED, INVOKE, RETURNED, THROWN } from "./wire.js";
 
 /**
@@ -19,27 +19,23 @@ import { DROPPED, INVOKE, RETURNED, THROWN } from "./wire.js";
  *   next one, or undefined if that did not fit.
  * @property {(outcome: number, result: unknown, kind: number) => void} finish Runs when a call of that
  *   kind has been served.
- * @property {(one: Contents, other: Contents) => boolean} same
- * @property {(object: object) => boolean} [isSpoiled]
+ * @property {(objects: object[]) => Contents[]} snapshot Copies the contents of each.
+ * @property {(objects: object[], before: Contents[]) => number[]} changed
+ * @property {(object: object) => unknown} contents What to send of one that has changed.
  * @property {(failure: unknown) => never} abandon The two sides may be out of step.
  */
 
-/** @param {object} object */
-function snapshotOf(object) {
-  const contents = contentsOf(object);
-  return Array.isArray(contents) ? contents : contents.slice();
-}
-
-/** @param {object[]} objects */
-export const snapshotsOf = (objects) => objects.map(snapshotOf);
+/** @type {number[]} */
+const NONE = [];
 
 /**
+ * Returns the function that sends a call, once it has been written.
  * @param {Line} line
  * @param {Service[]} services by kind
  * @param {Describe} describe
  */
 export function converse(line, services, describe) {
-  const { write, exchange, finish, same, isSpoiled } = line;
+  const { write, exchange, finish, snapshot, changed, contents } = line;
 
   /**
    * Sends the call that has been written, and ends as it does.
@@ -58,9 +54,9 @@ export function converse(line, services, describe) {
     }
     const items = message[2];
     for (let index = 1; index < items.length; index += 2) {
-      const changed = typeof items[index] === "number" ? sent?.[items[index]] : undefined;
-      if (!changed) throw new TypeError("a message is malformed");
-      fill(changed, items[index + 1]);
+      const object = typeof items[index] === "number" ? sent?.[items[index]] : undefined;
+      if (!object) throw new TypeError("a message is malformed");
+      fill(object, items[index + 1]);
     }
     if (message[0] === RETURNED) return items[0];
     throw items[0];
@@ -74,7 +70,7 @@ export function converse(line, services, describe) {
    * @param {Copies} objects
    */
   function serve(kind, subject, items, objects) {
-    const before = objects && kind <= INVOKE && snapshotsOf(objects);
+    const before = objects && kind <= INVOKE && snapshot(objects);
     let outcome = RETURNED;
     let result;
     try {
@@ -85,33 +81,16 @@ export function converse(line, services, describe) {
     }
     finish(outcome, result, kind);
     try {
-      write(
-        outcome,
-        0,
-        before ? [result, ...changes(objects, before)] : [result],
-        describe,
-        objects,
-      );
+      const answer = [result];
+      const numbers = before ? changed(objects, before) : NONE;
+      for (let index = 0; objects && index < numbers.length; index++) {
+        answer.push(numbers[index], contents(objects[numbers[index]]));
+      }
+      write(outcome, 0, answer, describe, objects);
     } catch (unfit) {
       write(THROWN, 0, [unfit], describe);
     }
   }
 
-  /**
-   * The number and contents of each object that is not as it was.
-   * @param {object[]} objects
-   * @param {Contents[]} before
-   */
-  function changes(objects, before) {
-    const found = [];
-    for (let number = 0; number < objects.length; number++) {
-      const object = objects[number];
-      if (isSpoiled?.(object)) return [number, object];
-      const contents = contentsOf(object);
-      if (!same(contents, before[number])) found.push(number, contents);
-    }
-    return found;
-  }
-
-  return { complete, changes };
+  return complete;
 }

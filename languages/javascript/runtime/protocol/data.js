@@ -1,5 +1,6 @@
 // Plain data, beyond the scalars, arrays and object literals that the codecs know.
 
+import { notData } from "../../package/checks.js";
 import * as wire from "./wire.js";
 
 /** @type {(new (buffer: ArrayBuffer) => ArrayBufferView)[]} */
@@ -129,6 +130,16 @@ export function describeData(value) {
     (Object.getOwnPropertySymbols(value).length > 0 || body.some(isFunction));
   return isMoreThanData ? undefined : [tag, undefined, body];
 }
+
+/**
+ * @param {string} user the function that takes nothing else
+ * @returns {import("./wire.js").Describe}
+ */
+export const describeOnlyData = (user) => (value) => {
+  const form = describeData(value);
+  if (form) return form;
+  throw notData(user, value);
+};
 
 /** @param {unknown} value */
 const isFunction = (value) => typeof value === "function";

@@ -114,6 +114,9 @@ export const AWAIT_CALLER = 16;
 /** The `errno` of that caller, or 0. */
 export const DISMISS_CALLER = 17;
 
+/** A world makes this for itself, when native code has made a call. Of its outcome: its result. */
+export const CONCLUDE = 18;
+
 // Findings.
 
 export const ABSENT = 0;
