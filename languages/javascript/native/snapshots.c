@@ -30,8 +30,21 @@ static JSValue fields_of(JSContext *context, JSValueConst object) {
   return JS_EXCEPTION;
 }
 
+/* Only for an array that was just decoded, and so has no accessor. */
+static JSValue elements_of(JSContext *context, JSValueConst array) {
+  uint32_t count = length_of(context, array);
+  JSValue *elements = js_malloc(context, (count + 1ul) * sizeof *elements);
+  for (uint32_t index = 0; index < count; index++)
+    elements[index] = JS_GetPropertyUint32(context, array, index);
+  JSValue list = JS_NewArrayFrom(context, (int)count, elements);
+  js_free(context, elements);
+  return list;
+}
+
 static JSValue contents_of(JSContext *context, JSValueConst object) {
   struct world *world = world_of(context);
+  if (JS_IsArray(object))
+    return elements_of(context, object);
   return is_literal(&world->codec, object)
              ? fields_of(context, object)
              : JS_Call(context, world->contents, JS_UNDEFINED, 1, &object);
