@@ -27,7 +27,7 @@ RUNTIME := $(wildcard $(HERE)/runtime/*/*.js $(HERE)/package/*.js)
 BUNDLE := $(TOOLS)/esbuild --bundle --log-level=warning --legal-comments=eof --preserve-symlinks
 
 .PHONY: all node sources lint
-all: $(addprefix $(INSTALLED)/,front enclave.o host.o quickjs inside.js host/index.js host/hooks.mjs) sources
+all: $(addprefix $(INSTALLED)/,front enclave.o host.o quickjs inside.js host.js) sources
 
 node:
 	command -v node >/dev/null && command -v npm >/dev/null || scripts/install-packages nodejs npm
@@ -77,16 +77,12 @@ $(OUT)/bin/quickjs: $(OUT)/native/quickjs.o $(ENGINE)
 $(OUT)/inside.js: $(RUNTIME) $(PACKAGES)
 	$(BUNDLE) --format=iife --minify-syntax '--banner:js="use strict";' $(HERE)/runtime/inside/main.js --outfile=$@
 
-$(OUT)/host/index.js: $(RUNTIME) $(PACKAGES)
+$(OUT)/host.js: $(RUNTIME) $(PACKAGES)
 	$(BUNDLE) --platform=node --target=node18 '--banner:js="use strict";' $(HERE)/runtime/host/main.js --outfile=$@
-
-$(OUT)/host/hooks.mjs: $(HERE)/runtime/host/hooks.js
-	mkdir -p $(@D)
-	cp $< $@
 
 # Installing
 
-$(addprefix $(INSTALLED)/,enclave.o host.o inside.js host/index.js host/hooks.mjs): $(INSTALLED)/%: $(OUT)/%
+$(addprefix $(INSTALLED)/,enclave.o host.o inside.js host.js): $(INSTALLED)/%: $(OUT)/%
 	scripts/place $(@D) $<
 	touch $@
 

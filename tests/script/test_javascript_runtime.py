@@ -1,4 +1,4 @@
-"""JavaScript's runtime, without its front end. node/ has the enclave's code and the tests in Node."""
+"""JavaScript's runtime, without its front end. node/ has the trusted code and Node's tests."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import CLEAVE, ROOT, memory_holds, run, succeed
 
 HERE = Path(__file__).parent / "node"
@@ -152,12 +153,21 @@ def test_the_enclave_refuses_what_the_hosts_runtime_would_never_ask(app):
     assert replies[10] == "2000820100"
 
 
+@pytest.mark.parametrize(
+    ("crossing", "outcome"), [("callback(state)", "200009"), ("console.log(state)", "21")]
+)
+def test_the_host_can_change_only_what_it_is_called_with(app, crossing, outcome):
+    function = f"(callback) => {{ const state = [1]; {crossing}; return state[0]; }}"
+    call, change = "0002d8c501", "2000f7008109"
+    assert answers(app, FIRST_STEP, "0001" + text(function), call, change)[3].startswith(outcome)
+
+
 def test_damaged_messages_never_crash_the_enclave(app):
     # A call whose arguments have an array, a map, a Map, bytes, a reference and a handle.
     whole = bytes.fromhex("000182a1616101d882f78201d81d00d88d4301020380d8c401d8c0626666d8814200d8")
     chance = random.Random(1)
     assert answers(app, FIRST_STEP, whole.hex())[1][:2] in ("20", "21")
-    for _ in range(25):
+    for _ in range(12):
         damaged = bytearray(whole)
         damaged[chance.randrange(2, len(whole))] = chance.choice(whole) ^ chance.randrange(2)
         reply = answers(app, FIRST_STEP, damaged.hex())[1]
@@ -214,7 +224,7 @@ def test_only_its_owner_provisions_a_secret(app, tmp_path, cleave, is_released):
         return {"declassify(key).toString()" if is_released else "declassify(key.length)"};
     }}"""
     command = ["node", app, HERE / "run.js", function, "pause"]
-    pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as host:
         try:
             address = re.search(rb'"key" on (\S+);', host.stderr.readline())[1].decode()

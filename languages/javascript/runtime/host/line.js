@@ -1,6 +1,5 @@
 // The host's end of the conversation with the enclave.
 
-import { pathToFileURL } from "node:url";
 import { LeakError } from "../../package/checks.js";
 import { converse } from "../protocol/conversation.js";
 import { contentsOf } from "../protocol/data.js";
@@ -68,8 +67,8 @@ function create(tag, head) {
 }
 
 /** @param {import("./script.js").ScriptFile} file */
-const frameName = ({ format, absolute }) =>
-  format === "module" ? pathToFileURL(absolute).href : absolute;
+const frameName = ({ format, path, absolute }) =>
+  format === "module" ? encodeURI(path) : absolute;
 
 const trustedFrame = () =>
   thrownAt ? `\n    at <enclave> (${frameName(files[thrownAt.file])}:${thrownAt.line})` : "";
@@ -95,7 +94,9 @@ function leakError({ phrase, file, line }) {
   const frames = hostFrames();
   let place = line && files[file] ? `${files[file].path}:${line}` : undefined;
   for (const frame of frames.split("\n")) {
-    const caller = files.find((candidate) => frame.includes(`${frameName(candidate)}:`));
+    const caller = files.find((candidate) =>
+      frame.replace("(", " ").includes(` ${frameName(candidate)}:`),
+    );
     if (caller) place ??= `${caller.path}:${/:(\d+):\d+\)?$/.exec(frame)?.[1]}`;
   }
   const error = new LeakError(place ? `${place}: ${phrase}` : phrase);

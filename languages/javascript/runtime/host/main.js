@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { LeakError } from "../../package/checks.js";
 import { STEP } from "../protocol/wire.js";
 import { call, values, watches } from "./line.js";
-import { runScript } from "./modules.js";
+import { importer, locate, runScript } from "./modules.js";
 import { makePlaceholder } from "./proxies.js";
 import { offers } from "./services.js";
 
@@ -37,6 +37,8 @@ const host = {
   share: (id, value) => values.share(id, value),
   offer: (name, read) => void offers.set(name, read),
   require: (file, specifier) => createRequire(files[file].absolute)(specifier),
+  locate,
+  importer,
 };
 
 Reflect.defineProperty(globalThis, "$cleave", { value: host });

@@ -1,25 +1,18 @@
-// Runs the host's texts under the names of the original files.
+// Runs the host's texts as if they were the original files. ../imports.js has prepared them.
 
 import Module from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { API_MODULE, findImported, findRequired, isPath, standInFor } from "./resolve.js";
 import { files, folder } from "./script.js";
 
 /** These have no documented counterparts before Node 22, but all that hooks `require` uses them. */
 const loader = /** @type {any} */ (Module);
 
-/**
- * The script's own module, whose source need not exist.
- * @param {string} request as given to `require`
- * @param {string} parent the file that asks
- */
-function findRequired(request, parent) {
-  if (!/^(\.\.?(\/|$)|\/)/.test(request)) return undefined;
-  const base = path.resolve(path.dirname(parent), request);
-  const isFolder = /(^|\/)\.{0,2}$/.test(request);
-  const candidates = [...(isFolder ? [] : [base, `${base}.js`]), path.join(base, "index.js")];
-  return candidates.find((name) => files.some(({ absolute }) => absolute === name));
-}
+const paths = files.map(({ absolute }) => absolute);
+
+/** @param {number} file */
+const standIn = (file) => path.join(folder, standInFor(files, file));
 
 /** @param {object} api */
 function hookRequire(api) {
@@ -33,39 +26,47 @@ function hookRequire(api) {
     /** @type {unknown[]} */ ...rest
   ) => {
     if (request === "cleave") return apiName;
-    const own = findRequired(request, parent?.filename ?? __filename);
-    return own ?? resolve.call(Module, request, parent, ...rest);
+    const own = findRequired(paths, request, parent?.filename ?? __filename);
+    if (own < 0) return resolve.call(Module, request, parent, ...rest);
+    return files[own].format === "module" ? standIn(own) : paths[own];
   };
 
   const load = loader._extensions[".js"];
   loader._extensions[".js"] = (/** @type {any} */ module, /** @type {string} */ name) => {
-    const file = files.find(({ absolute }) => absolute === name);
-    if (!file) return load(module, name);
-    if (file.format === "module") {
-      throw new Error(`a partitioned script cannot require the ES module ${file.path}; import it`);
-    }
-    return module._compile(file.host, name);
+    const file = files[paths.indexOf(name)];
+    return file?.format === "commonjs" ? module._compile(file.host, name) : load(module, name);
   };
 }
 
 /** @param {object} api what the package `cleave` exports */
 export function runScript(api) {
-  const [script] = files;
-  process.argv[1] = script.absolute;
+  process.env.CLEAVE_PARTITIONED = process.argv[1] = paths[0];
   hookRequire(api);
-  // Hooks for `import` cost a thread, so a script that cannot need them does without.
-  if (files.some(({ format, host }) => format === "module" || /\bimport\s*\(/.test(host))) {
-    const data = { files, names: Object.keys(api) };
-    Module.register(pathToFileURL(path.join(folder, "hooks.mjs")), { data });
+  if (files[0].format === "commonjs") {
+    loader._load(paths[0], null, true);
+  } else {
+    process.mainModule = undefined;
+    Module.runMain(standIn(0));
   }
-  if (script.format === "commonjs") {
-    loader._load(script.absolute, null, true);
-    return;
-  }
-  // As Node does when a top-level `await` is left waiting.
-  const UNSETTLED = 13;
-  const onExit = () => void (process.exitCode ??= UNSETTLED);
-  process.mainModule = undefined;
-  process.once("beforeExit", onExit);
-  import(pathToFileURL(script.absolute).href).finally(() => process.off("beforeExit", onExit));
+}
+
+/** @type {import("../contract.js").Host["locate"]} */
+export function locate(file, meta) {
+  const { resolve } = meta;
+  const url = pathToFileURL(paths[file]).href;
+  Object.assign(meta, { url, filename: paths[file], dirname: path.dirname(paths[file]) });
+  meta.resolve = (specifier) =>
+    isPath(specifier) ? new URL(specifier, url).href : resolve(specifier);
+}
+
+/** @type {import("../contract.js").Host["importer"]} */
+export function importer(file) {
+  // Code that is compiled under a file's name imports as that file would.
+  const module = new loader(paths[file]);
+  module._compile("module.exports = (it, options) => import(it, options);", paths[file]);
+  return async (specifier, options) => {
+    const own = findImported(paths, `${specifier}`, paths[file]);
+    const ours = specifier === "cleave" ? path.join(folder, API_MODULE) : own >= 0 && standIn(own);
+    return module.exports(ours ? pathToFileURL(ours).href : specifier, options);
+  };
 }

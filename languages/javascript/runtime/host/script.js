@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** @typedef {import("../contract.js").SourceFile & { absolute: string }} ScriptFile */
+/** @typedef {Omit<import("../contract.js").SourceFile, "lines"> & { absolute: string }} ScriptFile */
 
 /** The folder that `cleave build` made. This module is a part of its index.js. */
 export const folder = __dirname;

@@ -121,7 +121,8 @@ export function call(kind, subject, items, describer = describe) {
   const sent = write(kind, subject, items, describer);
   depth++;
   try {
-    return complete(sent);
+    // The host may change what it is called with, but not what is printed or stored.
+    return complete(kind <= wire.INVOKE ? sent : undefined);
   } finally {
     depth--;
   }

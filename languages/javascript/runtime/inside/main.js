@@ -28,7 +28,7 @@ defineGlobal("TextDecoder", TextDecoder);
 defineGlobal("TextEncoder", TextEncoder);
 Reflect.defineProperty(globalThis, "Buffer", {
   get: () => defineGlobal("Buffer", loadBuffer()),
-  set: (value) => defineGlobal("Buffer", value),
+  set: (value) => void defineGlobal("Buffer", value),
   configurable: true,
 });
 Math.random = native.random;

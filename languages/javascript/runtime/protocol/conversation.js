@@ -86,7 +86,7 @@ export function converse(line, services, describe) {
       for (let index = 0; objects && index < numbers.length; index++) {
         answer.push(numbers[index], contents(objects[numbers[index]]));
       }
-      write(outcome, 0, answer, describe, objects);
+      write(outcome, 0, answer, describe, before ? objects : undefined);
     } catch (unfit) {
       write(THROWN, 0, [unfit], describe);
     }
