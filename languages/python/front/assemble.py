@@ -22,7 +22,17 @@ PACKAGE = "_cleave"
 SCRIPT = f"{PACKAGE}.script"
 ON_BOTH_SIDES = ["__init__", "copies", "edge", "failures", "handles", "mirrors", "values", "wire"]
 ON_THE_HOST = [*ON_BOTH_SIDES, "host", "loader", "services"]
-INSIDE = [*ON_BOTH_SIDES, "api", "chance", "inside", "policy", "rehearsal", "steps", "stops", "system"]
+INSIDE = [
+    *ON_BOTH_SIDES,
+    "api",
+    "chance",
+    "inside",
+    "policy",
+    "rehearsal",
+    "steps",
+    "stops",
+    "system",
+]
 
 # Later versions mark the objects that have several references, which differs from run to run.
 MARSHAL_VERSION = 2

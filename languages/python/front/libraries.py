@@ -189,7 +189,6 @@ def _is_worth_having(module: str, importer: str) -> bool:
     """The standard library's optional imports lead to all the rest of it."""
     return (
         not _is_standard(importer)
-        or module.startswith(importer.partition(".")[0] + ".")
         or module in standard.NATIVE | standard.WORTH_HAVING
         or standard.only_computes(module)
     )

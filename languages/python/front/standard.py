@@ -24,7 +24,7 @@ COMPUTING = _names("""
 """)
 
 # What a standard module gets if it imports it only on some paths, besides those above.
-WORTH_HAVING = _names("_strptime copyreg posixpath warnings")
+WORTH_HAVING = _names("_strptime copyreg importlib.machinery posixpath warnings")
 
 # What native code imports, and imports that a module cannot do without though they look optional.
 UNSEEN_IMPORTS = {

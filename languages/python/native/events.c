@@ -61,7 +61,8 @@ static PyObject *release(PyObject *module, PyObject *const *arguments, Py_ssize_
     bool is_own = own.size == answer.size && !encoder.is_reshaped &&
                   (own.start == answer.start || memcmp(own.start, answer.start, own.size) == 0);
     if (answer.size == 0)
-      PyErr_SetString(PyExc_TypeError, "declassify takes plain data, of up to 1 GiB and 500 levels");
+      PyErr_SetString(PyExc_TypeError,
+                      "declassify takes plain data, of up to 1 GiB and 500 levels");
     else
       result = is_own ? Py_NewRef(value) : decode(answer, NULL);
   }
@@ -99,7 +100,8 @@ static PyObject *provision(PyObject *module, PyObject *arguments) {
   struct cleave_bytes answer;
   if (!PyArg_ParseTuple(arguments, "iy#", &socket, &owner, &size) || !keep_input())
     return NULL;
-  return bytes_after(size == 32 ? cleave_script_provision(socket, owner, &answer) : EINVAL, &answer);
+  return bytes_after(size == 32 ? cleave_script_provision(socket, owner, &answer) : EINVAL,
+                     &answer);
 }
 
 static PyObject *random_bytes(PyObject *module, PyObject *number) {

@@ -1,4 +1,5 @@
-/* The host's half of `_cleave.native`. It keeps to the limited API, so any later CPython loads it. */
+/* The host's half of `_cleave.native`. It keeps to the limited API, so any later CPython loads it.
+ */
 #include "codec.h"
 
 static PyObject *on_notices, *on_stop;

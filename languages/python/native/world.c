@@ -1,5 +1,6 @@
 /* Starts one interpreter. It is linked twice, with all of CPython, so that the worlds share none of
- * its state. Only CPython's core is initialised: it has no files, streams, signals or search path. */
+ * its state. Only CPython's core is initialised: it has no files, streams, signals or search path.
+ */
 #include "codec.h"
 
 #include <internal/pycore_import.h>
@@ -9,12 +10,14 @@
 #include "Python/frozen_modules/importlib._bootstrap.h"
 
 /* front/standard.py lists these too. */
-#define MODULES(X)                                                                                 \
-  X(_abc) X(_ast) X(_bisect) X(_blake2) X(_codecs) X(_collections) X(_contextvars) X(_csv)         \
-  X(_datetime) X(_decimal) X(_functools) X(_heapq) X(_imp) X(_io) X(_json) X(_md5) X(_opcode)      \
-  X(_operator) X(_random) X(_sha1) X(_sha256) X(_sha3) X(_sha512) X(_sre) X(_stat) X(_statistics)  \
-  X(_string) X(_struct) X(_thread) X(_tokenize) X(_typing) X(_weakref) X(array) X(atexit)          \
+// clang-format off
+#define MODULES(X) \
+  X(_abc) X(_ast) X(_bisect) X(_blake2) X(_codecs) X(_collections) X(_contextvars) X(_csv) \
+  X(_datetime) X(_decimal) X(_functools) X(_heapq) X(_imp) X(_io) X(_json) X(_md5) X(_opcode) \
+  X(_operator) X(_random) X(_sha1) X(_sha256) X(_sha3) X(_sha512) X(_sre) X(_stat) X(_statistics) \
+  X(_string) X(_struct) X(_thread) X(_tokenize) X(_typing) X(_weakref) X(array) X(atexit) \
   X(binascii) X(cmath) X(errno) X(gc) X(itertools) X(math) X(time) X(unicodedata)
+// clang-format on
 
 #define DECLARE(name) PyObject *PyInit_##name(void);
 #define ENTRY(name) {#name, PyInit_##name},
@@ -23,10 +26,7 @@ PyObject *PyMarshal_Init(void);
 
 /* These stand in for CPython's config.c, frozen.c and deepfreeze.c. */
 struct _inittab _PyImport_Inittab[] = {
-    {"builtins"},
-    {"sys"},
-    {"marshal", PyMarshal_Init},
-    {"_warnings", _PyWarnings_Init},
+    {"builtins"},         {"sys"}, {"marshal", PyMarshal_Init}, {"_warnings", _PyWarnings_Init},
     MODULES(ENTRY){NULL},
 };
 static const struct _frozen frozen[] = {

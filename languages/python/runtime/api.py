@@ -26,7 +26,9 @@ else:
 
     MEETS_UNKNOWN = (Leak, Unknown)
 
-_NOT_PLAIN = "secret takes numbers, booleans, strings, bytes, and lists, tuples, sets and dicts of them"
+_NOT_PLAIN = (
+    "secret takes numbers, booleans, strings, bytes, and lists, tuples, sets and dicts of them"
+)
 
 
 class LeakError(Exception):
@@ -109,7 +111,9 @@ def provisioned(name: str, owner: str, listen: str = "127.0.0.1:7000") -> Any:
         callers.close()
 
 
-def print(*values: Any, sep: Any = None, end: Any = None, file: Any = None, flush: Any = False) -> None:
+def print(
+    *values: Any, sep: Any = None, end: Any = None, file: Any = None, flush: Any = False
+) -> None:
     try:
         if not IS_SECRET and any(map(is_unknown, (*values, sep, end, file, flush))):
             raise Leak

@@ -38,6 +38,6 @@ class Bundle:
         exec(_load(module.__name__), vars(module))  # type: ignore[arg-type]
 
 
-sys.meta_path.append(Bundle)  # type: ignore[arg-type]
+sys.meta_path.append(Bundle)
 sys.modules["_cleave.native"] = NATIVE  # noqa: F821
 __import__("_cleave.inside").inside.serve(_load("_cleave.script"))

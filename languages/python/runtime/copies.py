@@ -5,7 +5,7 @@ One form serves to fill a new copy, to see whether a call has changed it, and to
 
 from __future__ import annotations
 
-from _collections import deque
+from _collections import deque  # type: ignore[import-not-found]
 
 from .native import same
 

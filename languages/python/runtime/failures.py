@@ -50,7 +50,7 @@ def revive(head: tuple[Any, ...]) -> BaseException:
 
 def _construct(kind: Any, arguments: tuple[Any, ...]) -> BaseException:
     """The class's own `__init__` may take other arguments than those that it keeps."""
-    base = next(it for it in kind.__mro__ if it.__module__ == "builtins" and type(it) is type)
+    base: Any = next(it for it in kind.__mro__ if it.__module__ == "builtins" and type(it) is type)
     error: BaseException = base.__new__(kind, *arguments)
     try:
         base.__init__(error, *arguments)

@@ -74,7 +74,7 @@ def adopt(handle: int, proxy: object) -> Any:
     return proxy
 
 
-def _forget(entry: Any) -> None:
+def _forget(entry: Import) -> None:
     # A collection clears its references first, and so the handle may have come again since.
     if _imports.get(entry.handle) is entry:
         del _imports[entry.handle]

@@ -111,12 +111,8 @@ class Host(edge.Side):
         def call(*arguments: object, **keywords: object) -> Any:
             return ask(CALL, handle, arguments, keywords or None)
 
-        async def call_and_await(*arguments: object, **keywords: object) -> Any:
-            return await ask(CALL, handle, arguments, keywords or None)
-
-        function = call_and_await if facts[0] else call
-        _, function.__name__, function.__qualname__, function.__module__, function.__doc__ = facts
-        return function
+        call.__name__, call.__qualname__, call.__module__, call.__doc__ = facts
+        return call
 
     def set_attribute(self, handle: int, name: str, *value: object) -> None:
         raise TypeError(f"the host cannot change {name!r} in an object of the enclave")

@@ -114,6 +114,7 @@ def _prepare_rehearsal(script: Script) -> None:
 def _prepare_interpreter() -> None:
     """What CPython's full start would have set. Libraries have no streams to write to."""
     vars(sys).update(stdin=None, stdout=None, stderr=None, executable="", prefix="", base_prefix="")
+    sys.builtin_module_names = (*sys.builtin_module_names, "posix")
     vars(builtins)["open"] = _io.open
     vars(time)["sleep"] = api.sleep
     sys.modules |= {"posix": system, "_random": chance, "cleave": api}

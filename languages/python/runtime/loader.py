@@ -93,7 +93,7 @@ class Loader:
         for chunk in range(_MODULES[self.index][3]):
             file = os.path.join(_PACKAGE, "modules", f"{self.index}_{chunk}.py")
             code: Any = SourceFileLoader(file, file).get_code(file)
-            _imp._fix_co_filename(code, self.original)
+            _imp._fix_co_filename(code, self.original)  # type: ignore[attr-defined]
             exec(code, space)
 
     @staticmethod
@@ -101,7 +101,7 @@ class Loader:
         """A folder without `__init__.py` is a package too, whether or not it is still there."""
         index = _INDEX_OF.get(name)
         if index is not None:
-            loader = Loader(index)
+            loader: Any = Loader(index)
             spec = ModuleSpec(name, loader, origin=loader.original, is_package=_MODULES[index][2])
             folder = os.path.dirname(loader.original)
         elif any(other.startswith(f"{name}.") for other in _INDEX_OF):
@@ -143,8 +143,8 @@ def _without_runtime(entry: TracebackType | None) -> TracebackType | None:
 def main() -> None:
     edge.handlers[edge.SERVICE] = services.serve
     sys.modules["cleave"] = _api()
-    sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
-    loader = Loader(_INDEX_OF["__main__"])
+    sys.meta_path.insert(0, Loader)
+    loader: Any = Loader(_INDEX_OF["__main__"])
     sys.path[0] = _FOLDER
     beside = os.path.dirname(os.path.normpath(sys.argv[0]))
     sys.argv[0] = os.path.join(beside, _MODULES[loader.index][1])

@@ -25,9 +25,9 @@ SHARED, SENDERS, READERS = range(3)
 
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
 _OTHERS = """
-    abs aenter aexit aiter anext await bool bytes call ceil complex contains delitem divmod enter eq
-    exit float floor format fspath ge getitem gt hash index int invert iter le len lt ne neg next pos
-    rdivmod repr reversed round setitem str trunc
+    abs bool bytes call ceil complex contains delitem divmod enter eq exit float floor format fspath
+    ge getitem gt hash index int invert iter le len lt ne neg next pos rdivmod repr reversed round
+    setitem str trunc
 """
 # No other special method is ever forwarded.
 SPECIALS = sorted(
@@ -70,7 +70,9 @@ def class_at(reference: Reference) -> Any:
     if whose == SHARED:
         return shared_at(number)
     if not issubclass(_shapes[number], BaseException):
-        raise TypeError(f"{edge.side.other} has not been given the class {_shapes[number].__name__}")
+        raise TypeError(
+            f"{edge.side.other} has not been given the class {_shapes[number].__name__}"
+        )
     return _shapes[number]
 
 

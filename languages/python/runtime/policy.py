@@ -17,22 +17,20 @@ _NAMES = ("__name__", "__qualname__")
 # The special methods that work on an object of a library's class too.
 _PROTOCOLS = frozenset(
     f"__{name}__"
-    for name in (
-        *("aenter", "aexit", "aiter", "anext", "await", "bool", "call", "contains"),
-        *("enter", "exit", "getitem", "iter", "len", "next"),
-    )
+    for name in ("bool", "call", "contains", "enter", "exit", "getitem", "iter", "len", "next")
 )
-_RESUMABLE = ("generator", "coroutine", "coroutine_wrapper", "async_generator_asend")
-_FUNCTION = type(own)
+_FUNCTION, _GENERATOR = type(own), type(it for it in "")
 
 _methods: dict[type, frozenset[str]] = {}
 
 
 def methods_of(kind: type) -> frozenset[str]:
     if kind not in _methods:
-        found = {name: (base, it) for base in kind.__mro__[-2::-1] for name, it in vars(base).items()}
+        found = {
+            name: (base, it) for base in kind.__mro__[-2::-1] for name, it in vars(base).items()
+        }
         allowed = {name for name, (base, it) in found.items() if _is_method(name, base, it)}
-        if kind.__module__ == "builtins" and kind.__name__ in _RESUMABLE:
+        if kind is _GENERATOR:
             allowed |= {"send", "throw", "close"}
         _methods[kind] = frozenset(() if issubclass(kind, type) else allowed)
     return _methods[kind]
@@ -67,9 +65,6 @@ def call_method(_: int, handle: int, name: str, arguments: Any, keywords: Any) -
         return method(*arguments, **keywords) if keywords else method(*arguments)
     finally:
         stops.served = target if name == "__next__" and type(target) is _GENERATOR else method
-
-
-_GENERATOR = type(it for it in ())
 
 
 def get(_: int, handle: int, name: str) -> object:

@@ -1,4 +1,4 @@
-"""The script's modules, inside. Each takes its steps once, in order, and none after one has failed."""
+"""The script's modules, inside. Each takes its steps once, in order, until one fails."""
 
 from __future__ import annotations
 
@@ -40,7 +40,9 @@ class Script:
     def step(self, _: int, module: int, index: int, given: Any, recursion_limit: int) -> object:
         if self._next.get(module) == FAILED:
             raise ImportError(f"{self._modules[module][1]} has failed in the enclave before")
-        if not (type(module) is type(index) is type(recursion_limit) is int and type(given) is dict):
+        if not (
+            type(module) is type(index) is type(recursion_limit) is int and type(given) is dict
+        ):
             stop(BAD_MESSAGE)
         if self._next.get(module) != index or not 0 <= index < len(self._modules[module][4]):
             stop(BAD_MESSAGE)

@@ -33,7 +33,17 @@ def fspath(path: Any) -> Any:
 
 
 _REFUSED = ["close", "fstat", "getcwd", "getpid", "listdir", "lstat", "mkdir", "open", "putenv"]
-_REFUSED += ["read", "readlink", "remove", "rename", "scandir", "stat", "unlink", "unsetenv", "write"]
+_REFUSED += [
+    "read",
+    "readlink",
+    "remove",
+    "rename",
+    "scandir",
+    "stat",
+    "unlink",
+    "unsetenv",
+    "write",
+]
 globals().update(dict.fromkeys(_REFUSED, _refuse))
 
 __all__ = ["environ", "error", "fspath", "uname", "urandom"]

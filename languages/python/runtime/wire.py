@@ -1,6 +1,6 @@
 """The codec's hooks, which say how each value crosses that is not a built-in container or scalar.
 
-`describe` gives a kind, a head, and the contents if it is a mutable copy. `revive` gets the first two.
+`describe` gives a kind, a head, and the contents of a mutable copy. `revive` gets the first two.
 """
 
 from __future__ import annotations
@@ -72,9 +72,8 @@ def describe(value: Any, is_plain: bool) -> Description:
 
 
 def _facts_of(function: Any) -> tuple[Any, ...]:
-    is_async = hasattr(function, "__code__") and bool(function.__code__.co_flags & 0x80)
     names = ("__name__", "__qualname__", "__module__", "__doc__")
-    return is_async, *(getattr(function, name, None) for name in names)
+    return tuple(getattr(function, name, None) for name in names)
 
 
 def _describe_copy(value: Any, kind: Any, is_plain: bool) -> Description | None:
@@ -167,7 +166,7 @@ def _revive_class(head: tuple[Any, ...]) -> object:
 def _revive_instance(head: tuple[Any, ...]) -> object:
     number, part = head
     kind = mirrors.shared_at(number)
-    base = next((it for it in (*_IMMUTABLES, *CONTAINERS) if issubclass(kind, it)), object)
+    base: Any = next((it for it in (*_IMMUTABLES, *CONTAINERS) if issubclass(kind, it)), object)
     if hasattr(kind, "_member_map_"):
         raise TypeError("an enumeration has only its own members")
     return base.__new__(kind, part) if base in _IMMUTABLES else base.__new__(kind)

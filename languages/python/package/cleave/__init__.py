@@ -12,7 +12,7 @@ import sys
 TYPE_CHECKING = False  # Importing `typing` would slow the start of every script.
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar, overload
+    from typing import Any, TypeVar, overload
 
     T = TypeVar("T")
 
@@ -101,7 +101,8 @@ def provisioned(name: str, owner: str, listen: str = "127.0.0.1:7000") -> bytes:
 
 
 def _is_plain(value: object) -> bool:
-    waiting, seen = [value], set()
+    waiting: list[Any] = [value]
+    seen = set()
     while waiting:
         it = waiting.pop()
         if id(it) in seen:
@@ -110,7 +111,7 @@ def _is_plain(value: object) -> bool:
         if isinstance(it, dict):
             waiting += (part for pair in it.items() for part in pair if type(part) not in _SCALARS)
         elif isinstance(it, (list, tuple, set, frozenset, *_classes("collections", ("deque",)))):
-            waiting += (part for part in it if type(part) not in _SCALARS)
+            waiting += (part for part in it if type(part) not in _SCALARS)  # type: ignore[attr-defined]
         elif not _is_single_value(it):
             return False
     return True

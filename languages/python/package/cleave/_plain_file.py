@@ -1,4 +1,4 @@
-"""Where `sealed` keeps a secret when there is no enclave: JSON, in a file that only its owner reads."""
+"""Where `sealed` keeps a secret without an enclave: JSON, in a file that only its owner reads."""
 
 import json
 import os
@@ -35,7 +35,10 @@ FORMS: dict[type, Form] = {
     type(None): (lambda _: 0, lambda _: None),
     bytes: (bytes.hex, bytes.fromhex),
     bytearray: (bytearray.hex, bytearray.fromhex),
-    array: (lambda it: [it.typecode, bytes(it).hex()], lambda it: array(it[0], bytes.fromhex(it[1]))),
+    array: (
+        lambda it: [it.typecode, bytes(it).hex()],
+        lambda it: array(it[0], bytes.fromhex(it[1])),
+    ),
     timedelta: (lambda it: [it.days, it.seconds, it.microseconds], lambda it: timedelta(*it)),
     **{kind: (str, kind) for kind in (complex, Decimal, Fraction, UUID)},
     **{kind: (kind.isoformat, kind.fromisoformat) for kind in (datetime, date, time)},
