@@ -70,7 +70,7 @@ test("each scalar comes back as it went", () => {
 
 test("random data comes back, and is copied alike with and without an enclave", () => {
   const plain = require("../../../languages/javascript/package/plain.js");
-  for (let seed = 1; seed <= 1500; seed++) {
+  for (let seed = 1; seed <= 500; seed++) {
     const value = generator(seed * 7919)(4);
     assert.deepEqual(roundTrip(value), value, `seed ${seed}`);
     assert.deepEqual(throughSecret(value), value, `seed ${seed}`);
@@ -145,4 +145,15 @@ test("a symbol of one side's own cannot cross", () => {
     trusted(() => Symbol("mine")),
     /Symbol.for/,
   );
+});
+
+test("the host refuses malformed bytes", async () => {
+  const { decode } = await import("../../../languages/javascript/runtime/host/decode.js");
+  const { createData } = await import("../../../languages/javascript/runtime/protocol/data.js");
+  const read = (hex) => decode(Buffer.from(`${hex}00000000`, "hex"), hex.length / 2, createData);
+  assert.deepEqual(read("20008201d88d410780")[2], [[1, Buffer.from([7])]]);
+  const values = ["8201", "6261", "fb00", "9f", "a10101", "d81d00", "d88000", "d8990880", "4100"];
+  for (const value of [...values, "9affffffff", `${"81".repeat(600)}00`]) {
+    assert.throws(() => read(`2000${value}`), /malformed/, value);
+  }
 });

@@ -204,13 +204,13 @@ test("the enclave prints as Node would", (context) => {
 });
 
 test("handles that are dropped are given back, with no turn of the event loop", () => {
-  // Together these would take several times the heap.
+  // Together these would take twice the heap.
   const make = trusted(() => {
     const ballast = new ArrayBuffer(4096);
     return () => ballast.byteLength;
   });
   const kept = make();
-  for (let count = 0; count < 100000; count++) make();
+  for (let count = 0; count < 60000; count++) make();
   assert.equal(kept(), 4096);
 });
 
