@@ -33,7 +33,13 @@ export async function build(script) {
   console.log(JSON.stringify({ program: describe(program), dependencies, errors: [] }));
   for await (const line of readline.createInterface({ input: process.stdin })) {
     const { plan, folder, bundle } = JSON.parse(line);
-    assemble({ ...(await emit(program, plan)), folder, bundle });
+    const emitted = await emit(program, plan);
+    try {
+      assemble({ ...emitted, folder, bundle });
+    } catch (error) {
+      console.error(`cleave: error: ${/** @type {Error} */ (error).message}`);
+      process.exitCode = 1;
+    }
     break;
   }
   process.stdin.destroy();
@@ -85,5 +91,6 @@ async function emit(program, plan) {
     secretWorld: { scripts: [links], modules: secretModules },
     publicWorld: { scripts: [rehearsal, links], modules: publicModules },
     members: plan.members,
+    root: folder,
   };
 }

@@ -9,6 +9,7 @@
 
 import { nameDefinitions } from "./names.js";
 import { Builder } from "./program.js";
+import { findPrototypes } from "./prototypes.js";
 import { isFunction } from "./syntax.js";
 
 export class Context {
@@ -33,6 +34,7 @@ export class Context {
     this.source = source;
     this.links = links;
     this.names = nameDefinitions(source);
+    this.prototypes = findPrototypes(source);
     this.bodies = new Set([source.tree]);
   }
 

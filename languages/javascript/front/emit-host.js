@@ -8,7 +8,8 @@
 import { exportText } from "./links.js";
 import { mainGuardOf } from "./lower-units.js";
 import { lineAt, print, quote, range, verbatim } from "./printer.js";
-import { contains, keyOf } from "./syntax.js";
+import { isHoistedVariable } from "./source.js";
+import { keyOf } from "./syntax.js";
 
 /**
  * Call it after the worlds have been written, since they ask for offers.
@@ -33,6 +34,12 @@ class HostModule {
     this.layout = layout;
     this.source = source;
     this.variables = layout.program.variables;
+    /** The globals that a step binds after their declarations, even if they are constants. */
+    this.rebound = new Set(
+      layout.units.flatMap((unit) =>
+        layout.boundBy(unit).filter((id) => !layout.declarationIn(unit, id)),
+      ),
+    );
   }
 
   /**
@@ -50,7 +57,7 @@ class HostModule {
       layout
         .lentBy(source)
         .filter((id) => layout.bodyOf(id) === body)
-        .map((id) => `(globalThis.$readers ??= [])[${id}] = () => ${this.variables[id].onHost}; `),
+        .map((id) => this.#lend(id)),
       layout.hoistedIn(source, body).map((it) => this.#step(it)),
     ];
     let position = start;
@@ -59,6 +66,39 @@ class HostModule {
       position = statement.end;
     }
     return [pieces, range(position, end)];
+  }
+
+  /** @param {number} id */
+  #lend(id) {
+    const { onHost } = this.variables[id];
+    const accessor = `{ get: () => ${onHost}, set($value) { ${onHost} = $value; } }`;
+    return `Object.defineProperty(globalThis.$lent ??= {}, ${id}, ${accessor}); `;
+  }
+
+  /** @param {number} id */
+  #spell(id) {
+    const { onHost, source } = this.variables[id];
+    return source === this.source ? onHost : `$lent[${id}]`;
+  }
+
+  /** @param {ES.VariableDeclaration} declaration */
+  #keyword(declaration) {
+    return this.layout.keywordOf(this.source, declaration, this.rebound);
+  }
+
+  /**
+   * @param {ES.Node} statement
+   * @returns {Piece}
+   */
+  #asWritten(statement) {
+    const inner = statement.type === "ExportNamedDeclaration" ? statement.declaration : statement;
+    if (inner?.type !== "VariableDeclaration") return verbatim(statement);
+    const keyword = this.#keyword(inner).padEnd(inner.kind.length);
+    return [
+      range(statement.start, inner.start),
+      keyword,
+      range(inner.start + inner.kind.length, statement.end),
+    ];
   }
 
   /**
@@ -78,12 +118,12 @@ class HostModule {
     }
     if (source.id !== 0 && mainGuardOf(source, statement)) return ";";
     const units = layout.unitsOf(statement);
-    if (units.every((it) => it.step === undefined)) return verbatim(statement);
+    if (units.every((it) => it.step === undefined)) return this.#asWritten(statement);
     const steps = units.filter((it) => !it.isHoisted).map((it) => this.#step(it));
     const isWhole = units.length === 1 && units[0].side !== "enclave";
     const isDefault = statement.type === "ExportDefaultDeclaration";
     if ((isWhole && !isDefault) || units.every((it) => it.kind === "link")) {
-      return [verbatim(statement), "; ", steps];
+      return [this.#asWritten(statement), "; ", steps];
     }
     const parts = units.map((unit, position) => [
       lineAt(unit.syntax.start),
@@ -117,7 +157,7 @@ class HostModule {
     if (side === "enclave" && kind !== "link") return "";
     if (syntax.type === "VariableDeclarator") {
       const declaration = /** @type {ES.VariableDeclaration} */ (syntax.parent);
-      return [`${declaration.kind} `, verbatim(syntax), "; "];
+      return [`${this.#keyword(declaration)} `, verbatim(syntax), "; "];
     }
     if (syntax.type === "Property") {
       const key = /** @type {string} */ (keyOf(syntax));
@@ -131,21 +171,20 @@ class HostModule {
   /** @param {Placed} unit */
   #step(unit) {
     if (unit.step === undefined) return "";
-    const gives = unit.gives.map((id) =>
-      this.variables[id].source === this.source ? this.variables[id].onHost : `$readers[${id}]()`,
-    );
+    const gives = unit.gives.map((id) => this.#spell(id));
     const call = `$cleave.step(${this.source.id}, ${unit.step}, [${gives}]); `;
     if (unit.is_shared) {
       const { onHost } = this.variables[/** @type {number} */ (unit.variable)];
       return `$cleave.share(${unit.id}, ${onHost}); ${call}`;
     }
-    // The host runs each link as it was written, and so gets what the other module has bound.
-    if (unit.side !== "enclave" || unit.kind === "link") return call;
-    const exports = unit.exports.map((id, position) => this.#bind(unit, id, `$step[${position}]`));
-    const hides = unit.hides.map((id) =>
-      this.#bind(unit, id, `$cleave.hidden(${quote(this.variables[id].name)})`),
-    );
-    return [exports.length > 0 ? "var $step = " : "", call, ...exports, ...hides].join("");
+    const bindings = this.layout.boundBy(unit).map((id, position) => {
+      const isHidden = position >= unit.exports.length;
+      const value = isHidden
+        ? `$cleave.hidden(${quote(this.variables[id].name)})`
+        : `$step[${position}]`;
+      return this.#bind(unit, id, value);
+    });
+    return [unit.exports.length > 0 ? "var $step = " : "", call, bindings];
   }
 
   /**
@@ -154,15 +193,11 @@ class HostModule {
    * @param {string} value
    */
   #bind(unit, id, value) {
-    const { declared, onHost, source } = this.variables[id];
-    if (source !== this.source) return "";
-    const definition = declared?.defs.find((it) => contains(unit.syntax, it.name));
-    return `${definition ? keywordOf(definition) : ""} ${onHost} = ${value}; `;
+    // What a library exports cannot be replaced.
+    if (this.variables[id].declared?.defs[0].type === "ImportBinding") return "";
+    const definition = this.layout.declarationIn(unit, id);
+    const isVar = definition && isHoistedVariable(definition);
+    const keyword = definition?.type === "Variable" ? this.#keyword(definition.parent) : "let";
+    return `${definition ? `${isVar ? "var" : keyword} ` : ""}${this.#spell(id)} = ${value}; `;
   }
-}
-
-/** @param {import("eslint").Scope.Definition} definition */
-export function keywordOf(definition) {
-  if (definition.type === "Variable") return definition.parent.kind;
-  return definition.type === "FunctionName" ? "var" : "let";
 }

@@ -6,9 +6,9 @@
 /** @import { Piece } from "./printer.js" */
 /** @import { Source } from "./source.js" */
 
-import { keywordOf } from "./emit-host.js";
 import { commas, lineAt, print, quote, splice } from "./printer.js";
-import { contains, idOf, keyOf, suspensionIn } from "./syntax.js";
+import { isHoistedVariable } from "./source.js";
+import { idOf, keyOf, suspensionIn } from "./syntax.js";
 
 /** The secret world's: the source as it was written, but for its links and `declassify`. */
 export class WorldModule {
@@ -28,7 +28,7 @@ export class WorldModule {
     this.steps = layout.stepsOf(source);
     this.releases = new Set(layout.plan.releases);
     /** The variables that emitted code writes, even if they are constants. */
-    this.overwritten = new Set([...layout.plan.watched, ...this.steps.flatMap((it) => it.gives)]);
+    this.overwritten = new Set([...layout.plan.watched, ...layout.units.flatMap((it) => it.gives)]);
     /** The globals that other code reaches through `$links.globals`. */
     this.exposed = new Set([...this.program.exports.values()].flatMap((it) => [...it.values()]));
   }
@@ -93,7 +93,7 @@ export class WorldModule {
       const isOwn = typeof scope === "object" && "module" in scope && scope.module === source.id;
       if (!isOwn || layout.bodyOf(id) !== body) return "";
       const isMissing = !this.steps.some((unit) => this.#declares(unit, id));
-      const keyword = declared?.defs.some((it) => keywordOf(it) === "var") ? "var" : "let";
+      const keyword = declared?.defs.some(isHoistedVariable) ? "var" : "let";
       return [
         isMissing ? `${keyword} ${inside}; ` : "",
         this.exposed.has(id) ? `$links.expose(${id}, () => ${inside}, ${this.#writer(id)}); ` : "",
@@ -106,11 +106,8 @@ export class WorldModule {
    * @param {Placed} unit
    * @param {number} id
    */
-  #declares({ side, kind, syntax }, id) {
-    const definitions = this.program.variables[id].declared?.defs ?? [];
-    return (
-      side !== "host" && kind !== "link" && definitions.some((it) => contains(syntax, it.name))
-    );
+  #declares(unit, id) {
+    return unit.side !== "host" && unit.kind !== "link" && this.layout.declarationIn(unit, id);
   }
 
   /** @param {number} id */
@@ -177,10 +174,7 @@ export class WorldModule {
 
   /** @param {ES.VariableDeclaration} declaration */
   #keyword(declaration) {
-    const { declared } = this.program;
-    const variables = this.source.scopes.getDeclaredVariables(declaration);
-    const isOverwritten = variables.some((it) => this.overwritten.has(declared.get(it) ?? -1));
-    return declaration.kind === "const" && isOverwritten ? "let" : declaration.kind;
+    return this.layout.keywordOf(this.source, declaration, this.overwritten);
   }
 
   /**

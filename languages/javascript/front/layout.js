@@ -6,6 +6,7 @@
 /** @import { Placement, Plan } from "./types.js" */
 
 import { mainGuardOf } from "./lower-units.js";
+import { contains } from "./syntax.js";
 
 /** @typedef {Unit & Placement & { id: number, step?: number }} Placed */
 
@@ -26,7 +27,13 @@ export class Layout {
     this.plan = plan;
     const steps = program.graph.sources.map(() => 0);
     this.units = program.units.map((unit, id) => {
-      const placement = plan.units[id];
+      const definition = program.followers.get(unit.statement);
+      const leader =
+        definition &&
+        program.units.findIndex(
+          (it) => it.source === unit.source && contains(it.syntax, definition),
+        );
+      const placement = { ...plan.units[id], side: plan.units[leader ?? id].side };
       const isStep = placement.side !== "host" || placement.gives.length > 0;
       return { ...unit, ...placement, id, step: isStep ? steps[unit.source.id]++ : undefined };
     });
@@ -60,12 +67,60 @@ export class Layout {
   }
 
   /**
-   * The globals of a module that the steps of others give, having changed them.
+   * The globals that a trusted statement changes, and so the host must bind anew. For an imported
+   * name, that is the one which it stands for.
+   * @param {Placed} unit
+   */
+  boundBy({ exports, hides, kind, side }) {
+    if (side !== "enclave" || kind === "link") return [];
+    return [...exports, ...hides].map((id) => this.#originOf(id));
+  }
+
+  /**
+   * @param {number} id
+   * @returns {number}
+   */
+  #originOf(id) {
+    const { exports, graph, nodes, variables } = this.program;
+    if (variables[id].declared?.defs[0].type !== "ImportBinding") return id;
+    const member = nodes[this.units.find((it) => it.variable === id)?.origin ?? -1];
+    const module = member?.kind === "get" ? nodes[member.object] : undefined;
+    if (member?.kind !== "get" || module?.kind !== "module") return id;
+    const exported = exports.get(graph.sources[module.file])?.get(member.field ?? "");
+    return exported === undefined ? id : this.#originOf(exported);
+  }
+
+  /**
+   * The globals of a module that the steps of others give or bind.
    * @param {Source} source
    */
   lentBy(source) {
-    const given = this.units.flatMap((it) => (it.source === source ? [] : it.gives));
-    return [...new Set(given)].filter((id) => this.program.variables[id].source === source);
+    const others = this.units.filter((it) => it.source !== source);
+    const all = new Set(others.flatMap((it) => [...it.gives, ...this.boundBy(it)]));
+    return [...all].filter((id) => this.program.variables[id].source === source);
+  }
+
+  /**
+   * @param {Placed} unit
+   * @param {number} id
+   */
+  declarationIn(unit, id) {
+    const { declared, source } = this.program.variables[id];
+    return source === unit.source
+      ? declared?.defs.find((it) => contains(unit.syntax, it.name))
+      : undefined;
+  }
+
+  /**
+   * A declaration's keyword, with `let` for constants that emitted code writes.
+   * @param {Source} source
+   * @param {ES.VariableDeclaration} declaration
+   * @param {Set<number>} written
+   */
+  keywordOf(source, declaration, written) {
+    const variables = source.scopes.getDeclaredVariables(declaration);
+    const isWritten = variables.some((it) => written.has(this.program.declared.get(it) ?? -1));
+    return declaration.kind === "const" && isWritten ? "let" : declaration.kind;
   }
 
   /**

@@ -18,11 +18,33 @@ const IMPLICIT = /^(toString|valueOf|toJSON|next|then|Symbol\.\w+)$/;
  * @param {ES.Function | ES.ClassDeclaration | ES.ClassExpression} syntax
  */
 export function lowerDefinition(context, syntax) {
-  const node = isClass(syntax) ? lowerClass(context, syntax) : lowerFunction(context, syntax, []);
+  const node = isClass(syntax) ? lowerClass(context, syntax) : lowerWithPrototype(context, syntax);
   const ownName = syntax.type.endsWith("Expression") && idOf(syntax);
   const isUsed = ownName && context.source.variableOf(ownName)?.references.length;
   return isUsed ? bind(context, ownName, node) : node;
 }
+
+/**
+ * A function whose prototype is given methods is a class, and their statements go where it goes.
+ * @param {Context} context
+ * @param {ES.Function} syntax
+ */
+function lowerWithPrototype(context, syntax) {
+  const value = lowerFunction(context, syntax, []);
+  const methods = context.prototypes.get(syntax);
+  if (!methods) return value;
+  /** @type {Member[]} */
+  const members = [{ name: "new", value, trigger: "call" }];
+  for (const { statement, name, value: method } of methods) {
+    members.push({ name, value: lowerExpression(context, method), trigger: triggerOf(name) });
+    context.program.followers.set(statement, syntax);
+  }
+  const name = /** @type {string} */ (context.names.get(syntax));
+  return context.at(syntax).add({ kind: "class", name, bases: [], members });
+}
+
+/** @param {string | undefined} name a method's, unless it is computed */
+const triggerOf = (name) => (!name || IMPLICIT.test(name) ? "implicit" : "call");
 
 /**
  * @param {Context} context
@@ -32,9 +54,8 @@ export function lowerDefinition(context, syntax) {
  */
 function addFunction(context, syntax, name, lowerInside) {
   const { program, source } = context;
-  const is_async = isFunction(syntax) && Boolean(syntax.async);
-  const id =
-    program.functions.push({ name, receiver: null, parameters: [], body: 0, is_async }) - 1;
+
+  const id = program.functions.push({ name, receiver: null, parameters: [], body: 0 }) - 1;
   const scope = { function: id };
   context.functions.set(syntax, id);
   const receiver =
@@ -171,7 +192,7 @@ function lowerMethod(context, syntax) {
   if (syntax.kind === "get" || syntax.kind === "set") {
     return { name: name ?? "", value, trigger: "access" };
   }
-  return { name: name ?? "", value, trigger: !name || IMPLICIT.test(name) ? "implicit" : "call" };
+  return { name: name ?? "", value, trigger: triggerOf(name) };
 }
 
 /**

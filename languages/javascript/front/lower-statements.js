@@ -100,6 +100,11 @@ function lowerKind(context, syntax) {
     case "BreakStatement":
     case "ContinueStatement":
       return at.add({ kind: "jump", target: targetOf(context, syntax) });
+    case "WithStatement":
+      throw context.source.error(
+        syntax,
+        "`with` hides what each name means, so Cleave cannot place it",
+      );
     case "TryStatement":
       return lowerTry(context, syntax);
     default:

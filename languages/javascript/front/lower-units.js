@@ -78,6 +78,9 @@ function partsOf(context, syntax) {
   const imported = links.importOf(syntax);
   if (imported) return importParts(context, syntax, imported);
   if (links.aliases.has(syntax)) return [emptyLink(context, syntax)];
+  const methods = [...context.prototypes.values()].flat();
+  if (methods.some((it) => it.statement === syntax))
+    return [{ ...emptyLink(context, syntax), kind: "statement" }];
   switch (syntax.type) {
     case "EmptyStatement":
       return [];

@@ -57,8 +57,15 @@ function nameFromContext({ parent }) {
   }
 }
 
-/** @param {ES.Node} target */
+/**
+ * @param {ES.Node} target
+ * @returns {string | undefined}
+ */
 function nameOfTarget(target) {
-  if (target.type === "MemberExpression") return keyOf(target);
+  if (target.type === "MemberExpression") {
+    const { object } = target;
+    const isMethod = object.type === "MemberExpression" && keyOf(object) === "prototype";
+    return isMethod ? `${nameOfTarget(object.object)}.${keyOf(target)}` : keyOf(target);
+  }
   return target.type === "Identifier" ? target.name : undefined;
 }

@@ -46,6 +46,8 @@ export class Program {
   linkOf = new Map();
   /** @type {Map<ES.Node, number>} the variable that each name, or `exports.name`, stands for */
   variableOf = new Map();
+  /** @type {Map<ES.Node, ES.Node>} statements that are placed with a definition elsewhere */
+  followers = new Map();
   /** @type {Map<Source, Map<string, number>>} */
   exports = new Map();
   /** @type {Map<Lexical.Variable, number>} */

@@ -69,11 +69,12 @@ export function rehearseOperation(module, node) {
         node.quasi,
       ]);
     case "SpreadElement": {
-      const name = node.parent.type === "ObjectExpression" ? "fields" : "spread";
-      return module.isDoubtful(node) ? ["...", through(name, node.argument)] : undefined;
+      if (staysDirect(module, node.parent)) return undefined;
+      if (node.parent.type !== "ObjectExpression") return ["...", through("spread", node.argument)];
+      return module.isDoubtful(node) ? ["...", through("fields", node.argument)] : undefined;
     }
     case "ArrayExpression":
-      return hasDoubtfulSpread(module, node.elements) ? use("array", splice(node)) : undefined;
+      return hasSpread(node.elements) ? use("array", splice(node)) : undefined;
     case "ObjectExpression": {
       const keys = node.properties.map((it) => (it.type === "Property" ? it.key : it));
       return module.isDoubtful(...keys) ? use("object", splice(node)) : undefined;
@@ -91,11 +92,10 @@ export function rehearseOperation(module, node) {
 const list = (items) => ["[", commas(items), "]"];
 
 /**
- * @param {RehearsalModule} module
+ * Each spread is in doubt, since even an iterator that holds no secret may have been given up.
  * @param {(ES.Node | null)[]} items
  */
-const hasDoubtfulSpread = (module, items) =>
-  items.some((it) => it?.type === "SpreadElement" && module.isDoubtful(it));
+const hasSpread = (items) => items.some((it) => it?.type === "SpreadElement");
 
 /**
  * Whether an expression is a member, and not just how the source names an import or an export.
@@ -208,7 +208,7 @@ function rehearseUpdate(module, { argument, operator, prefix }) {
   if (isMember(module, argument))
     return [reference(argument), `.step(${quote(operator)}, ${prefix})`];
   const write = [argument, " = ", operate(operator, argument)];
-  return prefix ? use("first", write) : use("first", argument, write);
+  return prefix ? use("first", write) : use("before", argument, write);
 }
 
 /**
@@ -219,8 +219,17 @@ function rehearseUpdate(module, { argument, operator, prefix }) {
 function flagsOf(module, node, operands) {
   const dropped = isDropped(node) ? IS_DROPPED : 0;
   const region = module.isRegion(node) ? IS_REGION : 0;
-  return String(dropped | region | (hasDoubtfulSpread(module, operands) ? HAS_SPREAD : 0));
+  return String(dropped | region | (hasSpread(operands) ? HAS_SPREAD : 0));
 }
+
+/**
+ * Whether it is a call that would mean something else if it were made indirectly.
+ * @param {RehearsalModule} module
+ * @param {ES.Node} node
+ */
+const staysDirect = (module, node) =>
+  node.type === "CallExpression" &&
+  (node.callee.type === "Super" || module.source.isGlobal(node.callee, "eval"));
 
 /**
  * Its own value counts too, since a callback may be what brings the unknown in.
@@ -232,6 +241,7 @@ function flagsOf(module, node, operands) {
 const isCallDoubtful = (module, node, callee, operands) =>
   module.isDoubtful(node, callee, ...operands) ||
   hasDoubtfulPart(module, callee) ||
+  hasSpread(operands) ||
   module.isRegion(node);
 
 /**
@@ -242,8 +252,8 @@ const isCallDoubtful = (module, node, callee, operands) =>
  * @param {Piece} values
  */
 function rehearseCall(module, node, callee, operands, values) {
-  const mustStayDirect = callee.type === "Super" || module.source.isGlobal(callee, "eval");
-  if (mustStayDirect || !isCallDoubtful(module, node, callee, operands)) return undefined;
+  if (staysDirect(module, node) || !isCallDoubtful(module, node, callee, operands))
+    return undefined;
   const flags = flagsOf(module, node, operands);
   if (node.type === "NewExpression") return use("construct", callee, values, flags);
   if (!isMember(module, callee)) return use("call", callee, values, flags);

@@ -218,3 +218,12 @@ function countUpTo(sorted, limit) {
  */
 export const isReassigned = (variable) =>
   variable.defs.length > 1 || variable.references.some((it) => it.isWrite() && !it.init);
+
+/**
+ * Whether a definition makes its variable as `var` does.
+ * @param {Scope.Definition} definition
+ */
+export const isHoistedVariable = (definition) =>
+  definition.type === "Variable"
+    ? definition.parent.kind === "var"
+    : definition.type === "FunctionName";

@@ -62,7 +62,6 @@ export interface Definition {
   receiver: number | null;
   parameters: Parameter[];
   body: number;
-  is_async: boolean;
 }
 
 export type UnitKind = "link" | "definition" | "statement";

@@ -3,7 +3,7 @@
 import { call, chain, construct, invoke } from "./calls.js";
 import { array, fields, key, object, packed, spread, unpack } from "./literals.js";
 import { accessor, forget, get, reference, remove, set, spoilAll } from "./members.js";
-import { binary, known, present, template, test, unary } from "./operators.js";
+import { before, binary, known, present, template, test, unary } from "./operators.js";
 import { at, lastPlace, setFiles } from "./places.js";
 import {
   abandon,
@@ -76,7 +76,7 @@ export function install(paths) {
   const value = {
     ...{ unknown: UNKNOWN, at, first, list },
     ...{ abandon, built, forget, isUnwinding, pass, region, settle, skip, spoilAll },
-    ...{ binary, known, present, template, test, unary },
+    ...{ before, binary, known, present, template, test, unary },
     ...{ accessor, get, reference, remove, set },
     ...{ call, chain, construct, invoke },
     ...{ array, fields, key, object, packed, spread, unpack },

@@ -13,7 +13,7 @@ export const MANY = Symbol("many");
  */
 function take(iterable, most) {
   if (isUnknown(iterable)) return undefined;
-  if (Array.isArray(iterable)) return iterable.slice(0, most);
+  if (Array.isArray(iterable)) return iterable;
   const items = [];
   try {
     for (const item of iterable) if (items.push(item) >= most) break;

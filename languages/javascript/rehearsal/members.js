@@ -1,6 +1,6 @@
 // Reads and writes of members that allow for the unknown.
 
-import { binary, present, test, unary } from "./operators.js";
+import { before, binary, present, test, unary } from "./operators.js";
 import { stopHere } from "./places.js";
 import {
   FRESH,
@@ -147,8 +147,7 @@ class Reference {
   step(operator, isPrefix) {
     const old = this.value;
     const value = set(this.object, this.key, unary[operator](old));
-    if (isPrefix) return value;
-    return typeof old === "bigint" ? old : unary["+"](old);
+    return isPrefix ? value : before(old);
   }
 }
 

@@ -94,6 +94,12 @@ export const unary = {
   typeof: inspecting((a) => typeof a),
 };
 
+/**
+ * The value of `x++`, given what `x` was.
+ * @param {unknown} old
+ */
+export const before = (old) => (typeof old === "bigint" ? old : unary["+"](old));
+
 const append = converting((text, value) => `${text}${value}`);
 
 /**

@@ -1,0 +1,2 @@
+export { default } from "./report.mjs";
+export * as ledger from "./ledger.mjs";

@@ -1,0 +1,2 @@
+console.log("loading");
+module.exports.square = (x) => x * x;
