@@ -18,10 +18,12 @@ import attestation
 import java
 import rows
 import scheduling
+import scripts
 import storage
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
-ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS + java.ROWS
+ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS
+ROWS += java.ROWS + scripts.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

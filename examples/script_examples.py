@@ -18,6 +18,7 @@ from typing import IO, Any
 from shared import heading, require, run, show, writable_memory
 
 NO_OWNER = "0" * 64
+LAPTOP = 'process_platforms = ["this-machine"]\nallow_development = true'
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def check_tokens(scripts: Scripts) -> None:
 
     run("cleave", "build", script)
     measured = run("cleave", "measure", script.with_suffix(".cleave"))
-    Path("policy.toml").write_text(f'process_platforms = ["this-machine"]\n{measured}')
+    Path("policy.toml").write_text(f'{LAPTOP}\n{measured}')
     Path("secrets").rename("delivered")
     with serving("cleave", "run", script, "0") as service:
         address = heard(service.stderr, r"127\.0\.0\.1:\d+")

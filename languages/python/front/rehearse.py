@@ -30,7 +30,7 @@ class ForEnclave(ast.NodeTransformer):
     def __init__(self, builder: Builder, file: int, plan: Fields) -> None:
         self.builder = builder
         self.file = file
-        self._releases = set(plan["releases"])
+        self.releases = set(plan["releases"])
         self._from_enclave = plan["from_enclave"]
 
     def rewrite(self, statement: ast.stmt) -> ast.Module:
@@ -42,7 +42,7 @@ class ForEnclave(ast.NodeTransformer):
         if name := self._from_enclave.get(str(node_id(node))):
             module, _, rest = name.partition(".")
             return self._placed(ast.parse(f"__import__({module!r}).{rest}", mode="eval").body, node)
-        if isinstance(node, ast.Call) and node_id(node) in self._releases:
+        if isinstance(node, ast.Call) and node_id(node) in self.releases:
             match [*node.args, *(it.value for it in node.keywords)]:
                 case [value] if not isinstance(value, ast.Starred):
                     release = ast.Attribute(ast.Name("__cleave__", ast.Load()), "release", ast.Load())
@@ -194,7 +194,7 @@ class Rehearsal(Regions):
                 own = {"value": self._guarded("unpack", value, _shape(target))}
             case ast.Raise(ast.expr() as thrown):
                 own = {"exc": self._guarded("known", thrown)}
-            case ast.Return(ast.expr() as value):
+            case ast.Return(ast.expr() as value) if node_id(value) not in self.releases:
                 own = {"value": self.returning(self.visit(value), node)}
             case ast.Expr(value):
                 self._dropped = value

@@ -1,8 +1,12 @@
 """What each library is to an enclave."""
 
+import sys
+
 from .libraries import Libraries
 
 BUILTINS = "builtins."
+
+NOT_A_MODULE = "it is not installed"
 
 HOST_BUILTINS = ["print", "input", "open", "exit", "quit", "breakpoint", "help"]
 
@@ -43,8 +47,7 @@ class Roles:
     def of_member(self, module: str, name: str) -> Role:
         """For `from module import name`, which may name a module in a package."""
         role, full = self.of_module(module), f"{module}.{name}"
-        if role == "pure" and module != "cleave" and not self._libraries.is_module(full):
-            lack = self._libraries.lack(full) or ""
-            if "native code" in lack or "imports" in lack:
-                return self.of_module(full)
+        is_third_party = module.partition(".")[0] not in {"cleave", *sys.stdlib_module_names}
+        if role == "pure" and is_third_party and self._libraries.lack(full) != NOT_A_MODULE:
+            return self.of_module(full)
         return self.table.get(full, role)

@@ -127,7 +127,7 @@ def is_none(value: object, wanted: bool) -> object:
 
 
 def returning(value: "Any", path: str, line: int) -> "Any":
-    last_return[:] = path, line
+    last_return[0], last_return[1] = path, line
     return value
 
 

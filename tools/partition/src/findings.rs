@@ -108,6 +108,7 @@ impl Trust<'_, '_, '_> {
                     at(node)
                 )
             }
+            Reason::ReturnedSecret(node) => format!("gets a secret from the call at {}", at(node)),
             Reason::GivenSecret(node) => format!("is given a secret at {}", at(node)),
             Reason::DecidedBySecret(node) => {
                 format!("is called under a secret branch at {}", at(node))
@@ -181,6 +182,30 @@ impl Trust<'_, '_, '_> {
             errors.into_iter().flatten().chain(self.literals(unit))
         };
         inside.flat_map(of).collect()
+    }
+
+    /// A unit that needs the host, and that would be in the enclave only for a secret which a call
+    /// may bring it, and which it has no use for. It stays out, since that may be a false alarm.
+    pub fn barring(&self, unit: UnitId) -> Option<Finding> {
+        let (tree, uses) = (self.survey.flow.tree, &self.survey.units[unit]);
+        let (Reason::GetsSecret(node) | Reason::ReturnedSecret(node)) = self.reasons[unit]? else {
+            return None;
+        };
+        let has_no_use = uses.release.is_none() && !uses.gives_secret;
+        let (used_at, name, _) = self.lack(unit).filter(|_| has_no_use)?;
+        let title = self.title(unit, unit);
+        Some(Finding {
+            is_error: false,
+            remark: (
+                format!("{title} may get a secret here, but is not trusted"),
+                tree.line(node),
+            ),
+            notes: vec![(
+                format!("it uses `{name}`, which the enclave lacks"),
+                tree.line(used_at),
+            )],
+            help: "the enclave stops if a secret would leave; declassify what may".into(),
+        })
     }
 
     fn why_inside(&self, unit: UnitId) -> (String, Line) {

@@ -44,32 +44,53 @@ pub fn partition(program: &Program, trace: &[Observation]) -> Partition {
     let tree = Tree::new(program);
     let observed = Observed::new(&tree, trace);
     let mut premises = Premises::default();
+    let mut warnings = Vec::new();
     loop {
         let flow = Flow::of(&tree, &premises);
         let survey = Survey::of(&flow);
         let trust = Trust::of(&survey);
-        if !observed.add_to(&mut premises, &flow) && !add_verdicts(&mut premises, &trust) {
-            return finish(&trust, premises);
+        // Each of these changes how secrets flow, and can clear units that seemed trusted. So they
+        // are taken a kind at a time, the surest first.
+        let has_grown = observed.add_to(&mut premises, &flow)
+            || add_classes(&mut premises, &trust, |it| {
+                !matches!(it, Reason::GetsSecret(_))
+            })
+            || add_barred(&mut premises, &trust, &mut warnings)
+            || add_classes(&mut premises, &trust, |_| true);
+        if !has_grown {
+            let mut partition = finish(&trust, premises);
+            partition.findings.extend(warnings);
+            partition.findings.sort_by_key(|it| it.remark.1);
+            return partition;
         }
     }
 }
 
-/// Some verdicts change how secrets flow. They are taken a kind at a time, the surest first, since
-/// each can clear units that seemed trusted. Returns whether there are new ones.
-fn add_verdicts(premises: &mut Premises, trust: &Trust<'_, '_, '_>) -> bool {
-    let units = || 0..trust.reasons.len();
-    let is_indirect = |unit: UnitId| matches!(trust.reasons[unit], Some(Reason::GetsSecret(_)));
-    let classes = || units().filter(|&it| trust.is_trusted(it) && has_class(trust.survey, it));
-    let needs_host = |&unit: &UnitId| is_indirect(unit) && trust.lack(unit).is_some();
-    let add = |set: &mut std::collections::BTreeSet<UnitId>, more: Vec<UnitId>| {
-        more.into_iter()
-            .fold(false, |grown, unit| set.insert(unit) | grown)
-    };
-    add(
-        &mut premises.opaque,
-        classes().filter(|&it| !is_indirect(it)).collect(),
-    ) || add(&mut premises.barred, units().filter(needs_host).collect())
-        || add(&mut premises.opaque, classes().collect())
+fn add_classes(
+    premises: &mut Premises,
+    trust: &Trust<'_, '_, '_>,
+    counts: fn(Reason) -> bool,
+) -> bool {
+    let before = premises.opaque.len();
+    let is_trusted =
+        |&unit: &UnitId| trust.reasons[unit].is_some_and(|it| it.is_trusted() && counts(it));
+    let trusted = (0..trust.reasons.len()).filter(is_trusted);
+    premises
+        .opaque
+        .extend(trusted.filter(|&it| has_class(trust.survey, it)));
+    premises.opaque.len() > before
+}
+
+fn add_barred(
+    premises: &mut Premises,
+    trust: &Trust<'_, '_, '_>,
+    warnings: &mut Vec<Finding>,
+) -> bool {
+    let before = warnings.len();
+    for unit in 0..trust.reasons.len() {
+        warnings.extend(trust.barring(unit).filter(|_| premises.barred.insert(unit)));
+    }
+    warnings.len() > before
 }
 
 fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Partition {

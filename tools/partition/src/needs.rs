@@ -227,10 +227,14 @@ impl<'a, 'p> Needs<'a, 'p> {
                 let ends_effects = self.has(Need::Effect(self.id)) && !facts.is_controlled;
                 local_if(is_result_needed || ends_effects)
             }
-            Kind::Raise { .. } if !facts.is_controlled => {
-                match flow.contexts[self.id].key.is_controlled {
-                    true => Matters::ToNobody,
-                    false => Matters::ToCallers,
+            // A neutral function's check of a secret is taken to pass.
+            Kind::Raise { .. } => {
+                let is_public = !facts.is_controlled && !flow.contexts[self.id].key.is_controlled;
+                let is_trusted = self.plan.units[flow.unit(self.id)].side == Side::Enclave;
+                if is_public || is_trusted {
+                    Matters::ToCallers
+                } else {
+                    local_if(self.is_tried)
                 }
             }
             _ => Matters::ToNobody,

@@ -9,6 +9,7 @@ use crate::program::FunctionId;
 pub struct Sides<'a> {
     plan: &'a Plan,
     pub inside: BTreeSet<ContextId>,
+    outside: BTreeSet<ContextId>,
     pub entries: BTreeSet<ContextId>,
     /// Functions in the enclave that nothing is known to call.
     pub uncalled: BTreeSet<FunctionId>,
@@ -17,38 +18,47 @@ pub struct Sides<'a> {
 impl<'a> Sides<'a> {
     pub fn of(flow: &Flow<'_>, plan: &'a Plan) -> Self {
         let side = |id: ContextId| plan.units[flow.unit(id)].side;
-        let is_probe = |id: ContextId| flow.contexts[id].key.is_probe;
-        let real = flow.reached.iter().filter(|&&id| !is_probe(id));
-        let called: BTreeSet<_> = real.filter_map(|&id| flow.function(id)).collect();
+        let probes = || flow.reached.iter().copied().filter(|&id| flow.contexts[id].key.is_probe);
         let mut sides = Self {
             plan,
             inside: BTreeSet::new(),
+            outside: BTreeSet::new(),
             entries: BTreeSet::new(),
             uncalled: BTreeSet::new(),
         };
-        let mut pending = Vec::new();
-        for &id in &flow.reached {
-            match flow.function(id) {
-                None => {
-                    pending.extend((side(id) != Side::Enclave).then_some((id, false)));
-                    pending.extend((side(id) != Side::Host).then_some((id, true)));
-                }
-                Some(_) if !is_probe(id) => {}
-                Some(_) if side(id) == Side::Host => pending.push((id, false)),
-                Some(function) if !called.contains(&function) => {
-                    sides.uncalled.insert(function);
-                    sides.entries.insert(id);
-                    pending.push((id, true));
-                }
-                Some(_) => {}
+        let tops = || 0..plan.units.len();
+        let outside = (tops().filter(|&id| side(id) != Side::Enclave))
+            .chain(probes().filter(|&id| side(id) == Side::Host));
+        let inside = tops().filter(|&id| side(id) != Side::Host).map(|id| (id, true));
+        sides.follow(flow, outside.map(|id| (id, false)).chain(inside).collect());
+
+        // The host may still call these, by a way that the source does not show. Those that others
+        // among them call come last, and then need no such guess.
+        let mut rest: Vec<_> = probes().filter(|&id| side(id) != Side::Host).collect();
+        let callees: BTreeSet<_> = (flow.reached.iter().filter(|&&id| !flow.contexts[id].key.is_probe))
+            .filter_map(|&id| flow.function(id))
+            .collect();
+        rest.sort_by_key(|&id| flow.function(id).is_some_and(|it| callees.contains(&it)));
+        for id in rest {
+            let function = flow.function(id);
+            if !sides.inside.iter().any(|&it| flow.function(it) == function) {
+                sides.uncalled.extend(function);
+                sides.entries.insert(id);
+                sides.follow(flow, vec![(id, true)]);
             }
         }
-        let mut seen = BTreeSet::new();
+        sides
+    }
+
+    /// Each context comes with whether it runs in the enclave.
+    fn follow(&mut self, flow: &Flow<'_>, mut pending: Vec<(ContextId, bool)>) {
+        let side = |id: ContextId| self.plan.units[flow.unit(id)].side;
         while let Some((id, is_inside)) = pending.pop() {
-            if !seen.insert((id, is_inside)) {
+            let seen = if is_inside { &mut self.inside } else { &mut self.outside };
+ if !seen.insert(id) {
                 continue;
             }
-            sides.inside.extend(is_inside.then_some(id));
+            
             for Edge { callee, how } in flow.edges(id).filter(|edge| edge.how != How::Probe) {
                 let by_host = !is_inside || *how == How::ByHost;
                 // A closure that both sides can make may have been made by either.
@@ -58,7 +68,7 @@ impl<'a> Sides<'a> {
                     side => side == Side::Enclave,
                 };
                 if runs_inside {
-                    sides.entries.extend(by_host.then_some(*callee));
+                    self.entries.extend(by_host.then_some(*callee));
                     pending.push((*callee, true));
                 }
                 if side(*callee) == Side::Host || side(*callee) == Side::Both && by_host {
@@ -66,7 +76,6 @@ impl<'a> Sides<'a> {
                 }
             }
         }
-        sides
     }
 
     pub fn is_hosts(&self, flow: &Flow<'_>, id: ContextId) -> bool {

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::plan::Line;
-use crate::program::{FunctionId, Kind, NodeId, Program, Role, Scope, UnitId, VariableId};
+use crate::program::{
+    FunctionId, Kind, NodeId, Program, Role, Scope, UnitId, UnitKind, VariableId,
+};
 
 /// A program, with what is found from its shape alone.
 pub struct Tree<'p> {
@@ -16,6 +18,8 @@ pub struct Tree<'p> {
     pub nodes_of: Vec<Vec<NodeId>>,
     /// Variables that are written by a function which does not own them.
     pub rebound: FxHashSet<VariableId>,
+    /// Those that an import binds.
+    imported: FxHashSet<VariableId>,
 }
 
 impl<'p> Tree<'p> {
@@ -28,6 +32,7 @@ impl<'p> Tree<'p> {
             unit: vec![0; count],
             nodes_of: vec![Vec::new(); program.units.len()],
             rebound: FxHashSet::default(),
+            imported: FxHashSet::default(),
         };
         for (id, unit) in program.units.iter().enumerate() {
             let roots = unit.decorators.iter().chain([&unit.body]);
@@ -53,7 +58,31 @@ impl<'p> Tree<'p> {
             }
             tree.nodes_of[id].sort_by_key(|&node| (program.nodes[node].line, node));
         }
+        for node in 0..count {
+            if let Kind::Assign { variable, value } = *tree.kind(node)
+                && (program.units[tree.unit[node]].kind == UnitKind::Link || tree.is_import(value))
+            {
+                tree.imported.insert(variable);
+            }
+        }
         tree
+    }
+
+    fn is_import(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::Block { items } => items.last().is_some_and(|&it| self.is_import(it)),
+            other => matches!(other, Kind::Library { .. }),
+        }
+    }
+
+    /// Whether a node spells out a library or a part of one, and has not just been handed it.
+    pub fn is_imported_name(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::Library { .. } | Kind::Module { .. } => true,
+            Kind::Variable { variable } => self.imported.contains(variable),
+            Kind::Get { object, .. } => self.is_imported_name(*object),
+            _ => false,
+        }
     }
 
     pub fn kind(&self, node: NodeId) -> &'p Kind {

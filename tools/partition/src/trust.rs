@@ -19,6 +19,7 @@ pub enum Reason {
     /// The rest are neutral.
     GivenSecret(NodeId),
     DecidedBySecret(NodeId),
+    ReturnedSecret(NodeId),
     UsedBy(UnitId),
 }
 
@@ -26,7 +27,10 @@ impl Reason {
     pub fn is_trusted(self) -> bool {
         !matches!(
             self,
-            Self::GivenSecret(_) | Self::DecidedBySecret(_) | Self::UsedBy(_)
+            Self::GivenSecret(_)
+                | Self::ReturnedSecret(_)
+                | Self::DecidedBySecret(_)
+                | Self::UsedBy(_)
         )
     }
 }
@@ -260,5 +264,6 @@ fn first_reason(survey: &Survey<'_, '_>, unit: UnitId) -> Option<Reason> {
             .map(Reason::Releases))
         .or(uses.given_secret.map(Reason::GivenSecret))
         .or(uses.decided_by_secret.map(Reason::DecidedBySecret))
+        .or(uses.returned_secret.map(Reason::ReturnedSecret))
         .filter(|_| kind != UnitKind::Link)
 }

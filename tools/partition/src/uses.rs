@@ -31,6 +31,10 @@ pub struct Uses {
     /// A call that gives it one, or that one decides on.
     pub given_secret: Option<NodeId>,
     pub decided_by_secret: Option<NodeId>,
+    /// A call, of a function that it was given, that returns one.
+    pub returned_secret: Option<NodeId>,
+    /// Whether it passes one on.
+    pub gives_secret: bool,
 }
 
 pub struct Survey<'f, 'p> {
@@ -124,11 +128,7 @@ impl<'f, 'p> Survey<'f, 'p> {
             }
         }
         for library in flow.libraries_in(&facts.value) {
-            let is_named_here = matches!(
-                tree.kind(node),
-                Kind::Library { .. } | Kind::Variable { .. } | Kind::Get { .. }
-            );
-            if is_named_here && *tree.role(library) != Role::Pure {
+            if *tree.role(library) != Role::Pure && tree.is_imported_name(node) {
                 uses.libraries.insert(node, library.to_owned());
             }
         }
@@ -161,6 +161,9 @@ impl<'f, 'p> Survey<'f, 'p> {
             let (key, callee) = (&flow.contexts[edge.callee].key, flow.unit(edge.callee));
             if key.has_secret_arguments {
                 keep_first(flow, &mut self.units[callee].given_secret, node);
+                let mut arguments = flow.tree.children(node).into_iter().skip(1);
+                self.units[unit].gives_secret |=
+                    arguments.any(|it| flow.contexts[id].facts[&it].value.contains(&Atom::Secret));
             } else if key.is_controlled {
                 keep_first(flow, &mut self.units[callee].decided_by_secret, node);
             }
@@ -181,8 +184,8 @@ impl<'f, 'p> Survey<'f, 'p> {
                 && flow.heap.is_secret(&facts.value);
         if has_secret && is_own {
             keep_first(flow, &mut uses.own_secret, node);
-        } else if has_secret && !facts.calls.is_empty() && uses.given_secret.is_none() {
-            uses.given_secret = Some(node);
+        } else if has_secret && !facts.calls.is_empty() {
+            keep_first(flow, &mut uses.returned_secret, node);
         }
     }
 
@@ -201,12 +204,10 @@ impl<'f, 'p> Survey<'f, 'p> {
             let (by_top, by_functions) = (written(flow, &[unit]), written(flow, &contexts[unit]));
             for (&variable, &node) in &uses.reads {
                 let held = flow.heap.reach(flow.global(variable));
-                match flow.tree.function[node] {
-                    _ if !held.is_disjoint(&by_functions) => {
-                        drop(uses.changes.insert(variable, node))
-                    }
-                    None if !held.is_disjoint(&by_top) => drop(uses.alters.insert(variable)),
-                    _ => {}
+                if !held.is_disjoint(&by_functions) {
+                    uses.changes.insert(variable, node);
+                } else if !held.is_disjoint(&by_top) {
+                    uses.alters.insert(variable);
                 }
             }
         }

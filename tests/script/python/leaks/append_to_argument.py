@@ -14,10 +14,8 @@ def fill(out):  # stops here
 
 def main():
     out = []
-    globals()["fi" + "ll"](out)
+    fill(out)
     print(out, sched.scheduler().empty())
 
 
-if os.environ.get("NEVER"):
-    fill([])
 main()

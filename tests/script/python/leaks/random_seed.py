@@ -10,7 +10,7 @@ key = cleave.secret(os.environ["SECRET"])
 
 def draw():
     random.seed(key)
-    return random.random()
+    return random.random()  # stops here
 
 
-print(draw())  # stops here
+print(draw())

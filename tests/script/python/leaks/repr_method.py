@@ -9,7 +9,7 @@ key = cleave.secret(os.environ["SECRET"])
 
 class Wrapper:
     def __repr__(self):
-        return key
+        return key  # stops here
 
 
-print(Wrapper())  # stops here
+print(Wrapper())

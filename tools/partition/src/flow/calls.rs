@@ -3,7 +3,7 @@
 use super::evaluate::{Evaluation, mark};
 use super::heap::{Atom, Cell, Closure, Shape, Value, closures, objects};
 use super::{ContextId, Edge, Effect, How, Key};
-use crate::program::{Kind, NodeId, VariableId};
+use crate::program::{Kind, NodeId, Program, VariableId};
 
 #[derive(Clone)]
 pub struct Argument<'p> {
@@ -58,10 +58,10 @@ impl<'p> Evaluation<'_, 'p> {
             if let Some(name) = field {
                 result = self.call_method(node, (&receiver, name), &mut callee, &arguments);
             }
-            callee = with_receivers(callee, &receiver);
+            callee = with_receivers(tree.program, callee, &receiver);
         } else if is_new && closures(&callee).next().is_some() {
             result.insert(Atom::Object(self.object(Shape::Container, node)));
-            callee = with_receivers(callee, &result);
+            callee = with_receivers(tree.program, callee, &result);
         }
         if callee.is_empty() && !matches!(tree.kind(callee_node), Kind::Get { field: Some(_), .. })
         {
@@ -70,12 +70,6 @@ impl<'p> Evaluation<'_, 'p> {
         result.extend(self.call(node, &callee, &arguments));
         if self.note(node).effects.contains(&Effect::Blind) {
             result.extend(self.call_as_observed(node, &arguments));
-        }
-        if self.flow.premises.barred.contains(&tree.unit[node])
-            && !self.note(node).effects.contains(&Effect::Source)
-            && self.flow.heap.test(&result)
-        {
-            result.retain(|&atom| !self.flow.heap.is_secret(&Value::from([atom])));
         }
         result
     }
@@ -267,9 +261,10 @@ impl<'p> Evaluation<'_, 'p> {
 }
 
 /// A function that is called as a field of an object gets that as its receiver.
-fn with_receivers(callee: Value, receivers: &Value) -> Value {
+fn with_receivers(program: &Program, callee: Value, receivers: &Value) -> Value {
+    let wants_one = |it: &Closure| it.receiver.is_none() && program.functions[it.function].receiver.is_some();
     let bound = |atom| match atom {
-        Atom::Closure(closure) if closure.receiver.is_none() && objects(receivers).count() > 0 => {
+        Atom::Closure(closure) if wants_one(&closure) && objects(receivers).count() > 0 => {
             let with = |receiver| Closure {
                 receiver: Some(receiver),
                 ..closure

@@ -90,7 +90,12 @@ impl<'f, 'p> Evaluation<'f, 'p> {
     pub fn evaluate(&mut self, node: NodeId) -> Value {
         let is_skipped = self.flow.premises.skipped.contains(&node);
         let mut value = self.under(is_skipped, |it| it.evaluate_kind(node));
-        mark(&mut value, is_skipped);
+        mark(&mut value, is_skipped); self.flow.work += 1 + value.len();
+        if self.flow.premises.barred.contains(&self.flow.unit(self.id))
+            && self.flow.heap.test(&value)
+        {
+            value.retain(|&atom| !self.flow.heap.is_secret(&Value::from([atom])));
+        }
         let is_controlled = self.is_in_branch || self.is_after_return;
         let facts = self.note(node);
         facts.is_controlled = is_controlled;

@@ -61,6 +61,8 @@ pub struct Object<'p> {
     pub made_in: ContextId,
     /// None is for the elements that have no name.
     pub fields: BTreeMap<Option<&'p str>, Value>,
+    /// The functions that a library was given to make it, which a call of it may call.
+    pub wrapped: Value,
     /// Of a class.
     pub bases: BTreeSet<ObjectId>,
     /// Whether it only ever leaves as a handle, so that holding it is not holding its secrets.
@@ -113,7 +115,7 @@ impl<'p> Heap<'p> {
                 site,
                 made_in,
                 fields,
-                bases: BTreeSet::new(),
+                wrapped: Value::new(), bases: BTreeSet::new(),
                 is_opaque: matches!(shape, Shape::Outside | Shape::Class),
                 holds_secret: false,
                 holders: FxHashSet::default(),

@@ -3,7 +3,7 @@
 
 use super::calls::Argument;
 use super::evaluate::{Evaluation, mark};
-use super::heap::{Atom, LibraryId, ObjectId, Shape, Value, objects};
+use super::heap::{Atom, Cell, LibraryId, ObjectId, Shape, Value, closures, objects};
 use super::{Effect, How, Slot};
 use crate::program::{Form, Kind, NodeId, Role};
 
@@ -153,10 +153,14 @@ impl<'p> Evaluation<'_, 'p> {
             Shape::Foreign => {
                 // It may wrap a function, with some of its arguments.
                 let held = self.flow.heap.load(object, None);
-                if super::heap::closures(&held).next().is_none() {
+                let wrapped = self.flow.heap.objects[object].wrapped.clone();
+                if wrapped.is_empty() {
                     (self.note(node).effects).extend([Effect::MayCross, Effect::Blind]);
                 }
-                let results = self.call_back(node, &held, &(&held | &given), How::Implicit);
+                let results = self.call_back(node, &wrapped, &(&held | &given), How::Implicit);
+                if !wrapped.is_empty() && closures(&given).next().is_none() {
+                    return results;
+                }
                 &results | &self.transform(node, &(&callee | &given))
             }
             Shape::Instance(_) => self.call_implicitly(node, &(&callee | &given)),
@@ -176,12 +180,14 @@ impl<'p> Evaluation<'_, 'p> {
     fn transform(&mut self, node: NodeId, given: &Value) -> Value {
         let made = self.object(Shape::Foreign, node);
         let mut contents = self.elements(node, given);
-        let is_kept = |atom: &&Atom| match **atom {
-            Atom::Object(it) => matches!(self.flow.heap.objects[it].shape, Shape::Instance(_)),
-            Atom::Closure(_) => true,
-            _ => false,
-        };
-        contents.extend(given.iter().filter(is_kept));
+        let heap = &mut self.flow.heap;
+        let is_instance = |&it: &ObjectId| matches!(heap.objects[it].shape, Shape::Instance(_));
+        contents.extend(objects(given).filter(is_instance).map(Atom::Object));
+        for closure in closures(given) {
+            if heap.objects[made].wrapped.insert(Atom::Closure(closure)) {
+                heap.wake(Cell::Object(made));
+            }
+        }
         self.flow.heap.store(made, None, &contents);
         let mut inputs = self.flow.heap.load(made, None);
         inputs.retain(|it| !matches!(it, Atom::Closure(_)));

@@ -20,16 +20,17 @@ use crate::tree::Tree;
 
 pub type ContextId = usize;
 
-/// How many calls a context remembers. The next is tried if there are too many contexts.
+/// How many calls a context remembers. The next is tried if that takes too much work.
 const DEPTHS: [usize; 3] = [5, 2, 0];
-const MOST_CONTEXTS: usize = 8_000;
+/// In nodes evaluated, and the atoms of their values.
+const MOST_WORK: usize = 1_000_000;
 
 /// What is taken as known, beyond the source.
 #[derive(Clone, Default)]
 pub struct Premises {
     /// The units whose classes' instances stay in the enclave.
     pub opaque: BTreeSet<UnitId>,
-    /// Units that cannot be trusted. No call gives them a secret, since the enclave would stop.
+    /// Units that cannot be in the enclave. They get no secret, since it would stop first.
     pub barred: BTreeSet<UnitId>,
     /// Calls that only a real run has shown, by their caller: a function, or None at the top level.
     pub calls: FxHashMap<Option<FunctionId>, BTreeSet<FunctionId>>,
@@ -133,7 +134,7 @@ pub struct Flow<'p> {
     library_ids: FxHashMap<String, LibraryId>,
     by_key: FxHashMap<Key, ContextId>,
     premises: Premises,
-    depth: usize,
+    depth: usize, work: usize,
 }
 
 impl<'p> Flow<'p> {
@@ -147,8 +148,7 @@ impl<'p> Flow<'p> {
                 libraries: Vec::new(),
                 library_ids: FxHashMap::default(),
                 by_key: FxHashMap::default(),
-                premises: premises.clone(),
-                depth,
+                premises: premises.clone(), depth, work: 0,
             };
             flow.settle().then_some(flow)
         };
@@ -176,7 +176,7 @@ impl<'p> Flow<'p> {
             self.heap.stale.remove(&id);
             next = id + 1;
             evaluate::Evaluation::run(self, id);
-            if self.depth > 0 && self.contexts.len() > MOST_CONTEXTS {
+            if self.depth > 0 && self.work > MOST_WORK {
                 return false;
             }
         }
