@@ -7,7 +7,7 @@ CPYTHON := $(OUT)/cpython
 TO := $(LIB)/python
 PYTHON := $(TO)/bin/python3 -I -S
 
-FLAGS := -std=gnu2x -O2 -DNDEBUG -ffunction-sections -fdata-sections -fstack-clash-protection \
+FLAGS := -std=gnu2x -O3 -DNDEBUG -ffunction-sections -fdata-sections -fstack-clash-protection \
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror \
   -Ilanguages/script -isystem $(CPYTHON) -isystem $(CPYTHON)/Include
 HEADERS := $(HERE)/native/codec.h languages/script/script.h $(HERE)/Makefile $(CPYTHON)/python
@@ -40,7 +40,7 @@ $(OUT)/host/%.o: $(HERE)/native/%.c $(HEADERS)
 	mkdir -p $(@D)
 	clang-22 $(FLAGS) -fPIC -fno-plt -fvisibility=hidden -DPy_LIMITED_API=0x030b0000 -c $< -o $@
 
-$(TO)/enclave.o: $(OUT)/enclave/entry.o $(WORLD) $(addprefix $(HERE)/native/,link-worlds imports.txt)
+$(TO)/enclave.o: $(OUT)/enclave/entry.o $(WORLD) $(addprefix $(HERE)/native/,link-worlds imports.txt world.ld)
 	$(HERE)/native/link-worlds $(OUT)/enclave.o $< $(WORLD) $(CPYTHON)/libpython3.11.a \
 	  $(CPYTHON)/Modules/_decimal/libmpdec/libmpdec.a
 	scripts/place $(TO) $(OUT)/enclave.o

@@ -57,7 +57,7 @@ def test_a_host_that_breaks_the_protocol_stops_the_enclave(app, message):
         (r"__cleave__\.step\(1\)", r"\g<0>; \g<0>"),
         (
             r"__cleave__\.step\(1\)",
-            "__import__('_cleave').edge.side.ask(9, 0, 1, {'key': 1}, 1000)",
+            "from _cleave.edge import *; side.ask(STEP, 0, 1, {'key': 1}, 1000)",
         ),
     ],
     ids=["skipped", "twice", "with another global"],

@@ -91,13 +91,13 @@ def _write_folder(build: Build, folder: Path) -> None:
     texts["script"] = "".join(f"{name} = {value!r}\n" for name, value in facts.items())
     for index, module in enumerate(build.modules):
         texts |= {f"modules/{index}_{number}": it for number, it in enumerate(module.host)}
-    for name, text in texts.items():
-        file = package / f"{name}.py"
+    files = {package / f"{name}.py": text for name, text in texts.items()}
+    files[folder / "__main__.py"] = f"from {PACKAGE}.loader import main\n\nmain()\n"
+    for file, text in files.items():
         file.write_text(_without_coding(text), encoding="utf-8")
         mode = py_compile.PycInvalidationMode.CHECKED_HASH
         with warnings.catch_warnings(action="ignore"):
             py_compile.compile(str(file), dfile=file.name, doraise=True, invalidation_mode=mode)
-    (folder / "__main__.py").write_text(f"from {PACKAGE}.loader import main\n\nmain()\n")
 
 
 def _without_coding(text: str) -> str:

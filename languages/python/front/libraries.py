@@ -187,11 +187,9 @@ def _is_standard(module: str) -> bool:
 
 def _is_worth_having(module: str, importer: str) -> bool:
     """The standard library's optional imports lead to all the rest of it."""
-    return (
-        not _is_standard(importer)
-        or module in standard.NATIVE | standard.WORTH_HAVING
-        or standard.only_computes(module)
-    )
+    if not _is_standard(importer) or module in standard.NATIVE | standard.WORTH_HAVING:
+        return True
+    return importer not in standard.SELF_SUFFICIENT and standard.only_computes(module)
 
 
 @cache

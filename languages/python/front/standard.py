@@ -26,12 +26,16 @@ COMPUTING = _names("""
 # What a standard module gets if it imports it only on some paths, besides those above.
 WORTH_HAVING = _names("_strptime copyreg importlib.machinery posixpath warnings")
 
+# Their optional imports serve rare functions, and would double every bundle.
+SELF_SUFFICIENT = _names("copyreg operator os types warnings")
+
 # What native code imports, and imports that a module cannot do without though they look optional.
 UNSEEN_IMPORTS = {
     "_datetime": ["time"],
     "_decimal": ["numbers", "collections.abc"],
     "array": ["collections.abc"],
     "datetime": ["_strptime"],
+    "encodings": ["encodings.aliases"],
     "importlib": ["importlib._bootstrap_external"],
     "os": ["posixpath"],
     "uuid": ["platform"],

@@ -49,8 +49,15 @@ PyObject *decode(struct cleave_bytes, PyObject *known);
 /* Hooks and finalizers can use the line. This moves what is being decoded out of its way. */
 bool keep_input(void);
 
-/* What native/module.c needs of each side. */
-bool converse(struct cleave_bytes message, struct cleave_bytes *answer);
+/* The first kinds of message in runtime/edge.py. */
+enum { RESULT, RAISED, BAD_REPLY, FAILED, SERVED, CALL };
+
+/* What native/module.c needs of each side. `bytes` are those of `message`. */
+bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes *answer);
+/* What a request asks to call, if that can be done without runtime/edge.py. It is borrowed. */
+PyObject *quick_callee(PyObject *request);
+/* Takes over the reference. */
+void note_served(PyObject *callee);
 PyObject *decode_answer(struct cleave_bytes answer, PyObject *known);
 extern PyMethodDef side_functions[];
 

@@ -1,27 +1,50 @@
 /* A world's half of `_cleave.native`: the events of the pair. */
 #include "codec.h"
 
-static PyObject *on_disagreement;
+static PyObject *on_disagreement, *exported, *served;
+/* The public world's, which is no use to encode. */
+static PyObject *unknown;
 
-static PyObject *attend(PyObject *module, PyObject *hook) {
-  on_disagreement = Py_NewRef(hook);
+static PyObject *attend(PyObject *module, PyObject *arguments) {
+  if (!PyArg_ParseTuple(arguments, "OO!O!O", &on_disagreement, &PyDict_Type, &exported,
+                        &PyList_Type, &served, &unknown))
+    return NULL;
+  Py_INCREF(arguments);
   Py_RETURN_NONE;
 }
 
-/* Only the public world hears of a disagreement, and its hook stops with the place. */
-static bool has_passed(int outcome) {
-  if (outcome == CLEAVE_DISAGREED) {
-    PyErr_Clear();
-    if (on_disagreement)
-      PyObject_CallNoArgs(on_disagreement);
-    cleave_script_stop(CLEAVE_DIVERGED, 0, 0);
-  }
-  errno = outcome;
-  return outcome == 0 || PyErr_SetFromErrno(PyExc_OSError);
+PyObject *quick_callee(PyObject *request) {
+  PyObject **fields = &PyTuple_GET_ITEM(request, 0);
+  bool is_simple = PyTuple_GET_SIZE(request) == 4 && PyLong_CheckExact(fields[0]) &&
+                   PyLong_AsLongAndOverflow(fields[0], &(int){0}) == CALL &&
+                   PyLong_CheckExact(fields[1]) && PyTuple_CheckExact(fields[2]) &&
+                   fields[3] == Py_None;
+  return is_simple ? PyDict_GetItemWithError(exported, fields[1]) : NULL;
 }
 
-bool converse(struct cleave_bytes message, struct cleave_bytes *answer) {
-  if (!has_passed(cleave_script_exchange(message.start, message.size, answer)))
+void note_served(PyObject *callee) { PyList_SetItem(served, 0, callee); }
+
+/* Only the public world hears of a disagreement, and its hook stops with the place. */
+static void stop_if_disagreed(int outcome, PyObject *message) {
+  if (outcome == CLEAVE_DISAGREED) {
+    PyErr_Clear();
+    PyObject_CallOneArg(on_disagreement, message);
+    cleave_script_stop(CLEAVE_DIVERGED, 0, 0);
+  }
+}
+
+static bool has_passed(int outcome) {
+  stop_if_disagreed(outcome, Py_None);
+  if (outcome == 0)
+    return true;
+  errno = outcome;
+  return PyErr_SetFromErrno(PyExc_OSError);
+}
+
+bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes *answer) {
+  int outcome = cleave_script_exchange(bytes.start, bytes.size, answer);
+  stop_if_disagreed(outcome, message);
+  if (outcome != 0)
     cleave_script_stop(CLEAVE_OUT_OF_MEMORY, 0, 0);
   return true;
 }
@@ -40,9 +63,6 @@ static bool is_scalar(PyObject *value) {
   return PyLong_CheckExact(value) || PyFloat_CheckExact(value) || PyUnicode_CheckExact(value) ||
          PyBytes_CheckExact(value) || PyBool_Check(value);
 }
-
-/* The public world's, which is no use to encode. */
-static PyObject *unknown;
 
 /* Each world keeps its own object if that is just like the copy, so that aliases of it agree. An
  * empty release says that it is not plain data. */
@@ -69,11 +89,6 @@ static PyObject *release(PyObject *module, PyObject *const *arguments, Py_ssize_
   if (is_wanted)
     finish(&encoder);
   return result;
-}
-
-static PyObject *set_unknown(PyObject *module, PyObject *value) {
-  unknown = Py_NewRef(value);
-  Py_RETURN_NONE;
 }
 
 static PyObject *transform(PyObject *arguments, typeof(cleave_script_seal) *event) {
@@ -146,9 +161,8 @@ static PyObject *is_secret(PyObject *module, PyObject *unused) {
 }
 
 PyMethodDef side_functions[] = {
-    {"on_disagreement", attend, METH_O},
+    {"attend_inside", attend, METH_VARARGS},
     {"release", (PyCFunction)(void (*)(void))release, METH_FASTCALL},
-    {"set_unknown", set_unknown, METH_O},
     {"seal", seal, METH_VARARGS},
     {"unseal", unseal, METH_VARARGS},
     {"provision", provision, METH_VARARGS},

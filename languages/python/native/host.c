@@ -13,14 +13,18 @@ static PyObject *attend(PyObject *module, PyObject *arguments) {
   Py_RETURN_NONE;
 }
 
-bool converse(struct cleave_bytes message, struct cleave_bytes *answer) {
+/* The host has chores before each reply. */
+PyObject *quick_callee(PyObject *request) { return NULL; }
+void note_served(PyObject *callee) {}
+
+bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes *answer) {
   static bool has_started;
   struct cleave_reply reply;
   PyThreadState *thread = PyEval_SaveThread();
   if (!has_started)
     cleave_script_receive(&reply);
   has_started = true;
-  cleave_script_send(message.start, message.size);
+  cleave_script_send(bytes.start, bytes.size);
   bool is_running = cleave_script_receive(&reply);
   PyEval_RestoreThread(thread);
   if (is_running) {

@@ -58,11 +58,19 @@ def put_back(value: Any, contents: Contents) -> None:
 def changes(values: list[Any], before: list[Contents]) -> tuple[tuple[int, Contents], ...]:
     found = []
     for number, old in enumerate(before):
-        if id(values[number]) in spoiled:
+        value = values[number]
+        if id(value) in spoiled:
             raise Leak
-        if not same(old, new := contents_of(values[number])):
+        # A large buffer is usually unchanged, and then not worth another copy.
+        if len(old) == 1 and _is_buffer(type(value)) and same(old[0], memoryview(value)):
+            continue
+        if not same(old, new := contents_of(value)):
             found.append((number, new))
     return tuple(found)
+
+
+def _is_buffer(kind: type) -> bool:
+    return id(kind) not in shared_numbers and not issubclass(kind, CONTAINERS)
 
 
 def _container_of(value: Any) -> Any:

@@ -19,12 +19,14 @@ if TYPE_CHECKING:
 
     Message = tuple[Any, ...]
 
-# native/module.c makes the last two of these out of what it cannot decode.
-RESULT, RAISED, BAD_REPLY, BAD_REQUEST = range(4)
+RESULT, RAISED = range(2)
+# native/module.c makes these: for a reply that it cannot decode, and for a request that it has
+# begun to serve, with the exception or the result.
+BAD_REPLY, FAILED, SERVED = range(2, 5)
 # Requests about handles.
-CALL, METHOD, GET, SET, DESCRIBE = range(4, 9)
+CALL, METHOD, GET, SET, DESCRIBE = range(5, 10)
 # The host's other requests, and the enclave's.
-STEP, GIVE, DROP, SERVICE = range(9, 13)
+STEP, GIVE, DROP, SERVICE = range(10, 14)
 
 # What the enclave can tell the host by a notice: three words, of which this is the first.
 DROPPED, FRAME = range(2)
@@ -88,7 +90,7 @@ def _refuse(_: int, error: BaseException, *rest: object) -> None:
 
 
 # Each gets the whole request.
-handlers: dict[int, Callable[..., Any]] = {BAD_REQUEST: _refuse}
+handlers: dict[int, Callable[..., Any]] = {FAILED: _refuse, SERVED: lambda _, result: result}
 
 
 def converse(request: Message, sent: list[Any]) -> Any:

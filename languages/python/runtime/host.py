@@ -106,10 +106,14 @@ class Host(edge.Side):
         return [name for name in SPECIALS if own_methods.get(name) is not None]
 
     def function_for(self, handle: int, facts: tuple[Any, ...]) -> object:
-        ask = self.ask
+        lock = self._lock
 
         def call(*arguments: object, **keywords: object) -> Any:
-            return ask(CALL, handle, arguments, keywords or None)
+            # This is `ask`, less a frame on the path of every call.
+            with lock:
+                if edge.has_chores:
+                    self.before_reply()
+                return converse((CALL, handle, arguments, keywords or None), [])
 
         call.__name__, call.__qualname__, call.__module__, call.__doc__ = facts
         return call

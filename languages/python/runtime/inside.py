@@ -11,7 +11,7 @@ import builtins
 import sys
 import time
 
-from . import api, chance, copies, edge, mirrors, native, policy, stops, system, wire
+from . import api, chance, copies, edge, handles, mirrors, native, policy, stops, system, wire
 from .api import MEETS_UNKNOWN
 from .edge import DROPPED, FRAME, RAISED, RESULT, converse
 from .steps import Script
@@ -83,7 +83,7 @@ class PublicWorld(Inside):
         except MEETS_UNKNOWN:
             if reply[0] == RAISED:
                 stop(stops.IN_EXCEPTION, stops.origin_of(reply[1]))
-            is_step = type(stops.served) is type(stop.__code__)
+            is_step = type(stops.served[0]) is type(stop.__code__)
             stop(stops.IN_GLOBAL if is_step else stops.IN_RESULT, stops.end_of_served())
         stop(stops.IN_CHANGE, stops.start_of_served())
 
@@ -107,8 +107,6 @@ def _prepare_rehearsal(script: Script) -> None:
     stops.last_return = rehearsal.last_return
     copies.spoiled = wire.spoiled = rehearsal.spoiled  # type: ignore[attr-defined]
     wire.unknowns |= {id(rehearsal.UNKNOWN), id(rehearsal.FRESH)}
-    native.set_unknown(rehearsal.UNKNOWN)
-    native.on_disagreement(stops.on_disagreement)
 
 
 def _prepare_interpreter() -> None:
@@ -130,6 +128,8 @@ def serve(description: Any) -> NoReturn:
     native.files(b"".join(module[3].to_bytes(4, "little") for module in modules))
     if not IS_SECRET:
         _prepare_rehearsal(script)
+    unknown = None if IS_SECRET else rehearsal.UNKNOWN
+    native.attend_inside(stops.on_disagreement, handles.exported, stops.served, unknown)
     wire.install((SecretWorld if IS_SECRET else PublicWorld)(script), keeps_exceptions=False)
     edge.handlers |= {edge.CALL: policy.call, edge.METHOD: policy.call_method, edge.GET: policy.get}
     edge.handlers |= {edge.DROP: policy.drop, edge.STEP: script.step, edge.GIVE: script.give}

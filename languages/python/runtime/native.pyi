@@ -20,7 +20,8 @@ def exchange(
 def encode(value: object, is_plain: bool, /) -> bytes: ...
 def decode(data: bytes, /) -> Any: ...
 def same(one: object, other: object, /) -> bool:
-    """Whether they are one object, or immutable data that would cross as the same bytes."""
+    """Whether they are one object, or immutable data that would cross as the same bytes.
+    `other` can also be a view, if `one` is bytes."""
 
 # On the host.
 
@@ -30,8 +31,15 @@ def attend(
 
 # Inside. languages/script/script.h describes the events.
 
-def on_disagreement(hook: Callable[[], object], /) -> None: ...
-def set_unknown(unknown: object, /) -> None: ...
+def attend_inside(
+    on_disagreement: Callable[[Any], object],
+    exported: dict[int, Any],
+    served: list[Any],
+    unknown: object,
+    /,
+) -> None:
+    """From now on `exchange` serves simple calls of what is `exported` by itself."""
+
 def release(site: int, value: Any, /) -> Any: ...
 def seal(label: str, value: bytes, /) -> bytes: ...
 def unseal(label: str, blob: bytes, /) -> bytes: ...

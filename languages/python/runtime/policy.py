@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import edge, stops
-from .handles import exported, give_back, own
+from .handles import give_back, own
 from .mirrors import SPECIALS
 
 TYPE_CHECKING = False
@@ -49,11 +49,11 @@ def _refuse(target: object, name: str) -> AttributeError:
 
 
 def call(_: int, handle: int, arguments: Any, keywords: Any) -> object:
-    target = exported[handle] if handle in exported else own(handle)
+    target = own(handle)
     try:
         return target(*arguments, **keywords) if keywords else target(*arguments)
     finally:
-        stops.served = target
+        stops.served[0] = target
 
 
 def call_method(_: int, handle: int, name: str, arguments: Any, keywords: Any) -> object:
@@ -64,7 +64,7 @@ def call_method(_: int, handle: int, name: str, arguments: Any, keywords: Any) -
     try:
         return method(*arguments, **keywords) if keywords else method(*arguments)
     finally:
-        stops.served = target if name == "__next__" and type(target) is _GENERATOR else method
+        stops.served[0] = target if name == "__next__" and type(target) is _GENERATOR else method
 
 
 def get(_: int, handle: int, name: str) -> object:
@@ -76,7 +76,7 @@ def get(_: int, handle: int, name: str) -> object:
     try:
         return getattr(target, name)
     finally:
-        stops.served = declared.fget if type(declared) is property else type(target)
+        stops.served[0] = declared.fget if type(declared) is property else type(target)
 
 
 def drop(_: int, dropped: Any) -> None:

@@ -65,7 +65,7 @@ class Script:
             self._next[module] = FAILED
             raise
         finally:
-            stops.served = code
+            stops.served[0] = code
         self._next[module] = index + 1
         if shared in space:
             copies.share(module, index, space[shared])

@@ -24,8 +24,8 @@ IS_SECRET = native.is_secret()
 files: dict[str, int] = {}
 # The public world's is the rehearsal's: the path and line of the latest `return`.
 last_return: list[Any] = []
-# What the host has last had run: a callable, a generator, or the code of a step.
-served: Any = None
+# What the host has last had run, as the only item: a callable, a generator, or a step's code.
+served: list[Any] = [None]
 
 
 def stop(cause: int, place: Place = NOWHERE) -> NoReturn:
@@ -61,7 +61,7 @@ def origin_of(error: BaseException) -> Place:
 
 
 def _code_of_served() -> CodeType | None:
-    target = getattr(served, "__init__", None) if isinstance(served, type) else served
+    target = getattr(served[0], "__init__", None) if isinstance(served[0], type) else served[0]
     code = getattr(target, "__code__", None) or getattr(target, "gi_code", target)
     return code if isinstance(code, type(stop.__code__)) and code.co_filename in files else None
 
@@ -77,12 +77,12 @@ def start_of_served() -> Place:
 
 def end_of_served() -> Place:
     """Where it has returned or yielded, as far as that is known."""
-    code, frame = _code_of_served(), getattr(served, "gi_frame", None)
+    code, frame = _code_of_served(), getattr(served[0], "gi_frame", None)
     if code and frame:
         return files[code.co_filename], frame.f_lineno
     if last_return and last_return[0] in files:
         path, line = last_return
-        if not code or (code is not served and code.co_filename == path and line in _span(code)):
+        if not code or (code is not served[0] and code.co_filename == path and line in _span(code)):
             return files[path], line
     return start_of_served()
 
@@ -91,12 +91,9 @@ def _span(code: CodeType) -> range:
     return range(min(_lines_of(code)), max(_lines_of(code)) + 1)
 
 
-def on_disagreement() -> NoReturn:
-    """It looks at the frame of the event, so that calls need not keep any record for it."""
-    frame = sys._getframe(1)
-    reply = frame.f_locals.get("message") if frame.f_code is edge.converse.__code__ else None
-    if reply is None:
+def on_disagreement(message: edge.Message | None) -> NoReturn:
+    if message is None or message[0] > edge.RAISED:
         stop(DIVERGED, caller())
-    if reply[0] == edge.RAISED:
-        stop(IN_EXCEPTION, origin_of(reply[1]))
+    if message[0] == edge.RAISED:
+        stop(IN_EXCEPTION, origin_of(message[1]))
     stop(DIVERGED, end_of_served())

@@ -58,6 +58,7 @@ fn map_segment(base: usize, segment: &Segment, bundle: &[u8], file: Option<&CStr
         return Ok(0);
     }
     let pages = map(Some(base + first_page), size, None)?.as_ptr();
+    prefer_huge_pages(pages.addr(), contents.len() / PAGE * PAGE);
     // SAFETY: the pages have just been mapped, with room for the contents.
     unsafe {
         pages
@@ -99,8 +100,15 @@ fn map_heap(start: usize, size: usize) -> Outcome<()> {
     map(Some(start), size, None)?;
     let huge = (start + HUGE_PAGE).next_multiple_of(HUGE_PAGE);
     if let Some(rest) = (start + size).checked_sub(huge) {
-        // SAFETY: this advice changes no contents. A kernel without huge pages refuses it.
-        let _ = unsafe { syscall!(__NR_madvise, huge, rest, MADV_HUGEPAGE) };
+        prefer_huge_pages(huge, rest);
     }
     Ok(())
+}
+
+/// An interpreter's image is megabytes long, and most of the time to copy it would go on faults.
+pub fn prefer_huge_pages(start: usize, size: usize) {
+    if size >= HUGE_PAGE {
+        // SAFETY: this advice changes no contents. A kernel without huge pages refuses it.
+        let _ = unsafe { syscall!(__NR_madvise, start, size, MADV_HUGEPAGE) };
+    }
 }

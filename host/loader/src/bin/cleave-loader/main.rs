@@ -139,7 +139,9 @@ fn read_bundle(request: &Request) -> Outcome<&'static [u8]> {
     // SAFETY: the pages are new, and seeking takes no pointer.
     let bundle = unsafe {
         syscall!(__NR_lseek, CONTROL_FILE, PAGE, SEEK_SET)?;
-        core::slice::from_raw_parts_mut(map(None, size, None)?.as_ptr(), size)
+        let pages = map(None, size, None)?.as_ptr();
+        image::prefer_huge_pages(pages.addr(), size);
+        core::slice::from_raw_parts_mut(pages, size)
     };
     read_fully(CONTROL_FILE, bundle)?;
     Ok(bundle)
