@@ -37,7 +37,7 @@ export function assemble({ files, root, secretWorld, publicWorld, members, folde
   ]);
   fs.writeFileSync(bundle, bytecode);
 
-  const { texts, standIns } = rewriteImports(files, root ?? path.resolve(folder, "../.."));
+  const { texts, standIns } = rewriteImports(files, root);
   const modules = files.map(({ path, format }, file) => ({ path, format, host: texts[file] }));
   fs.mkdirSync(folder, { recursive: true });
   fs.copyFileSync(path.join(installed, "host.js"), path.join(folder, "index.js"));
