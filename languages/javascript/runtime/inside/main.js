@@ -28,7 +28,9 @@ defineGlobal("TextDecoder", TextDecoder);
 defineGlobal("TextEncoder", TextEncoder);
 Reflect.defineProperty(globalThis, "Buffer", {
   get: () => defineGlobal("Buffer", loadBuffer()),
-  set: (value) => void defineGlobal("Buffer", value),
+  set(value) {
+    defineGlobal("Buffer", value);
+  },
   configurable: true,
 });
 Math.random = native.random;
