@@ -13,6 +13,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 from . import standard
 from .libraries import Libraries, scan
@@ -108,7 +109,7 @@ def _without_coding(text: str) -> str:
 
 
 def _bundle(build: Build, libraries: Libraries) -> bytes:
-    contents: dict[str, tuple[object, bool]] = {SCRIPT: (_script(build), False)}
+    contents: dict[str, tuple[Any, bool]] = {SCRIPT: (_script(build), False)}
     wanted = [*build.bundled, *standard.CODECS, "array", "copyreg"]
     for module in build.modules:
         for chunk in module.host:

@@ -2,10 +2,12 @@
 
 import ast
 import json
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -16,6 +18,9 @@ from . import standard
 STANDARD_FOLDER = Path(ast.__file__).parent
 # Spares each build the parsing of the standard library. `write_index` makes it.
 INDEX = STANDARD_FOLDER / "imports.json"
+MISSING = "is not installed"
+NEVER_TRUE = re.compile(r"__name__ == '__main__'|(\w+\.)?TYPE_CHECKING")
+ABOUT_THE_SYSTEM = re.compile(r"sys|platform|os\.name|win|py[\dp]|version", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,11 @@ class Source:
 
 @dataclass(frozen=True)
 class Imports:
-    """What a module imports whenever it is loaded, and what only on some paths."""
+    """What a module imports whenever it is loaded, the names after `from X import` among that,
+    which may be modules or not, and what it imports only on some paths."""
 
     needed: list[str]
+    named: list[str]
     optional: list[str]
 
 
@@ -80,9 +87,8 @@ class Libraries:
             waiting += standard.UNSEEN_IMPORTS.get(name, [])
             if name not in standard.NATIVE and isinstance(source := self._find(name), Source):
                 sources[name] = source
-                imports = self._imports_of(name, source)
-                waiting += imports.needed
-                waiting += (it for it in imports.optional if _is_worth_having(it, name))
+                waiting += self._needed_by(name, source)
+                waiting += (it for it in self._imports[name].optional if _is_worth_having(it, name))
         return dict(sorted(sources.items()))
 
     def _why_unloadable(self, module: str) -> str | None:
@@ -95,7 +101,7 @@ class Libraries:
             if isinstance(source := self._find(name), str):
                 return f"it {reasons[name]}{source}"
             try:
-                needed = self._imports_of(name, source).needed
+                needed = self._needed_by(name, source)
             except (SyntaxError, ValueError, OSError):
                 return f"it {reasons[name]}cannot be read as Python 3.11"
             for other in needed:
@@ -129,51 +135,73 @@ class Libraries:
                 return "has native code"
         if portions := tuple(it / last for it in folders if (it / last).is_dir()):
             return Source(None, portions, is_standard=False)
-        return "has native code" if is_standard and not parent else "is not installed"
+        return "has native code" if is_standard and not parent else MISSING
 
-    def _imports_of(self, name: str, source: Source) -> Imports:
+    def _needed_by(self, name: str, source: Source) -> list[str]:
         if name not in self._imports:
             if source.file and not source.is_standard:
                 self._read.add(source.file)
             text = source.file.read_bytes() if source.file else b""
             self._imports[name] = scan(text, name, is_package=bool(source.folders))
-        return self._imports[name]
+        imports = self._imports[name]
+        named = (it for it in imports.named if it.partition(".")[0] not in standard.NATIVE)
+        return [*imports.needed, *(it for it in named if self._is_there(it))]
+
+    def _is_there(self, name: str) -> bool:
+        package = self._find(name.rpartition(".")[0])
+        return isinstance(package, Source) and self._find(name) != MISSING
 
 
 def scan(text: bytes | str, name: str, is_package: bool) -> Imports:
-    """A name after `from X import` may be a module or not, so it counts as optional."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
     package = name.split(".")[: None if is_package else -1]
-    needed, optional = dict.fromkeys(_with_parents(name)[:-1]), dict[str, None]()
-    for statement, is_certain in _import_statements(tree.body, is_certain=True):
-        modules = [alias.name for alias in statement.names]
+    found = Imports(_with_parents(name)[:-1], [], [])
+    for statement, odds in _import_statements(tree.body, Odds.CERTAIN):
+        modules, named = [alias.name for alias in statement.names], []
         if isinstance(statement, ast.ImportFrom):
             base = package[: len(package) + 1 - statement.level] if statement.level else []
             origin = ".".join(filter(None, [*base, statement.module]))
-            optional |= {f"{origin}.{it}": None for it in modules if it != "*"}
-            modules = [origin]
+            modules, named = [origin], [f"{origin}.{it}" for it in modules if it != "*"]
         for module in filter(None, modules):
-            (needed if is_certain else optional).update(dict.fromkeys(_with_parents(module)))
-    return Imports(list(needed), list(optional))
+            is_own = module.partition(".")[0] == name.partition(".")[0]
+            is_needed = odds is Odds.CERTAIN or (odds is Odds.LIKELY and is_own)
+            (found.needed if is_needed else found.optional).extend(_with_parents(module))
+            (found.named if is_needed else found.optional).extend(named)
+    return found
+
+
+class Odds(IntEnum):
+    """Of an import's being needed. Under a test that is not about the system, a package is taken to
+    need its own parts: numpy imports all of itself so."""
+
+    SLIGHT = 0
+    LIKELY = 1
+    CERTAIN = 2
 
 
 def _import_statements(
-    nodes: Iterable[ast.AST], is_certain: bool
-) -> Iterator[tuple[ast.Import | ast.ImportFrom, bool]]:
+    nodes: Iterable[ast.AST], odds: Odds
+) -> Iterator[tuple[ast.Import | ast.ImportFrom, Odds]]:
     for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
-            yield node, is_certain
-        elif isinstance(node, ast.If) and _never_holds(node.test):
-            yield from _import_statements(node.orelse, is_certain)
+            yield node, odds
+        elif isinstance(node, ast.If) and NEVER_TRUE.fullmatch(ast.unparse(node.test)):
+            yield from _import_statements(node.orelse, odds)
         elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case):
-            always_runs = is_certain and isinstance(node, ast.ClassDef)
-            yield from _import_statements(ast.iter_child_nodes(node), always_runs)
+            yield from _import_statements(ast.iter_child_nodes(node), min(odds, _odds_in(node)))
 
 
-def _never_holds(test: ast.expr) -> bool:
-    text = ast.unparse(test)
-    return text == "__name__ == '__main__'" or text.rpartition(".")[2] == "TYPE_CHECKING"
+def _odds_in(node: ast.AST) -> Odds:
+    match node:
+        case ast.ClassDef() | ast.With():
+            suppresses = isinstance(node, ast.With) and "suppress" in ast.unparse(node.items[0])
+            return Odds.SLIGHT if suppresses else Odds.CERTAIN
+        case ast.Try(handlers=handlers) if all(type(it.body[-1]) is ast.Raise for it in handlers):
+            return Odds.CERTAIN
+        case ast.If(test) if not ABOUT_THE_SYSTEM.search(ast.unparse(test)):
+            return Odds.LIKELY
+    return Odds.SLIGHT
 
 
 def _with_parents(module: str) -> list[str]:
@@ -202,5 +230,5 @@ def write_index() -> None:
     INDEX.unlink(missing_ok=True)
     libraries = Libraries([])
     libraries.closure([*standard.COMPUTING, *standard.CODECS, "logging", "pathlib", "socket"])
-    index = {name: [it.needed, it.optional] for name, it in libraries._imports.items()}
+    index = {name: [it.needed, it.named, it.optional] for name, it in libraries._imports.items()}
     INDEX.write_text(json.dumps(index, sort_keys=True))

@@ -35,7 +35,6 @@ UNSEEN_IMPORTS = {
     "_decimal": ["numbers", "collections.abc"],
     "array": ["collections.abc"],
     "datetime": ["_strptime"],
-    "encodings": ["encodings.aliases"],
     "importlib": ["importlib._bootstrap_external"],
     "os": ["posixpath"],
     "uuid": ["platform"],
