@@ -5,6 +5,7 @@
 /** @import { Plan } from "./types.js" */
 
 import fs from "node:fs";
+import path from "node:path";
 import readline from "node:readline";
 import { MUTATORS } from "../rehearsal/mutators.js";
 import { assemble } from "../runtime/assemble.js";
@@ -23,8 +24,13 @@ export async function build(script) {
   try {
     program = lower(new Graph(script));
   } catch (error) {
-    if (!(error instanceof ScriptError)) throw error;
-    console.log(JSON.stringify({ program: null, dependencies: [], errors: [error.report] }));
+    if (!(error instanceof RangeError || error instanceof ScriptError)) throw error;
+    const message = "one of its modules has an expression that nests too deeply; split it up";
+    const report =
+      error instanceof ScriptError
+        ? error.report
+        : { message, file: path.basename(script), line: 1 };
+    console.log(JSON.stringify({ program: null, dependencies: [], errors: [report] }));
     return;
   }
   const manifests = program.graph.sources.flatMap((it) => manifestOf(it.file) ?? []);

@@ -6,8 +6,8 @@
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { modules } from "../runtime/libraries.js";
+import { loadEsbuild } from "./tools.js";
 
 const ENTRY = "cleave-library:";
 
@@ -26,6 +26,21 @@ const OPTIONS = /** @type {const} */ ({
 });
 
 /**
+ * By itself, and not as for Node, or what it uses would import the very module that it stands in for.
+ * @param {string} name
+ */
+async function bundleShim(name) {
+  const entryPoints = [/** @type {string} */ (modules[name].shim)];
+  const { outputFiles } = await loadEsbuild().build({
+    ...OPTIONS,
+    entryPoints,
+    format: "esm",
+    platform: "browser",
+  });
+  return outputFiles[0].text;
+}
+
+/**
  * @param {Root[]} roots
  * @param {(because: string) => void} refuse
  * @returns {Plugin}
@@ -42,22 +57,23 @@ function resolver(roots, refuse) {
       }));
       bundler.onLoad({ filter: /./, namespace: "library" }, (it) => {
         const root = roots[parseInt(it.path)];
-        const isPackage = root.kind === "package";
-        const specifier = JSON.stringify(isPackage ? root.specifier : modules[root.specifier].shim);
+        const specifier = JSON.stringify(root.specifier);
         const contents = root.isRequire
           ? `export default require(${specifier});`
           : `import * as all from ${specifier}; export default all;`;
         return { contents, resolveDir: path.dirname(root.source.file) };
       });
-      bundler.onResolve({ filter: /./ }, ({ path: specifier, importer }) => {
+      bundler.onLoad({ filter: /./, namespace: "shim" }, async (it) => ({
+        contents: await bundleShim(it.path),
+      }));
+      bundler.onResolve({ filter: /./ }, ({ path: specifier }) => {
         // Nothing more is read, which keeps a large framework cheap.
         if (hasRefused) return { external: true };
         const bare = specifier.replace(/^node:/, "");
         const isNative = specifier.endsWith(".node");
         if (!isNative && !isBuiltin(specifier) && specifier !== "cleave") return undefined;
-        if (path.dirname(importer) === path.dirname(modules.cleave.shim ?? "")) return undefined;
-        const shim = modules[bare]?.shim;
-        if (shim) return { path: shim };
+
+        if (modules[bare]?.shim) return { path: bare, namespace: "shim" };
         hasRefused = true;
         refuse(isNative ? "it has native code" : `it imports "${bare}", which the enclave lacks`);
         return { external: true };
@@ -81,7 +97,7 @@ function run(roots, contents, folder, refuse) {
     metafile: true,
     plugins: [resolver(roots, refuse)],
   };
-  return build(options);
+  return loadEsbuild().build(options);
 }
 
 /** @param {number} position */
@@ -97,7 +113,9 @@ export async function examine(root, folder) {
   let because;
   try {
     const { metafile } = await run([root], load(0), folder, (reason) => (because = reason));
-    const files = Object.keys(metafile.inputs).filter((it) => !/^(library:|<stdin>)/.test(it));
+    const files = Object.keys(metafile.inputs).filter(
+      (it) => !/^(library:|shim:|<stdin>)/.test(it),
+    );
     return { because, inputs: because ? [] : files.map((it) => path.resolve(folder, it)) };
   } catch (error) {
     const [first] = /** @type {BuildFailure} */ (error).errors ?? [];

@@ -266,3 +266,24 @@ export function lowerObject(context, syntax) {
   });
   return at.block([made, ...writes, at.read(object)]);
 }
+
+/**
+ * `new Promise(executor)`, whose value is also whatever the executor settles it with.
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+export function lowerPromise(context, syntax) {
+  const at = context.at(syntax);
+  const [executor, outcome] = [context.temporary(), context.temporary()];
+  const settle = addFunction(context, syntax, "<resolve>", () => {
+    const variable = context.temporary();
+    const body = at.block([at.assign(outcome, at.read(variable))]);
+    return { parameters: [{ variable, is_rest: false }], body };
+  });
+  const callee = lowerExpression(context, syntax.callee);
+  const given = at.assign(executor, lowerExpression(context, syntax.arguments[0]));
+  const made = at.add({ kind: "call", callee, arguments: [{ name: null, value: given }] });
+  const settlers = [spread(at.container([{ name: null, value: settle }]))];
+  const run = at.add({ kind: "call", callee: at.read(executor), arguments: settlers });
+  return at.choice(made, at.block([run, at.read(outcome)]));
+}

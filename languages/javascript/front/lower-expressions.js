@@ -5,7 +5,7 @@
 /** @import { Entry, Key } from "./types.js" */
 
 import { NAMESPACE } from "./links.js";
-import { lowerDefinition, lowerObject, lowerSuperCall } from "./lower-definitions.js";
+import { lowerDefinition, lowerObject, lowerPromise, lowerSuperCall } from "./lower-definitions.js";
 import { lowerAssignment } from "./lower-targets.js";
 import { field, index, spread } from "./program.js";
 import { keyOf, suspensionIn } from "./syntax.js";
@@ -148,6 +148,7 @@ function lowerKind(context, syntax) {
     case "CallExpression":
     case "NewExpression": {
       if (syntax.callee.type === "Super") return lowerSuperCall(context, syntax);
+      if (isNewPromise(context, syntax)) return lowerPromise(context, syntax);
       const [callee, is_new] = [lower(syntax.callee), syntax.type === "NewExpression"];
       const operands = lowerArguments(context, syntax.arguments);
       return at.add({ kind: "call", callee, arguments: operands, is_new });
@@ -174,6 +175,16 @@ function lowerKind(context, syntax) {
       throw context.source.error(syntax, `Cleave cannot partition a script with a ${syntax.type}`);
   }
 }
+
+/**
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+const isNewPromise = (context, syntax) =>
+  syntax.type === "NewExpression" &&
+  context.source.isGlobal(syntax.callee, "Promise") &&
+  syntax.arguments.length === 1 &&
+  syntax.arguments[0].type !== "SpreadElement";
 
 /**
  * @param {Context} context

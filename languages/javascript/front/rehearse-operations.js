@@ -134,8 +134,18 @@ const objectAndKey = (member) => [
   keyPiece(member),
 ];
 
-/** @param {ES.MemberExpression} member */
-const reference = (member) => use("reference", ...objectAndKey(member));
+/**
+ * @param {RehearsalModule} module
+ * @param {ES.Node} node
+ */
+const strictness = (module, node) => String(module.source.scopeAround(node).isStrict);
+
+/**
+ * @param {RehearsalModule} module
+ * @param {ES.MemberExpression} member
+ */
+const reference = (module, member) =>
+  use("reference", ...objectAndKey(member), strictness(module, member));
 
 /**
  * Whether a pattern or the head of a loop writes a member.
@@ -160,7 +170,7 @@ function rehearseMember(module, node) {
   const isDoubtful = hasDoubtfulPart(module, node);
   if (!isTarget(node)) return isDoubtful ? use("get", ...objectAndKey(node)) : undefined;
   const mayStoreUnknown = module.isDoubtful(ancestorOf(node, isPattern));
-  return isDoubtful || mayStoreUnknown ? [reference(node), ".value"] : undefined;
+  return isDoubtful || mayStoreUnknown ? [reference(module, node), ".value"] : undefined;
 }
 
 /**
@@ -192,10 +202,11 @@ function rehearseAssignment(module, node) {
     if (!isLogical) return [left, " = ", operate(bare, left, right)];
     return [through(testOf(bare), left), ` ${bare} (`, left, " = ", right, ")"];
   }
-  if (isLogical) return [reference(left), `.${testOf(bare)} ${operator} `, right];
-  if (operator !== "=") return [reference(left), `.load().update(${quote(bare)}, `, right, ")"];
-  const isStrict = module.source.scopeAround(node).isStrict;
-  return use("set", ...objectAndKey(left), right, String(isStrict));
+  if (isLogical) return [reference(module, left), `.${testOf(bare)} ${operator} `, right];
+  if (operator !== "=")
+    return [reference(module, left), `.load().update(${quote(bare)}, `, right, ")"];
+
+  return use("set", ...objectAndKey(left), right, strictness(module, node));
 }
 
 /**
@@ -206,7 +217,7 @@ function rehearseAssignment(module, node) {
 function rehearseUpdate(module, { argument, operator, prefix }) {
   if (!module.isDoubtful(argument) && !hasDoubtfulPart(module, argument)) return undefined;
   if (isMember(module, argument))
-    return [reference(argument), `.step(${quote(operator)}, ${prefix})`];
+    return [reference(module, argument), `.step(${quote(operator)}, ${prefix})`];
   const write = [argument, " = ", operate(operator, argument)];
   return prefix ? use("first", write) : use("before", argument, write);
 }

@@ -5,9 +5,8 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import * as acorn from "acorn";
-import { analyze } from "eslint-scope";
 import { childrenOf } from "./syntax.js";
+import { acorn, eslintScope } from "./tools.js";
 
 /** A fault in the user's script, as `cleave` reports it. */
 export class ScriptError extends Error {
@@ -84,7 +83,7 @@ export class Source {
     this.format = format;
     this.tree = tree;
     adopt(this.tree);
-    this.scopes = analyze(this.tree, {
+    this.scopes = eslintScope.analyze(this.tree, {
       ecmaVersion: 2025,
       sourceType: this.format,
       ignoreEval: true,

@@ -2,7 +2,7 @@
 
 import { MANNERS, NAMESPACES } from "./built-ins.js";
 import { HAS_SPREAD, IS_DROPPED, IS_REGION } from "./flags.js";
-import { MANY } from "./literals.js";
+import { list, MANY } from "./literals.js";
 import { get } from "./members.js";
 import { ARGUMENT_MUTATORS, MUTATORS } from "./mutators.js";
 import { countNotes, excuse, isPrepared, markPrepared } from "./places.js";
@@ -56,7 +56,7 @@ function apply(callee, receiver, key, values, flags) {
     return applyDirectly(callee, receiver, flags & HAS_SPREAD ? padded(values) : values);
   if (callee === CALL) return apply(receiver, values[0], receiver.name, values.slice(1), flags);
   if (callee === APPLY) {
-    const spread = isUnknown(values[1]) ? [MANY] : Array.from(values[1] ?? []);
+    const spread = isUnknown(values[1]) ? [MANY] : list.apply(undefined, values[1]);
     return apply(receiver, values[0], undefined, spread, flags | HAS_SPREAD);
   }
   if (callee === BIND && isPrepared(receiver)) {

@@ -1,7 +1,7 @@
 // `$rehearsal`, which the public world's modules call. See docs/script-design.md.
 
 import { call, chain, construct, invoke } from "./calls.js";
-import { array, fields, key, object, packed, spread, unpack } from "./literals.js";
+import { array, fields, key, list, object, packed, spread, unpack } from "./literals.js";
 import { accessor, forget, get, reference, remove, set, spoilAll } from "./members.js";
 import { before, binary, known, present, template, test, unary } from "./operators.js";
 import { at, lastPlace, setFiles } from "./places.js";
@@ -58,9 +58,6 @@ function built(receiver) {
 
 /** @param {unknown} value */
 const first = (value) => value;
-
-/** @param {unknown[]} values */
-const list = (...values) => values;
 
 /** @param {string[]} paths those of the user's files */
 export function install(paths) {

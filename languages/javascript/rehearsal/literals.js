@@ -27,6 +27,9 @@ function take(iterable, most) {
 /** @param {unknown} iterable */
 export const spread = (iterable) => take(iterable, Infinity) ?? [MANY];
 
+/** @param {unknown[]} values */
+export const list = (...values) => values;
+
 /** @param {unknown[]} items */
 export const array = (items) => (items.includes(MANY) ? UNKNOWN : items);
 
@@ -70,6 +73,8 @@ export const packed = (unpacked) => unpacked.whole;
  */
 function* leaves({ isArray, parts }, whole) {
   const items = isArray ? take(whole, parts.at(-1)?.isRest ? Infinity : parts.length) : undefined;
+  // The same error as a pattern's.
+  if (!isArray && (whole === null || whole === undefined)) Object.keys(whole);
   /** @type {any[]} */
   const keys = [];
   for (const [position, part] of parts.entries()) {

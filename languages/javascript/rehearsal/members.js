@@ -50,8 +50,9 @@ export function get(object, key) {
  * @param {any} object
  * @param {any} key
  * @param {unknown} value
+ * @param {boolean} isStrict whether a write that is refused is an error
  */
-export function set(object, key, value, isStrict = true) {
+export function set(object, key, value, isStrict) {
   if (isPlaceholder(object)) return value;
   if (isUnknown(key) || (isUnknown(value) && ArrayBuffer.isView(object))) {
     loseTrackOf(object);
@@ -94,10 +95,12 @@ class Reference {
   /**
    * @param {unknown} object
    * @param {unknown} key
+   * @param {boolean} isStrict
    */
-  constructor(object, key) {
+  constructor(object, key, isStrict) {
     this.object = object;
     this.key = key;
+    this.isStrict = isStrict;
   }
 
   get value() {
@@ -105,7 +108,7 @@ class Reference {
   }
 
   set value(value) {
-    set(this.object, this.key, value);
+    set(this.object, this.key, value, this.isStrict);
   }
 
   /** For `||=` and `&&=`. */
@@ -137,7 +140,7 @@ class Reference {
    * @param {unknown} operand
    */
   update(operator, operand) {
-    return set(this.object, this.key, binary[operator](this.#old, operand));
+    return (this.value = binary[operator](this.#old, operand));
   }
 
   /**
@@ -146,13 +149,13 @@ class Reference {
    */
   step(operator, isPrefix) {
     const old = this.value;
-    const value = set(this.object, this.key, unary[operator](old));
+    const value = (this.value = unary[operator](old));
     return isPrefix ? value : before(old);
   }
 }
 
-/** @type {(object: unknown, key: unknown) => Reference} */
-export const reference = (object, key) => new Reference(object, key);
+/** @type {(object: unknown, key: unknown, isStrict: boolean) => Reference} */
+export const reference = (object, key, isStrict) => new Reference(object, key, isStrict);
 
 /**
  * The objects at the end of a path. No getter runs, since the secret world runs none here.

@@ -33,18 +33,18 @@ function control(flag) {
     if (maybe(true, flag)) break block;
     seen.push("never");
   }
-  outer: for (let i = 0; i < maybe(4, flag); i++) {
+  first: second: for (let i = 0; i < maybe(4, flag); i++) {
     try {
       switch (maybe(i, flag)) {
         case maybe(0, flag):
-          continue outer;
+          continue first;
         case 1:
           seen.push("one");
         // falls through
         case 2:
           throw maybe({ code: i }, flag);
         default:
-          break outer;
+          break second;
       }
     } catch ({ code }) {
       seen.push(code);
