@@ -146,10 +146,13 @@ export class WorldModule {
    * @param {Placed} unit
    * @returns {Piece}
    */
-  #code({ kind, origin, side, statement, syntax, variable }) {
+  #code({ gives, kind, origin, side, statement, syntax, variable }) {
     if (side === "host") return "";
     const name = variable === undefined ? "" : this.spell(variable);
-    if (kind === "link") return origin === undefined ? "" : `${name} = ${this.#link(origin)}; `;
+    if (kind === "link") {
+      const isBound = origin === undefined || gives.some((id) => id === variable);
+      return isBound ? "" : `${name} = ${this.#link(origin)}; `;
+    }
     const suspension = suspensionIn(syntax);
     if (suspension) {
       const help = "await the value in a statement of its own, which uses no secret";

@@ -29,17 +29,29 @@ export function trace(script, output, words) {
   const files = sources.map((source) => instrument(source, functions));
   const observer = new Observer(files, functions, output);
   observer.watch(createRequire(import.meta.url)(API));
-  const budgets = new Uint8Array(functions.length).fill(BUDGET);
-  /** @type {(id: number, values: unknown[]) => void} */
-  const probe = (id, values) => {
-    budgets[id] -= 1;
-    observer.enter(id, values);
-  };
-  Object.defineProperties(globalThis, { $budgets: { value: budgets }, $probe: { value: probe } });
+  functions.forEach((_, id) => defineProbe(id, observer));
   substitute(new Map(files.map((it) => [it.file, it.text])), sources);
   process.argv = [process.argv[0], path.resolve(script), ...words];
   // From a fresh stack, so that what it throws is uncaught and its ticks come in the usual order.
   setImmediate(() => Module.runMain());
+}
+
+/**
+ * @param {number} id
+ * @param {Observer} observer
+ */
+function defineProbe(id, observer) {
+  const name = `$probe${id}`;
+  let budget = BUDGET;
+  /** @param {unknown[]} values */
+  function probe(values) {
+    observer.enter(id, values);
+    if (--budget > 0) return;
+    // V8 takes a new global for a constant, so optimized code drops even the test.
+    Reflect.deleteProperty(globalThis, name);
+    Object.defineProperty(globalThis, name, { value: false });
+  }
+  Object.defineProperty(globalThis, name, { value: probe, configurable: true });
 }
 
 /**
@@ -76,7 +88,7 @@ function instrument(source, functions) {
     if (!isFunction(node)) continue;
     const parameters = node.params.flatMap(nameOfParameter);
     const id = functions.push({ name: `${source.path}:${name}`, parameters }) - 1;
-    const probe = `$budgets[${id}] && $probe(${id}, [${parameters}])`;
+    const probe = `$probe${id} && $probe${id}([${parameters}])`;
     if (node.body.type === "BlockStatement") {
       const directive = node.body.body.findLast((it) => "directive" in it);
       insertions.push([directive?.end ?? node.body.start + 1, `;${probe};`]);
