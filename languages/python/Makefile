@@ -1,6 +1,7 @@
 # Python's part of the toolchain. `make python` runs this from the top folder, and sets LIB.
 
 CPYTHON_SHA256 := 2411c74bda5bbcfcddaf4531f66d1adc73f247f529aee981b029513aefdbf849
+ZLIB_SHA256 := 71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1
 HERE := languages/python
 OUT := build/python
 CPYTHON := $(OUT)/cpython
@@ -25,9 +26,14 @@ $(OUT)/cpython.tar.gz:
 	mkdir -p $(@D)
 	scripts/fetch-source python3.11 $(CPYTHON_SHA256) $@ $(OUT)/debian.tar.xz
 
-$(CPYTHON)/python: $(OUT)/cpython.tar.gz $(addprefix $(HERE)/interpreter/,build Setup.local patches.sha256)
+$(OUT)/zlib.tar.bz2:
+	mkdir -p $(@D)
+	scripts/fetch-source zlib $(ZLIB_SHA256) $@
+
+$(CPYTHON)/python: $(OUT)/cpython.tar.gz $(OUT)/zlib.tar.bz2 \
+  $(addprefix $(HERE)/interpreter/,build Setup.local patches.sha256)
 	@echo "Building CPython, in $(CPYTHON)"
-	$(HERE)/interpreter/build $< $(OUT)/debian.tar.xz $(CPYTHON)
+	$(HERE)/interpreter/build $< $(OUT)/debian.tar.xz $(OUT)/zlib.tar.bz2 $(CPYTHON)
 
 $(TO)/bin/python3: $(CPYTHON)/python $(HERE)/interpreter/install
 	$(HERE)/interpreter/install $(CPYTHON) $(TO)

@@ -4,13 +4,16 @@ import ast
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
+import zlib
 from pathlib import Path
 
 import pytest
 
-from support import CLEAVE, ROOT, memory_holds, run, succeed
+from support import CLEAVE, MODEL, ROOT, memory_holds, on_model, run, succeed
 
 HERE = Path(__file__).with_name("cpython")
 SCENARIOS = HERE / "scenarios.py"
@@ -73,6 +76,35 @@ def test_each_step_is_taken_once_as_planned(app, tmp_path, old, new):
 def test_printed_text_keeps_its_order(app):
     printed = succeed(run(sys.executable, SCENARIOS, app, "_speak")).stdout
     assert printed == "before\ninside-[1.5]-0\nafter\n"
+
+
+def test_a_second_interrupt_ends_a_long_call(app):
+    command = [sys.executable, SCENARIOS, app, "_spin"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as host:
+        try:
+            assert host.stdout.readline() == b"spinning\n"
+            time.sleep(0.5)
+            host.send_signal(signal.SIGINT)
+            assert b"interrupt again" in host.stderr.readline()
+            host.send_signal(signal.SIGINT)
+            assert host.wait(10) == -signal.SIGINT
+        finally:
+            host.kill()
+
+
+def test_the_secret_worlds_stack_has_a_guard(app):
+    succeed(run(sys.executable, SCENARIOS, app, "_nest", "100"))
+    assert "stack" in run(sys.executable, SCENARIOS, app, "_nest", "1000000").stderr
+
+
+@pytest.mark.full
+def test_both_worlds_run_on_the_model_of_sgx(tmp_path):
+    shutil.copy(HERE / "subject.py", tmp_path)
+    succeed(run(MODEL, "build", "subject.py", cwd=tmp_path))
+    for name in "calls_nest_and_take_keywords", "a_leak_stops_the_enclave_for_good":
+        succeed(
+            run(sys.executable, SCENARIOS, "subject.cleave", name, cwd=tmp_path, env=on_model())
+        )
 
 
 def test_only_its_owner_provisions_a_secret(app, tmp_path):
@@ -140,3 +172,25 @@ def test_every_library_that_is_offered_loads_inside(tmp_path):
     succeed(run(CLEAVE, "build", "app.py", cwd=tmp_path))
     printed = succeed(run(sys.executable, tmp_path / "app.cleave")).stdout.split()
     assert printed == ["32", *offered]
+
+
+def test_a_package_is_bundled_unless_it_needs_native_code(tmp_path):
+    files = {
+        "fast/__init__.py": "if SETUP:\n    pass\nelse:\n    from . import core\n",
+        "fast/core.py": "try:\n    from . import _c\nexcept ImportError:\n    raise\n",
+        "fast/_c.abi3.so": "",
+        "either/__init__.py": "try:\n    from ._c import f\nexcept:\n    from .py import f",
+        "either/_c.abi3.so": "",
+        "either/py.py": "import zlib\ndef f(data):\n    return zlib.crc32(data)\n",
+    }
+    for name, text in files.items():
+        (tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "site" / name).write_text(text)
+
+    def run_with(package):
+        use = f"cleave.declassify({package}.f(cleave.secret(b'a')))"
+        (tmp_path / "app.py").write_text(f"import cleave, {package}\nprint({use})\n")
+        return run(CLEAVE, "run", "app.py", cwd=tmp_path, env={"PYTHONPATH": f"{tmp_path}/site"})
+
+    assert int(succeed(run_with("either")).stdout) == zlib.crc32(b"a")
+    assert "imports `fast._c`, which has native code" in run_with("fast").stderr

@@ -10,7 +10,8 @@ NATIVE = _names("""
     _abc _ast _bisect _blake2 _codecs _collections _contextvars _csv _datetime _decimal _functools
     _heapq _imp _io _json _md5 _opcode _operator _random _sha1 _sha256 _sha3 _sha512 _sre _stat
     _statistics _string _struct _thread _tokenize _typing _warnings _weakref array atexit binascii
-    builtins cmath errno gc itertools marshal math posix sys time unicodedata _frozen_importlib
+    builtins cmath errno gc itertools marshal math posix sys time unicodedata zlib
+    _frozen_importlib
 """)
 
 # These only compute, so they mean the same inside. The rest are the host's, though a library
@@ -20,7 +21,7 @@ COMPUTING = _names("""
     contextlib contextvars copy csv dataclasses datetime decimal difflib enum errno fnmatch
     fractions functools graphlib hashlib heapq hmac html io ipaddress itertools json keyword math
     numbers operator pprint random re reprlib secrets shlex statistics string struct textwrap time
-    tomllib types typing unicodedata urllib.parse uuid weakref
+    tomllib types typing unicodedata urllib.parse uuid weakref zlib
 """)
 
 # What a standard module gets if it imports it only on some paths, besides those above.

@@ -2,9 +2,40 @@
  */
 #include "codec.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
 static PyObject *on_notices, *on_stop;
 /* They came with the answer that is about to be decoded. */
 static struct cleave_bytes notices;
+
+/* Python acts on Ctrl-C only once the enclave has answered, which may be never. */
+static volatile sig_atomic_t is_waiting, is_interrupted;
+static struct sigaction pythons;
+
+static void on_interrupt(int number) {
+  static const char text[] = "cleave: the enclave is at work; interrupt again to end at once\n";
+  int kept = errno;
+  if (is_waiting && is_interrupted) {
+    signal(number, SIG_DFL);
+    raise(number);
+  } else if (is_waiting) {
+    is_interrupted = true;
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+  }
+  errno = kept;
+  pythons.sa_handler(number);
+}
+
+static void notice_interrupts(void) {
+  sigaction(SIGINT, NULL, &pythons);
+  struct sigaction ours = pythons;
+  ours.sa_handler = on_interrupt;
+  bool is_handled = pythons.sa_handler != SIG_DFL && pythons.sa_handler != SIG_IGN;
+  if (is_handled && !(pythons.sa_flags & SA_SIGINFO))
+    sigaction(SIGINT, &ours, NULL);
+}
 
 static PyObject *attend(PyObject *module, PyObject *arguments) {
   if (!PyArg_ParseTuple(arguments, "OO", &on_notices, &on_stop))
@@ -21,11 +52,13 @@ bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes 
   static bool has_started;
   struct cleave_reply reply;
   PyThreadState *thread = PyEval_SaveThread();
+  is_waiting = true;
   if (!has_started)
     cleave_script_receive(&reply);
   has_started = true;
   cleave_script_send(bytes.start, bytes.size);
   bool is_running = cleave_script_receive(&reply);
+  is_waiting = is_interrupted = false;
   PyEval_RestoreThread(thread);
   if (is_running) {
     *answer = reply.message;
@@ -59,5 +92,6 @@ PyMethodDef side_functions[] = {{"attend", attend, METH_VARARGS}, {NULL}};
 /* The enclave starts its interpreters while the host imports what the script needs. */
 PyMODINIT_FUNC PyInit_native(void) {
   cleave_script_send("", 0);
+  notice_interrupts();
   return create_module();
 }

@@ -16,7 +16,7 @@
   X(_datetime) X(_decimal) X(_functools) X(_heapq) X(_imp) X(_io) X(_json) X(_md5) X(_opcode) \
   X(_operator) X(_random) X(_sha1) X(_sha256) X(_sha3) X(_sha512) X(_sre) X(_stat) X(_statistics) \
   X(_string) X(_struct) X(_thread) X(_tokenize) X(_typing) X(_weakref) X(array) X(atexit) \
-  X(binascii) X(cmath) X(errno) X(gc) X(itertools) X(math) X(time) X(unicodedata)
+  X(binascii) X(cmath) X(errno) X(gc) X(itertools) X(math) X(time) X(unicodedata) X(zlib)
 // clang-format on
 
 #define DECLARE(name) PyObject *PyInit_##name(void);

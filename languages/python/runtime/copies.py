@@ -103,8 +103,10 @@ def _set_bytes(value: Any, data: bytes) -> None:
         raise TypeError("the contents of a buffer are bytes")
     with memoryview(value) as view:
         if view.nbytes == len(data):
-            if not view.c_contiguous:
-                raise TypeError("a change cannot be copied back into an array with gaps")
+            if view.readonly or not view.c_contiguous:
+                raise TypeError(
+                    "a change cannot be copied back into an array that has gaps or is read-only"
+                )
             if data:
                 view.cast("B")[:] = data
             return

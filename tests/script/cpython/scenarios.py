@@ -320,6 +320,14 @@ def _break_protocol(message: str) -> None:
         app.add(1)
 
 
+def _spin() -> None:
+    app.spin()
+
+
+def _nest(depth: str) -> None:
+    app.nest(int(depth))
+
+
 def _speak() -> None:
     print("before")
     app.speak([1.5])

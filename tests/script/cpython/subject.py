@@ -209,6 +209,20 @@ def divide(x: int) -> None:
     x // (key - 41)  # the line of the exception
 
 
+def spin() -> None:
+    print("spinning", flush=True)
+    while key:
+        pass
+
+
+def nest(depth: int) -> None:
+    """It recurses in C."""
+    nested: Any = key
+    for _ in range(depth):
+        nested = (nested,)
+    hash(nested)
+
+
 def members(vault: Vault) -> object:
     """The host's code has to name what it uses."""
     return vault.size, vault.reveal(), vault.code
@@ -217,6 +231,6 @@ def members(vault: Vault) -> object:
 TRUSTED = [
     *(echo, rebuilt, add, scaled, apply, change, grow, change_grid, lend, total, move),
     *(fail, catch, use, hold, count_to, Vault, track, count_closed, descend, chances),
-    *(unique, speak, keep, receive, leak, divide),
+    *(unique, speak, keep, receive, leak, divide, spin, nest),
 ]
 ON_THE_HOST = [set_rate, Point, Label, Pair, Color, Refusal, datetime, decimal, fractions, uuid]
