@@ -12,6 +12,30 @@ from .scopes import Comprehension, Scope, can_be_wrapped
 INITIALIZER = "new"
 
 
+ARITHMETIC = {
+    **{"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv"},
+    **{"FloorDiv": "floordiv", "Mod": "mod", "Pow": "pow", "LShift": "lshift"},
+    **{"RShift": "rshift", "BitAnd": "and", "BitXor": "xor", "BitOr": "or"},
+}
+
+
+def special_methods(node: ast.AST) -> list[str] | None:
+    """Those that an operator can call, or None if it is not worth listing them."""
+    match node:
+        case ast.BinOp(op=operator) | ast.AugAssign(op=operator):
+            names = [prefix + ARITHMETIC[type(operator).__name__] for prefix in ("", "r", "i")]
+            names += ["str", "repr"] if isinstance(operator, ast.Mod) else []
+        case ast.UnaryOp() | ast.Assert():
+            names = ["neg", "pos", "invert", "bool", "len"]
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
+            names = []
+        case ast.Compare():
+            names = ["eq", "ne", "lt", "le", "gt", "ge", "hash", "contains", "iter"]
+        case _:
+            return None
+    return [f"__{name}__" for name in names]
+
+
 def field_of(index: ast.expr) -> str | None:
     match index:
         case ast.Constant(str(key) | int(key)) if str(key).isprintable() and key != "*":
@@ -59,7 +83,8 @@ class Expressions(ABC):
         return INITIALIZER if name == "__init__" else self.scope.mangled(name)
 
     def operation(self, at: ast.AST, *operands: ast.expr | None) -> int:
-        return self.node(at, "operation", operands=[self.expression(it) for it in operands if it])
+        lowered = [self.expression(it) for it in operands if it]
+        return self.node(at, "operation", operands=lowered, methods=special_methods(at))
 
     def expression(self, node: ast.expr) -> int:
         lowered = self._expression(node)
@@ -74,6 +99,10 @@ class Expressions(ABC):
             case ast.Name(name):
                 if (variable := self.scope.find(name)) is None:
                     return self.node(node, "library", name=BUILTINS + name)
+                # A class's body reads a global until it has assigned that name itself.
+                shadowed = self.builder.modules[self.file].find(name)
+                if self.scope.kind == "class" and shadowed not in (None, variable):
+                    return self.either(node, [self.read(node, it) for it in (variable, shadowed or 0)])
                 return self.read(node, variable)
             case ast.Attribute() | ast.Subscript():
                 return self.node(node, "get", **self.place(node))

@@ -4,12 +4,15 @@ import ast
 from collections.abc import Sequence
 
 from .builder import Builder, Fields
-from .lower_expressions import INITIALIZER, Expressions
+from .lower_expressions import INITIALIZER, Expressions, special_methods
 from .scopes import Function, Scope, bound_name, bound_names, declared
 
 ACCESSORS = {"property", "cached_property", "getter", "setter", "deleter"}
-# Any other special method may be called by an operator or a library.
-EXPLICIT = {"__init__", "__new__", "__post_init__", "__enter__", "__exit__", "__init_subclass__"}
+# The special methods that loops and libraries commonly call. Operators name their own.
+IMPLICIT = {
+    f"__{name}__"
+    for name in "iter next getitem setitem call len contains str repr format eq lt hash radd".split()
+}
 DECLARATIONS = ast.Pass | ast.Global | ast.Nonlocal
 
 
@@ -84,9 +87,9 @@ class Statements(Expressions):
             old = self.expression(target)
             if isinstance(node.value, ast.List | ast.ListComp):
                 return self.call(node, self.node(node, "get", object=old, field="extend"), value)
-            return self.store(target, self.node(node, "operation", operands=[old, value]))
+            return self.store(target, self.node(node, "operation", operands=[old, value], methods=special_methods(node)))
         old = self.builder.link(target, self.node(node, "get", **self.place(target)), self.scope, "part")
-        return self.store(target, self.node(node, "operation", operands=[old, value]))
+        return self.store(target, self.node(node, "operation", operands=[old, value], methods=special_methods(node)))
 
     def _match(self, node: ast.Match) -> int:
         subject = self.local()
@@ -252,8 +255,7 @@ class Statements(Expressions):
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 marks = {ast.unparse(it).rpartition(".")[2] for it in node.decorator_list}
                 *defaults, closure = self._function(node, name, "staticmethod" not in marks)
-                is_special = name[:2] == name[-2:] == "__" and name not in EXPLICIT
-                trigger = "access" if marks & ACCESSORS else "implicit" if is_special else "call"
+                trigger = "access" if marks & ACCESSORS else "implicit" if name in IMPLICIT else "call"
                 name = INITIALIZER if name == "__post_init__" else self.attribute(name)
                 others = unnamed(defaults + [self.expression(it) for it in node.decorator_list])
                 return [{"name": name, "value": closure, "trigger": trigger}, *others]

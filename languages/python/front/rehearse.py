@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .builder import Builder, Fields, node_id, scope_of
+from .lower_expressions import ARITHMETIC
 from .lower_statements import hidden_name
 from .scopes import Comprehension, bound_name, can_be_wrapped
 
@@ -272,7 +273,7 @@ class Rehearsal(Regions):
         target = node.target
         if not self._any_unknown(node.value, target, *ast.iter_child_nodes(target)):
             return self.generic_visit(node)
-        operator, value = type(node.op).__name__, self.visit(node.value)
+        operator, value = f"__i{ARITHMETIC[type(node.op).__name__]}__", self.visit(node.value)
         if isinstance(target, ast.Name):
             old = ast.Name(target.id, ast.Load())
             return ast.Assign([target], runtime("updated", old, operator, value))

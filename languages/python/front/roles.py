@@ -10,6 +10,13 @@ NOT_A_MODULE = "it is not installed"
 
 HOST_BUILTINS = ["print", "input", "open", "exit", "quit", "breakpoint", "help"]
 
+SCALARS = [
+    *(BUILTINS + it for it in "bin bool callable chr float format hasattr hash hex id int".split()),
+    *(BUILTINS + it for it in "isinstance issubclass len ord range repr str".split()),
+    "math",
+    "secrets.compare_digest",
+]
+
 # Trusted code reaches these through proxies. It cannot use the system's other modules at all.
 HOST_MODULES = {
     *("argparse", "getpass", "glob", "logging", "os", "os.path", "pathlib", "platform", "shutil"),
@@ -35,7 +42,7 @@ class Roles:
         self.table |= {f"cleave.{name}": "source" for name in sources}
         self.table |= {BUILTINS + name: "host" for name in HOST_BUILTINS}
         self.table |= dict.fromkeys(["random", "secrets", "os.urandom", "uuid.uuid4"], "random")
-        self.table["secrets.compare_digest"] = "pure"
+        self.table |= dict.fromkeys(SCALARS, "scalar")
 
     def of_module(self, module: str) -> Role:
         if module not in self.table:

@@ -271,17 +271,11 @@ class _Index:
 
 
 INDEX = _Index()
-_IN_PLACE = {
-    **{"Add": "iadd", "Sub": "isub", "Mult": "imul", "MatMult": "imatmul", "Div": "itruediv"},
-    **{"FloorDiv": "ifloordiv", "Mod": "imod", "Pow": "ipow", "LShift": "ilshift"},
-    **{"RShift": "irshift", "BitAnd": "iand", "BitXor": "ixor", "BitOr": "ior"},
-}
 
 
 def updated(old: object, operator: str, value: object) -> "Any":
-    name = _IN_PLACE[operator]
-    new = operate(getattr(_operator, name), old, value)
-    if new is UNKNOWN and hasattr(type(old), f"__{name}__"):
+    new = operate(getattr(_operator, operator.strip("_")), old, value)
+    if new is UNKNOWN and hasattr(type(old), operator):
         _spoil(old)
         return old
     return new

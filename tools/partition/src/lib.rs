@@ -39,14 +39,14 @@ pub struct Partition {
     pub boundary: Boundary,
 }
 
-/// Partitions a script, with whatever `trace` has of its real runs.
-pub fn partition(program: &Program, trace: &[Observation]) -> Partition {
+/// Partitions a script, with whatever `trace` has of its real runs. None if that would take too long.
+pub fn partition(program: &Program, trace: &[Observation]) -> Option<Partition> {
     let tree = Tree::new(program);
     let observed = Observed::new(&tree, trace);
     let mut premises = Premises::default();
     let mut warnings = Vec::new();
     loop {
-        let flow = Flow::of(&tree, &premises);
+        let flow = Flow::of(&tree, &mut premises)?;
         let survey = Survey::of(&flow);
         let trust = Trust::of(&survey);
         // Each of these changes how secrets flow, and can clear units that seemed trusted. So they
@@ -58,10 +58,10 @@ pub fn partition(program: &Program, trace: &[Observation]) -> Partition {
             || add_barred(&mut premises, &trust, &mut warnings)
             || add_classes(&mut premises, &trust, |_| true);
         if !has_grown {
-            let mut partition = finish(&trust, premises);
+            let mut partition = finish(&trust, premises)?;
             partition.findings.extend(warnings);
             partition.findings.sort_by_key(|it| it.remark.1);
-            return partition;
+            return Some(partition);
         }
     }
 }
@@ -93,7 +93,7 @@ fn add_barred(
     warnings.len() > before
 }
 
-fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Partition {
+fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Option<Partition> {
     let flow = trust.survey.flow;
     let mut plan = steps::plan(trust);
     let sides = Sides::of(flow, &plan);
@@ -102,12 +102,12 @@ fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Partition {
     premises.inside = (0..plan.units.len())
         .filter(|&it| plan.units[it].side != Side::Host)
         .collect();
-    let rehearsed = Flow::of(flow.tree, &premises);
+    let rehearsed = Flow::of(flow.tree, &mut premises)?;
     plan.rehearsal = regions::rehearsal(&rehearsed, &plan, premises.skipped);
-    Partition {
+    Some(Partition {
         verdicts: trust.verdicts(&plan),
         findings: trust.findings(),
         boundary,
         plan,
-    }
+    })
 }

@@ -278,7 +278,7 @@ impl<'a, 'p> Needs<'a, 'p> {
                 }
                 self.walk_all(&tree.children(node), runs)
             }
-            Kind::Operation { operands } => self.walk_deep(operands, runs),
+            Kind::Operation { operands, .. } => self.walk_deep(operands, runs),
             Kind::Set { .. } if self.may_cross(node, self.facts(node)) => {
                 self.walk_deep(&tree.children(node), true)
             }

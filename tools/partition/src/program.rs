@@ -49,6 +49,8 @@ pub struct File {
 pub enum Role {
     /// The enclave has a copy.
     Pure,
+    /// Likewise, and it gives only a number, a truth or a text.
+    Scalar,
     /// Likewise, but what it gives there is secret, such as random numbers.
     Random,
     /// It makes a secret.
@@ -183,7 +185,11 @@ pub enum Kind {
     /// An imported library, or a built-in name.
     Library { name: String },
     /// An operator, a formatted string or a slice: a new value that depends on all its operands.
-    Operation { operands: Vec<NodeId> },
+    /// It can call the members that `methods` names, or without that all implicit ones.
+    Operation {
+        operands: Vec<NodeId>,
+        methods: Option<Vec<String>>,
+    },
     /// A new list, map or object. Positions are fields too, named "0", "1" and so on.
     Container { entries: Vec<Entry> },
     /// Reads a field, or with `index` any element.

@@ -122,9 +122,13 @@ impl<'p> Finder<'_, 'p> {
             .extend(lost.iter().filter_map(|&it| tree.target(it)));
         let assigned = region.variables.clone();
         // The public run goes on as if nothing were thrown, but cannot know what a handler has done.
-        let throws = lost.iter().filter(|&&it| matches!(tree.kind(it), Kind::Raise { .. }));
+        let throws = lost
+            .iter()
+            .filter(|&&it| matches!(tree.kind(it), Kind::Raise { .. }));
         let tries: BTreeSet<_> = throws.filter_map(|&it| tree.catcher(it)).collect();
-        let handlers = tries.into_iter().flat_map(|it| tree.children(it).split_off(1));
+        let handlers = tries
+            .into_iter()
+            .flat_map(|it| tree.children(it).split_off(1));
         let handled: Vec<_> = handlers.flat_map(|it| tree.subtree(it)).collect();
         for &id in contexts {
             self.add_effects(&mut region, id, &handled, &assigned, is_skipped);

@@ -18,7 +18,12 @@ pub struct Sides<'a> {
 impl<'a> Sides<'a> {
     pub fn of(flow: &Flow<'_>, plan: &'a Plan) -> Self {
         let side = |id: ContextId| plan.units[flow.unit(id)].side;
-        let probes = || flow.reached.iter().copied().filter(|&id| flow.contexts[id].key.is_probe);
+        let probes = || {
+            flow.reached
+                .iter()
+                .copied()
+                .filter(|&id| flow.contexts[id].key.is_probe)
+        };
         let mut sides = Self {
             plan,
             inside: BTreeSet::new(),
@@ -29,15 +34,20 @@ impl<'a> Sides<'a> {
         let tops = || 0..plan.units.len();
         let outside = (tops().filter(|&id| side(id) != Side::Enclave))
             .chain(probes().filter(|&id| side(id) == Side::Host));
-        let inside = tops().filter(|&id| side(id) != Side::Host).map(|id| (id, true));
+        let inside = tops()
+            .filter(|&id| side(id) != Side::Host)
+            .map(|id| (id, true));
         sides.follow(flow, outside.map(|id| (id, false)).chain(inside).collect());
 
         // The host may still call these, by a way that the source does not show. Those that others
         // among them call come last, and then need no such guess.
         let mut rest: Vec<_> = probes().filter(|&id| side(id) != Side::Host).collect();
-        let callees: BTreeSet<_> = (flow.reached.iter().filter(|&&id| !flow.contexts[id].key.is_probe))
-            .filter_map(|&id| flow.function(id))
-            .collect();
+        let callees: BTreeSet<_> = (flow
+            .reached
+            .iter()
+            .filter(|&&id| !flow.contexts[id].key.is_probe))
+        .filter_map(|&id| flow.function(id))
+        .collect();
         rest.sort_by_key(|&id| flow.function(id).is_some_and(|it| callees.contains(&it)));
         for id in rest {
             let function = flow.function(id);
@@ -54,11 +64,15 @@ impl<'a> Sides<'a> {
     fn follow(&mut self, flow: &Flow<'_>, mut pending: Vec<(ContextId, bool)>) {
         let side = |id: ContextId| self.plan.units[flow.unit(id)].side;
         while let Some((id, is_inside)) = pending.pop() {
-            let seen = if is_inside { &mut self.inside } else { &mut self.outside };
- if !seen.insert(id) {
+            let seen = if is_inside {
+                &mut self.inside
+            } else {
+                &mut self.outside
+            };
+            if !seen.insert(id) {
                 continue;
             }
-            
+
             for Edge { callee, how } in flow.edges(id).filter(|edge| edge.how != How::Probe) {
                 let by_host = !is_inside || *how == How::ByHost;
                 // A closure that both sides can make may have been made by either.

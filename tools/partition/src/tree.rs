@@ -1,5 +1,8 @@
 //! Where each node stands in its program.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::plan::Line;
@@ -20,6 +23,7 @@ pub struct Tree<'p> {
     pub rebound: FxHashSet<VariableId>,
     /// Those that an import binds.
     imported: FxHashSet<VariableId>,
+    targets: Vec<OnceCell<Vec<VariableId>>>,
 }
 
 impl<'p> Tree<'p> {
@@ -33,6 +37,7 @@ impl<'p> Tree<'p> {
             nodes_of: vec![Vec::new(); program.units.len()],
             rebound: FxHashSet::default(),
             imported: FxHashSet::default(),
+            targets: vec![OnceCell::new(); count],
         };
         for (id, unit) in program.units.iter().enumerate() {
             let roots = unit.decorators.iter().chain([&unit.body]);
@@ -145,6 +150,17 @@ impl<'p> Tree<'p> {
         all
     }
 
+    /// The variables that a node and all below it write.
+    pub fn targets_in(&self, node: NodeId) -> &[VariableId] {
+        self.targets[node].get_or_init(|| {
+            let below = self
+                .subtree(node)
+                .into_iter()
+                .filter_map(|it| self.target(it));
+            BTreeSet::from_iter(below).into_iter().collect()
+        })
+    }
+
     /// The variable that a node itself writes.
     pub fn target(&self, node: NodeId) -> Option<VariableId> {
         match *self.kind(node) {
@@ -164,7 +180,7 @@ impl<'p> Tree<'p> {
             | Kind::Library { .. }
             | Kind::Function { .. }
             | Kind::Jump { .. } => Vec::new(),
-            Kind::Operation { operands: all } | Kind::Block { items: all } => all.clone(),
+            Kind::Operation { operands: all, .. } | Kind::Block { items: all } => all.clone(),
             Kind::Container { entries } => values(entries).collect(),
             Kind::Get { object, index, .. } => [*object].into_iter().chain(*index).collect(),
             Kind::Set {

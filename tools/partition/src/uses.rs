@@ -128,7 +128,9 @@ impl<'f, 'p> Survey<'f, 'p> {
             }
         }
         for library in flow.libraries_in(&facts.value) {
-            if *tree.role(library) != Role::Pure && tree.is_imported_name(node) {
+            if !matches!(tree.role(library), Role::Pure | Role::Scalar)
+                && tree.is_imported_name(node)
+            {
                 uses.libraries.insert(node, library.to_owned());
             }
         }

@@ -91,7 +91,8 @@ impl<'a> Front<'a> {
             let work = || cleave_partition::partition(&self.program, &trace);
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
             let outcome = thread.spawn_scoped(scope, work)?.join();
-            outcome.ok().context("the analysis failed")
+            outcome.ok().context("the analysis failed")?.context(
+                "the script's own modules are too tangled to analyse; install the largest as a package, whose code is not read")
         })
     }
 

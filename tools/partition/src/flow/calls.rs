@@ -164,8 +164,14 @@ impl<'p> Evaluation<'_, 'p> {
         for (variable, value) in &mut given {
             mark(value, self.flow.premises.secrets.contains(variable));
         }
+        self.flow.work += given.iter().map(|it| 4 + it.1.len()).sum::<usize>();
         let is_later = how == Some(How::ByHost);
-        let callee = self.callee_context(node, closure, &given, !is_later && self.is_controlled());
+        // Any library may call an instance's methods, which are too many to follow for each.
+        let is_guess = how.is_some()
+            && closure.receiver.is_some()
+            && matches!(self.flow.tree.kind(node), Kind::Call { .. });
+        let site = Some(node).filter(|_| !is_guess);
+        let callee = self.callee_context(site, closure, &given, !is_later && self.is_controlled());
         for (variable, value) in &given {
             (self.flow.heap).write(Cell::Argument(callee, *variable), value);
         }
@@ -181,20 +187,18 @@ impl<'p> Evaluation<'_, 'p> {
 
     fn callee_context(
         &mut self,
-        node: NodeId,
+        site: Option<NodeId>,
         closure: Closure,
         given: &[(VariableId, Value)],
         is_controlled: bool,
     ) -> ContextId {
         let mut sites = self.flow.contexts[self.id].key.sites.clone();
         // A recursion comes back to the context that it had.
-        sites.truncate(
-            sites
-                .iter()
-                .position(|&it| it == node)
-                .unwrap_or(sites.len()),
-        );
-        sites.push(node);
+        let earlier = sites
+            .iter()
+            .position(|&it| site.is_none_or(|site| it == site));
+        sites.truncate(earlier.unwrap_or(sites.len()));
+        sites.extend(site);
         sites.drain(..sites.len().saturating_sub(self.flow.depth));
         let secret_arguments: Vec<_> =
             (given.iter().map(|it| self.flow.heap.test(&it.1))).collect();
@@ -262,7 +266,8 @@ impl<'p> Evaluation<'_, 'p> {
 
 /// A function that is called as a field of an object gets that as its receiver.
 fn with_receivers(program: &Program, callee: Value, receivers: &Value) -> Value {
-    let wants_one = |it: &Closure| it.receiver.is_none() && program.functions[it.function].receiver.is_some();
+    let wants_one =
+        |it: &Closure| it.receiver.is_none() && program.functions[it.function].receiver.is_some();
     let bound = |atom| match atom {
         Atom::Closure(closure) if wants_one(&closure) && objects(receivers).count() > 0 => {
             let with = |receiver| Closure {

@@ -90,7 +90,8 @@ impl<'f, 'p> Evaluation<'f, 'p> {
     pub fn evaluate(&mut self, node: NodeId) -> Value {
         let is_skipped = self.flow.premises.skipped.contains(&node);
         let mut value = self.under(is_skipped, |it| it.evaluate_kind(node));
-        mark(&mut value, is_skipped); self.flow.work += 1 + value.len();
+        mark(&mut value, is_skipped);
+        self.flow.work += 1 + value.len();
         if self.flow.premises.barred.contains(&self.flow.unit(self.id))
             && self.flow.heap.test(&value)
         {
@@ -117,7 +118,7 @@ impl<'f, 'p> Evaluation<'f, 'p> {
             &Kind::Variable { variable } => self.read(node, variable),
             &Kind::Module { file } => Value::from([Atom::Module(file)]),
             Kind::Library { name } => Value::from([self.flow.library(name.clone())]),
-            Kind::Operation { operands } => {
+            Kind::Operation { operands, .. } => {
                 let all = operands.iter().flat_map(|&it| self.evaluate(it)).collect();
                 self.operate(node, &all)
             }
@@ -212,9 +213,8 @@ impl<'f, 'p> Evaluation<'f, 'p> {
     }
 
     fn forget_assigned_in(&mut self, node: NodeId) {
-        let tree = self.flow.tree;
-        for variable in (tree.subtree(node).into_iter()).filter_map(|it| tree.target(it)) {
-            self.latest.remove(&variable);
+        for variable in self.flow.tree.targets_in(node) {
+            self.latest.remove(variable);
         }
     }
 
@@ -236,10 +236,7 @@ impl<'f, 'p> Evaluation<'f, 'p> {
         // That a container holds secrets does not make its truth one.
         let is_secret = value.contains(&Atom::Secret);
         for &arm in arms {
-            let assigned = tree
-                .subtree(arm)
-                .into_iter()
-                .filter_map(|it| tree.target(it));
+            let assigned = tree.targets_in(arm).iter().copied();
             let before: Vec<_> = (assigned.map(|it| (it, self.latest.get(&it).cloned()))).collect();
             value.extend(self.under(is_secret, |it| it.evaluate(arm)));
             for (variable, old) in before {

@@ -15,10 +15,7 @@ impl<'p> Evaluation<'_, 'p> {
         let mut value = self.call_implicitly(node, operands);
         let mut contents = Value::new();
         for object in objects(operands) {
-            if !matches!(
-                self.flow.heap.objects[object].shape,
-                Shape::Instance(_) | Shape::Class
-            ) {
+            if !self.flow.heap.objects[object].shape.is_users() {
                 contents.extend(self.flow.heap.load(object, None));
                 value.insert(Atom::Object(self.object(Shape::Container, node)));
             }
@@ -61,6 +58,11 @@ impl<'p> Evaluation<'_, 'p> {
                 self.note(node).effects.insert(Effect::Release);
                 Value::from([Atom::Object(self.object(Shape::Foreign, node))])
             }
+            Role::Scalar => {
+                let mut operands = self.call_implicitly(node, &given);
+                operands.extend(given);
+                Value::from_iter(self.flow.heap.test(&operands).then_some(Atom::Secret))
+            }
             Role::Host | Role::Missing { .. } => self.call_host(node, &given, Effect::Crossing),
             role @ (Role::Pure | Role::Random) => {
                 let is_random =
@@ -89,7 +91,7 @@ impl<'p> Evaluation<'_, 'p> {
             Atom::Object(object) => Some(self.flow.heap.objects[object].shape),
             _ => None,
         };
-        let is_users = |atom: &Atom| matches!(shape(atom), Some(Shape::Instance(_) | Shape::Class));
+        let is_users = |atom: &Atom| shape(atom).is_some_and(Shape::is_users);
         let is_data = |atom: &&Atom| !matches!(atom, Atom::Module(_) | Atom::Library(_));
         let has_own = |atom: &Atom| match *atom {
             Atom::Object(_) if is_users(atom) => !callee.is_empty(),
@@ -131,7 +133,9 @@ impl<'p> Evaluation<'_, 'p> {
             self.mutate(node, &plain, &given);
         }
         for object in objects(&plain) {
-            value.extend(self.flow.heap.load(object, None));
+            if !self.flow.heap.objects[object].shape.is_users() {
+                value.extend(self.flow.heap.load(object, None));
+            }
         }
         if is_mutator && name != SORT {
             mark(&mut value, plain.contains(&Atom::Secret));
@@ -212,7 +216,10 @@ impl<'p> Evaluation<'_, 'p> {
         }
         mark(&mut stored, self.is_controlled());
         for object in objects(target) {
-            if self.flow.heap.objects[object].shape != Shape::Outside {
+            if !matches!(
+                self.flow.heap.objects[object].shape,
+                Shape::Outside | Shape::Class
+            ) {
                 self.flow.heap.store(object, None, &stored);
                 self.note(node).writes.push((object, Slot::Whole));
             }

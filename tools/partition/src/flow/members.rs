@@ -2,13 +2,11 @@
 
 use super::calls::Argument;
 use super::evaluate::{Evaluation, mark};
-use super::heap::{Atom, Cell, Closure, ObjectId, Shape, Value, closures, objects};
+use super::heap::{Atom, Cell, Closure, LibraryId, ObjectId, Shape, Value, closures, objects};
 use super::{Edge, Effect, How, Slot};
-use crate::program::{Kind, Member, NodeId, Role, Trigger};
+use crate::program::{Kind, Member, NodeId, Trigger};
 
 pub const INITIALIZER: &str = "new";
-/// A longer name of a library is cut, so that a loop cannot make endless ones.
-const MOST_NAME_PARTS: usize = 4;
 
 impl<'p> Evaluation<'_, 'p> {
     /// Evaluates the rest of a `get`.
@@ -32,23 +30,32 @@ impl<'p> Evaluation<'_, 'p> {
                         value.extend(self.read(node, variable));
                     }
                 }
-                Atom::Library(id) => {
-                    let name = &self.flow.libraries[id];
-                    let is_long = name.split('.').count() >= MOST_NAME_PARTS;
-                    let longer = format!("{name}.{field}");
-                    if *tree.role(&longer) == Role::Host {
-                        self.note(node).effects.insert(Effect::MayCross);
-                    }
-                    value.insert(if is_long {
-                        atom
-                    } else {
-                        self.flow.library(longer)
-                    });
-                }
+                Atom::Library(id) => drop(value.insert(self.part_of_library(node, id, field))),
                 Atom::Object(id) => value.extend(self.field(node, id, field)),
             }
         }
         value
+    }
+
+    /// A library that has been passed around gets no longer name, or there would be no end of them.
+    fn part_of_library(&mut self, node: NodeId, library: LibraryId, field: &str) -> Atom {
+        let tree = self.flow.tree;
+        let name = format!("{}.{field}", self.flow.libraries[library]);
+        let is_named = tree.is_imported_name(node) || tree.program.libraries.contains_key(&name);
+        let part = if is_named {
+            self.flow.library(name)
+        } else {
+            Atom::Library(library)
+        };
+        if !self.is_hosts(part) {
+            return part;
+        }
+        self.note(node).effects.insert(Effect::MayCross);
+        if is_named {
+            part
+        } else {
+            Atom::Object(self.object(Shape::Outside, node))
+        }
     }
 
     fn field(&mut self, node: NodeId, object: ObjectId, field: &str) -> Value {
@@ -129,13 +136,18 @@ impl<'p> Evaluation<'_, 'p> {
 
     /// Calls what an operator or a library might of the instances among `operands`.
     pub fn call_implicitly(&mut self, node: NodeId, operands: &Value) -> Value {
+        let named = match self.flow.tree.kind(node) {
+            Kind::Operation { methods, .. } => methods.as_ref(),
+            _ => None,
+        };
         let mut callees = Value::new();
         for object in objects(operands) {
             let found = &self.flow.heap.objects[object];
             match found.shape {
                 Shape::Instance(class) => {
                     for member in self.declared(class) {
-                        if member.trigger == Trigger::Implicit {
+                        let is_implicit = member.trigger == Trigger::Implicit;
+                        if named.map_or(is_implicit, |it| it.contains(&member.name)) {
                             callees.extend(self.methods(node, class, object, &member.name));
                         }
                     }
@@ -160,6 +172,7 @@ impl<'p> Evaluation<'_, 'p> {
         for &atom in container {
             match atom {
                 Atom::Secret => drop(value.insert(atom)),
+                Atom::Object(id) if self.flow.heap.objects[id].shape == Shape::Class => {}
                 Atom::Object(id) if self.flow.heap.objects[id].shape != Shape::Outside => {
                     value.extend(self.flow.heap.load(id, None));
                 }
@@ -256,15 +269,25 @@ impl<'p> Evaluation<'_, 'p> {
     }
 
     fn instance(&mut self, node: NodeId, class: ObjectId) -> ObjectId {
-        let instance = self.object(Shape::Instance(class), node);
-        let unit = self.flow.tree.unit[self.flow.heap.objects[class].site];
+        let site = self.flow.heap.objects[class].site;
+        let unit = self.flow.tree.unit[site];
+        let (node, made_in) = if self.flow.depth == 0 {
+            (site, unit)
+        } else {
+            (node, self.id)
+        };
+        let instance = self
+            .flow
+            .heap
+            .object(Shape::Instance(class), (node, 0), made_in);
         self.flow.heap.objects[instance].is_opaque = self.flow.premises.opaque.contains(&unit);
         instance
     }
 
     pub fn construct(&mut self, node: NodeId, class: ObjectId, arguments: &[Argument<'p>]) -> Atom {
         let instance = self.instance(node, class);
-        let initializers = self.methods(node, class, instance, INITIALIZER);
+        let mut initializers = self.methods(node, class, instance, INITIALIZER);
+        initializers.retain(|it| matches!(it, Atom::Closure(_)));
         self.call(node, &initializers, arguments);
         if initializers.is_empty() {
             // As a record does, it takes them as the fields that it declares.

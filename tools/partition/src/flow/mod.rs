@@ -20,10 +20,10 @@ use crate::tree::Tree;
 
 pub type ContextId = usize;
 
-/// How many calls a context remembers. The next is tried if that takes too much work.
-const DEPTHS: [usize; 3] = [5, 2, 0];
-/// In nodes evaluated, and the atoms of their values.
-const MOST_WORK: usize = 1_000_000;
+/// How many calls a context remembers, how many objects a value can be, and the work after which the
+/// next is tried. Work is in nodes evaluated, and the atoms of their values.
+const PRECISIONS: [(usize, usize, usize); 3] =
+    [(5, 24, 400_000), (2, 12, 400_000), (0, 6, 12_000_000)];
 
 /// What is taken as known, beyond the source.
 #[derive(Clone, Default)]
@@ -40,6 +40,8 @@ pub struct Premises {
     pub skipped: BTreeSet<NodeId>,
     /// The units in which random numbers do.
     pub inside: BTreeSet<UnitId>,
+    /// The first of [`PRECISIONS`] that has not proved too costly.
+    precision: usize,
 }
 
 #[derive(Clone, Eq, Hash, PartialEq)]
@@ -134,29 +136,35 @@ pub struct Flow<'p> {
     library_ids: FxHashMap<String, LibraryId>,
     by_key: FxHashMap<Key, ContextId>,
     premises: Premises,
-    depth: usize, work: usize,
+    depth: usize,
+    work: usize,
 }
 
 impl<'p> Flow<'p> {
-    pub fn of(tree: &'p Tree<'p>, premises: &Premises) -> Self {
-        let attempt = |depth| {
+    /// None if the program is too tangled even for the last precision.
+    pub fn of(tree: &'p Tree<'p>, premises: &mut Premises) -> Option<Self> {
+        loop {
+            let &(depth, most_objects, most_work) = PRECISIONS.get(premises.precision)?;
             let mut flow = Self {
                 tree,
-                heap: Heap::default(),
+                heap: Heap::new(most_objects),
                 contexts: Vec::new(),
                 reached: Vec::new(),
                 libraries: Vec::new(),
                 library_ids: FxHashMap::default(),
                 by_key: FxHashMap::default(),
-                premises: premises.clone(), depth, work: 0,
+                premises: premises.clone(),
+                depth,
+                work: 0,
             };
-            flow.settle().then_some(flow)
-        };
-        let found = DEPTHS.into_iter().find_map(attempt);
-        found.expect("the last depth has no limit")
+            if flow.settle(most_work) {
+                return Some(flow);
+            }
+            premises.precision += 1;
+        }
     }
 
-    fn settle(&mut self) -> bool {
+    fn settle(&mut self, most_work: usize) -> bool {
         let units = 0..self.tree.program.units.len();
         for unit in units.clone() {
             self.context(Key {
@@ -176,8 +184,11 @@ impl<'p> Flow<'p> {
             self.heap.stale.remove(&id);
             next = id + 1;
             evaluate::Evaluation::run(self, id);
-            if self.depth > 0 && self.work > MOST_WORK {
+            if self.work > most_work {
                 return false;
+            }
+            if self.heap.stale.is_empty() && self.heap.rename_all() {
+                self.heap.stale.extend(0..self.contexts.len());
             }
         }
         self.reached = self.spread(units, |_| true);
