@@ -26,8 +26,10 @@ TOOLCHAIN = ROOT / "build/lib/cleave/javascript/toolchain"
 
 
 def cases(kind):
-    found = sorted(path for path in HERE.glob(f"*/{kind}/[a-z]*"))
-    return pytest.mark.parametrize("case", found, ids=lambda it: f"{it.parts[-3]}-{it.stem}")
+    """Each takes a build, so the quick run has every third."""
+    found = enumerate(sorted(HERE.glob(f"*/{kind}/[a-z]*")))
+    marked = [pytest.param(it, marks=[pytest.mark.full] * bool(i % 3)) for i, it in found]
+    return pytest.mark.parametrize("case", marked, ids=lambda it: f"{it.parts[-3]}-{it.stem}")
 
 
 def install(case, folder):

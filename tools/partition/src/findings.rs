@@ -101,6 +101,11 @@ impl Trust<'_, '_, '_> {
             Reason::Extends(base) => {
                 format!("extends {}, which is trusted", self.title(base, unit))
             }
+            Reason::Intrudes(node, owner) => format!(
+                "changes an object of {} at {}",
+                self.title(owner, unit),
+                at(node)
+            ),
             Reason::SharesState(node, it) => {
                 format!(
                     "uses `{}` at {}, which the enclave changes",

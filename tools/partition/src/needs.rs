@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::flow::heap::{Atom, Cell, ObjectId, Shape, Value, objects};
-use crate::flow::{ContextId, Effect, Facts, Flow, How, Read, Slot};
+use crate::flow::{ContextId, Edge, Facts, Flow, How, Read, Slot};
 use crate::plan::{Plan, Side};
-use crate::program::{Kind, NodeId};
+use crate::program::{Kind, NodeId, Role};
 use crate::sides::Sides;
 use crate::uses::defining_unit;
 
@@ -251,9 +251,7 @@ impl<'a, 'p> Needs<'a, 'p> {
             }
             _ => false,
         };
-        let is_hosts = |edge: &crate::flow::Edge| {
-            edge.is_call() && self.sides.is_hosts(self.flow, edge.callee)
-        };
+        let is_hosts = |edge: &Edge| edge.is_call() && self.sides.is_hosts(self.flow, edge.callee);
         is_proxy || !facts.effects.is_empty() || facts.calls.iter().any(is_hosts)
     }
 
@@ -329,11 +327,14 @@ impl<'a, 'p> Needs<'a, 'p> {
         let arguments = &tree.children(node)[1..];
         let edges = self.sides.callees(self.flow, facts);
         // What these are given is never read in the public world.
-        let is_opaque = |it: &Effect| matches!(it, Effect::Source | Effect::Release);
-        if !facts.effects.is_empty() && facts.effects.iter().all(is_opaque) {
+        let mut roles = self
+            .flow
+            .libraries_in(&self.facts(callee).value)
+            .map(|it| tree.role(it));
+        if roles.any(|it| matches!(it, Role::Source | Role::Release)) {
             return self.walk_all(arguments, false).max(self.walk(callee, true));
         }
-        let is_users = |edge: &&crate::flow::Edge| matches!(edge.how, How::Direct(_));
+        let is_users = |edge: &&Edge| matches!(edge.how, How::Direct(_));
         if edges.is_empty() || !edges.iter().all(is_users) || self.may_cross(node, facts) {
             if let (Kind::Get { object, .. }, true) = (tree.kind(callee), runs) {
                 self.need_deep(&self.facts(*object).value);

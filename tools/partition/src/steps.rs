@@ -132,9 +132,17 @@ fn add_libraries(trust: &Trust<'_, '_, '_>, plan: &mut Plan) {
     };
     let taken = survey.from_enclave.iter().filter(|it| is_inside(*it.0));
     plan.from_enclave = taken.map(|(&node, name)| (node, name.clone())).collect();
-    for (_, node, facts) in flow.all_facts().filter(|it| is_inside(it.1)) {
-        if facts.effects.contains(&Effect::Release) && facts.calls.is_empty() {
-            plan.releases.insert(node);
+    for (id, node, facts) in flow.all_facts().filter(|it| is_inside(it.1)) {
+        if let Kind::Call { callee, .. } = tree.kind(node)
+            && facts.effects.contains(&Effect::Release)
+            && tree.is_imported_name(*callee)
+        {
+            let mut callees = flow.libraries_in(&flow.contexts[id].facts[callee].value);
+            plan.releases.extend(
+                callees
+                    .all(|it| *tree.role(it) == Role::Release)
+                    .then_some(node),
+            );
         }
         let Kind::Library { name } = tree.kind(node) else {
             continue;

@@ -14,6 +14,8 @@ pub enum Reason {
     /// A class that calls `declassify`.
     Releases(NodeId),
     Extends(UnitId),
+    /// It changes an object of a trusted class.
+    Intrudes(NodeId, UnitId),
     /// It uses a global that trusted code changes.
     SharesState(NodeId, VariableId),
     /// The rest are neutral.
@@ -116,7 +118,12 @@ impl<'s, 'f, 'p> Trust<'s, 'f, 'p> {
             let shared = used.find(|(variable, _)| self.owned.contains(&survey.origin(**variable)));
             let base = uses.extends.iter().find(|&&it| self.is_trusted(it));
             let reason = (shared.map(|(&variable, &node)| Reason::SharesState(node, variable)))
-                .or(base.map(|&it| Reason::Extends(it)));
+                .or(base.map(|&it| Reason::Extends(it)))
+                .or(uses
+                    .intrudes
+                    .iter()
+                    .find(|it| self.is_trusted(*it.0))
+                    .map(|(&owner, &node)| Reason::Intrudes(node, owner)));
             has_grown |= reason.is_some();
             self.reasons[unit] = reason.or(self.reasons[unit]);
         }

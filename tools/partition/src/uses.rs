@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::heap::{Atom, Cell, ObjectId, Shape, Value};
 use crate::flow::{ContextId, Edge, Effect, Facts, Flow, Read};
@@ -22,6 +22,8 @@ pub struct Uses {
     pub meets: BTreeSet<UnitId>,
     /// The units of the classes that it extends.
     pub extends: BTreeSet<UnitId>,
+    /// The units whose instances it writes to, or into, each with the node.
+    pub intrudes: BTreeMap<UnitId, NodeId>,
     /// Libraries that are not pure, each by the node that names it.
     pub libraries: BTreeMap<NodeId, String>,
     pub source: Option<NodeId>,
@@ -73,6 +75,7 @@ impl<'f, 'p> Survey<'f, 'p> {
             survey.note_secrets(id, node, facts);
         }
         survey.note_mutations();
+        survey.note_intrusions();
         survey
     }
 
@@ -188,6 +191,29 @@ impl<'f, 'p> Survey<'f, 'p> {
             keep_first(flow, &mut uses.own_secret, node);
         } else if has_secret && !facts.calls.is_empty() {
             keep_first(flow, &mut uses.returned_secret, node);
+        }
+    }
+
+    /// An object counts as a part of an instance if it has it, and its class has made it.
+    fn note_intrusions(&mut self) {
+        let flow = self.flow;
+        let mut owners = FxHashMap::default();
+        for (id, object) in flow.heap.objects.iter().enumerate() {
+            if let (Shape::Instance(_), true) = (object.shape, object.is_opaque)
+                && let Some(unit) = defining_unit(flow, Atom::Object(id))
+            {
+                let held = object.fields.values().flat_map(|it| flow.heap.reach(it));
+                let own = held.filter(|&it| flow.unit(flow.heap.objects[it].made_in) == unit);
+                let is_data = |&it: &ObjectId| flow.heap.objects[it].shape == Shape::Container;
+                owners.extend(own.filter(is_data).chain([id]).map(|it| (it, unit)));
+            }
+        }
+        for (_, node, facts) in flow.all_facts() {
+            let intrudes = &mut self.units[flow.tree.unit[node]].intrudes;
+            for owner in facts.writes.iter().filter_map(|it| owners.get(&it.0)) {
+                let first = intrudes.entry(*owner).or_insert(node);
+                *first = node.min(*first);
+            }
         }
     }
 

@@ -200,6 +200,18 @@ impl<'p> Evaluation<'_, 'p> {
             it.call_back(node, given, &inputs, How::Implicit)
         });
         self.flow.heap.store(made, None, &results);
+        // As in `map(secret, values)`.
+        for &atom in given {
+            if let Atom::Library(id) = atom
+                && matches!(
+                    self.flow.tree.role(&self.flow.libraries[id]),
+                    Role::Source | Role::Release
+                )
+            {
+                let results = self.call_library(node, id, &[]);
+                self.flow.heap.store(made, None, &results);
+            }
+        }
 
         let mut value = Value::from([Atom::Object(made)]);
         let is_secret = self.flow.heap.test(&value) || self.flow.heap.test(given);
