@@ -61,6 +61,11 @@ void note_served(PyObject *callee);
 PyObject *decode_answer(struct cleave_bytes answer, PyObject *known);
 extern PyMethodDef side_functions[];
 
+/* Sends a message, and returns the next one. It gives null only if nothing was sent, or the enclave
+ * has stopped. The lists are those of `exchange` in runtime/native.pyi. */
+PyObject *send_and_receive(PyObject *outgoing, PyObject *known, PyObject *pending,
+                           PyObject *arrived);
+
 PyObject *create_module(void);
 
 static inline struct cleave_bytes bytes_of(const struct encoder *encoder) {

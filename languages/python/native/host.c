@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-static PyObject *on_notices, *on_stop;
+static PyObject *on_notices, *on_stop, *acquire, *release, *follow;
 /* They came with the answer that is about to be decoded. */
 static struct cleave_bytes notices;
 
@@ -38,7 +38,7 @@ static void notice_interrupts(void) {
 }
 
 static PyObject *attend(PyObject *module, PyObject *arguments) {
-  if (!PyArg_ParseTuple(arguments, "OO", &on_notices, &on_stop))
+  if (!PyArg_ParseTuple(arguments, "OOOOO", &on_notices, &on_stop, &acquire, &release, &follow))
     return NULL;
   Py_INCREF(arguments);
   Py_RETURN_NONE;
@@ -87,7 +87,38 @@ PyObject *decode_answer(struct cleave_bytes answer, PyObject *known) {
   return message;
 }
 
-PyMethodDef side_functions[] = {{"attend", attend, METH_VARARGS}, {NULL}};
+static PyObject *result_of(PyObject *request) {
+  PyObject *sent = PyList_New(0), *arrived = PyList_New(0), *result = NULL;
+  PyObject *message = sent && arrived ? send_and_receive(request, sent, sent, arrived) : NULL;
+  if (message) {
+    bool is_plain_result = PyLong_AsLong(PyTuple_GetItem(message, 0)) == RESULT &&
+                           PyTuple_Size(PyTuple_GetItem(message, 2)) == 0;
+    result = is_plain_result ? Py_NewRef(PyTuple_GetItem(message, 1))
+                             : PyObject_CallFunctionObjArgs(follow, message, arrived, sent, NULL);
+  }
+  Py_XDECREF(message);
+  Py_XDECREF(arrived);
+  Py_XDECREF(sent);
+  return result;
+}
+
+static bool call_method(PyObject *method) {
+  PyObject *result = PyObject_CallNoArgs(method);
+  Py_XDECREF(result);
+  return result;
+}
+
+static PyObject *ask(PyObject *module, PyObject *request) {
+  if (!call_method(acquire))
+    return NULL;
+  PyObject *result = result_of(request), *type, *error, *traceback;
+  PyErr_Fetch(&type, &error, &traceback);
+  call_method(release);
+  PyErr_Restore(type, error, traceback);
+  return result;
+}
+
+PyMethodDef side_functions[] = {{"attend", attend, METH_VARARGS}, {"ask", ask, METH_O}, {NULL}};
 
 /* The enclave starts its interpreters while the host imports what the script needs. */
 PyMODINIT_FUNC PyInit_native(void) {

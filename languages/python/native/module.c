@@ -41,9 +41,8 @@ static bool send_message(PyObject *message, PyObject *known, struct cleave_bytes
   return is_sent;
 }
 
-/* It gives null only if nothing was sent, or the enclave has stopped. */
-static PyObject *send_and_receive(PyObject *outgoing, PyObject *known, PyObject *pending,
-                                  PyObject *arrived) {
+PyObject *send_and_receive(PyObject *outgoing, PyObject *known, PyObject *pending,
+                           PyObject *arrived) {
   struct cleave_bytes answer;
   if (!send_message(outgoing, known, &answer))
     return NULL;

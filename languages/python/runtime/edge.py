@@ -95,7 +95,11 @@ handlers: dict[int, Callable[..., Any]] = {FAILED: _refuse, SERVED: lambda _, re
 
 def converse(request: Message, sent: list[Any]) -> Any:
     """`sent` gets the request's mutable objects."""
-    message, arrived = exchange(request, sent, sent)
+    return follow(*exchange(request, sent, sent), sent)
+
+
+def follow(message: Message, arrived: list[Any], sent: list[Any]) -> Any:
+    """Goes on from the first message that has come after a request."""
     while message[0] > BAD_REPLY:
         before = [contents_of(it) for it in arrived] if arrived else None
         try:

@@ -53,7 +53,8 @@ class Host(edge.Side):
         self._frames: list[tuple[int, int]] = []
         self._is_at_chores = False
         wire.install(self, keeps_exceptions=True)
-        native.attend(self._on_notices, self._on_stop)
+        lock = self._lock
+        native.attend(self._on_notices, self._on_stop, lock.acquire, lock.release, edge.follow)
         edge.handlers |= {CALL: _call, METHOD: _call_method, GET: _get, SET: _set}
 
     def ask(self, *request: Any) -> Any:
@@ -106,14 +107,9 @@ class Host(edge.Side):
         return [name for name in SPECIALS if own_methods.get(name) is not None]
 
     def function_for(self, handle: int, facts: tuple[Any, ...]) -> object:
-        lock = self._lock
-
         def call(*arguments: object, **keywords: object) -> Any:
-            # This is `ask`, less a frame on the path of every call.
-            with lock:
-                if edge.has_chores:
-                    self.before_reply()
-                return converse((CALL, handle, arguments, keywords or None), [])
+            request = (CALL, handle, arguments, keywords or None)
+            return self.ask(*request) if edge.has_chores else native.ask(request)
 
         call.__name__, call.__qualname__, call.__module__, call.__doc__ = facts
         return call

@@ -26,8 +26,15 @@ def same(one: object, other: object, /) -> bool:
 # On the host.
 
 def attend(
-    on_notices: Callable[[bytes], None], on_stop: Callable[[str, int, int], BaseException], /
+    on_notices: Callable[[bytes], None],
+    on_stop: Callable[[str, int, int], BaseException],
+    acquire: Callable[[], object],
+    release: Callable[[], object],
+    follow: Callable[[Any, list[Any], list[Any]], object],
+    /,
 ) -> None: ...
+def ask(request: tuple[Any, ...], /) -> Any:
+    """`edge.converse` under the lock, for a host without chores. A plain result runs no Python."""
 
 # Inside. languages/script/script.h describes the events.
 
