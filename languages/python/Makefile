@@ -57,6 +57,9 @@ $(TO)/host.o: $(patsubst %,$(OUT)/host/%.o,$(CODEC) host)
 
 sources: $(TO)/bin/python3
 	scripts/place $(TO) $(HERE)/front/front
+	cp $(CPYTHON)/LICENSE $(OUT)/LICENSE.cpython
+	cp $(CPYTHON)/Modules/zlib/LICENSE $(OUT)/LICENSE.zlib
+	scripts/place $(TO) $(OUT)/LICENSE.*
 	scripts/place $(TO)/toolchain/front $(HERE)/front/*.py
 	scripts/place $(TO)/toolchain/runtime $(HERE)/runtime/*.py
 	scripts/place $(TO)/toolchain/package/cleave $(HERE)/package/cleave/*.py

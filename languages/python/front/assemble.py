@@ -21,7 +21,17 @@ from .libraries import Libraries, scan
 RUNTIME = Path(__file__).parent.parent / "runtime"
 PACKAGE = "_cleave"
 SCRIPT = f"{PACKAGE}.script"
-ON_BOTH_SIDES = ["__init__", "copies", "edge", "failures", "handles", "mirrors", "values", "wire"]
+ON_BOTH_SIDES = [
+    "__init__",
+    "copies",
+    "edge",
+    "failures",
+    "handles",
+    "loans",
+    "mirrors",
+    "values",
+    "wire",
+]
 ON_THE_HOST = [*ON_BOTH_SIDES, "host", "loader", "services"]
 INSIDE = [
     *ON_BOTH_SIDES,

@@ -56,8 +56,8 @@ enum { RESULT, RAISED, BAD_REPLY, FAILED, SERVED, CALL };
 bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes *answer);
 /* What a request asks to call, if that can be done without runtime/edge.py. It is borrowed. */
 PyObject *quick_callee(PyObject *request);
-/* Takes over the reference. */
-void note_served(PyObject *callee);
+/* Takes over the reference. Returns whether the reply can be sent without runtime/edge.py too. */
+bool note_served(PyObject *callee);
 PyObject *decode_answer(struct cleave_bytes answer, PyObject *known);
 extern PyMethodDef side_functions[];
 

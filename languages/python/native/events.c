@@ -1,13 +1,13 @@
 /* A world's half of `_cleave.native`: the events of the pair. */
 #include "codec.h"
 
-static PyObject *on_disagreement, *exported, *served;
+static PyObject *on_disagreement, *exported, *served, *borrowed;
 /* The public world's, which is no use to encode. */
 static PyObject *unknown;
 
 static PyObject *attend(PyObject *module, PyObject *arguments) {
-  if (!PyArg_ParseTuple(arguments, "OO!O!O", &on_disagreement, &PyDict_Type, &exported,
-                        &PyList_Type, &served, &unknown))
+  if (!PyArg_ParseTuple(arguments, "OO!O!OO!", &on_disagreement, &PyDict_Type, &exported,
+                        &PyList_Type, &served, &unknown, &PyDict_Type, &borrowed))
     return NULL;
   Py_INCREF(arguments);
   Py_RETURN_NONE;
@@ -22,7 +22,10 @@ PyObject *quick_callee(PyObject *request) {
   return is_simple ? PyDict_GetItemWithError(exported, fields[1]) : NULL;
 }
 
-void note_served(PyObject *callee) { PyList_SetItem(served, 0, callee); }
+bool note_served(PyObject *callee) {
+  PyList_SetItem(served, 0, callee);
+  return PyDict_GET_SIZE(borrowed) == 0;
+}
 
 /* Only the public world hears of a disagreement, and its hook stops with the place. */
 static void stop_if_disagreed(int outcome, PyObject *message) {

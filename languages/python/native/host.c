@@ -46,7 +46,7 @@ static PyObject *attend(PyObject *module, PyObject *arguments) {
 
 /* The host has chores before each reply. */
 PyObject *quick_callee(PyObject *request) { return NULL; }
-void note_served(PyObject *callee) {}
+bool note_served(PyObject *callee) { return false; }
 
 bool converse(PyObject *message, struct cleave_bytes bytes, struct cleave_bytes *answer) {
   static bool has_started;

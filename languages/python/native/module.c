@@ -62,13 +62,13 @@ static PyObject *serve(PyObject *request, PyObject *callee, PyObject *pending, P
   PyObject *value = PyObject_Call(callee, PyTuple_GetItem(request, 2), NULL);
   PyObject *next = value ? NULL : failure_as_message(FAILED);
   Py_DECREF(request);
-  note_served(callee);
+  bool may_reply = note_served(callee);
   if (!value)
     return next;
   /* These are all singletons. */
   PyObject *kind = PyLong_FromLong(RESULT), *no_changes = PyTuple_New(0);
   PyObject *reply = PyTuple_Pack(3, kind, value, no_changes);
-  if (!reply || !(next = send_and_receive(reply, NULL, pending, arrived))) {
+  if (!may_reply || !reply || !(next = send_and_receive(reply, NULL, pending, arrived))) {
     PyErr_Clear();
     next = Py_BuildValue("iO", SERVED, value);
   }

@@ -26,7 +26,7 @@ BAD_REPLY, FAILED, SERVED = range(2, 5)
 # Requests about handles.
 CALL, METHOD, GET, SET, DESCRIBE = range(5, 10)
 # The host's other requests, and the enclave's.
-STEP, GIVE, DROP, SERVICE = range(10, 14)
+STEP, GIVE, DROP, SERVICE, PUT = range(10, 15)
 
 # What the enclave can tell the host by a notice: three words, of which this is the first.
 DROPPED, FRAME = range(2)
@@ -37,6 +37,8 @@ class Side:
 
     # What to call the other one.
     other: str
+    # The mutable objects of the request that is about to be served. Its reply will add its own.
+    arrived: list[Any]
 
     def ask(self, *request: Any) -> Any:
         """Returns the other side's result, or raises its exception."""
@@ -102,11 +104,13 @@ def follow(message: Message, arrived: list[Any], sent: list[Any]) -> Any:
     """Goes on from the first message that has come after a request."""
     while message[0] > BAD_REPLY:
         before = [contents_of(it) for it in arrived] if arrived else None
+        side.arrived = arrived
         try:
             message = RESULT, handlers[message[0]](*message), ()
         except BaseException as error:
             side.on_raised(error)
             message = RAISED, error, ()
+        side.arrived = []
         try:
             if before:
                 message = message[0], message[1], changes(arrived, before)

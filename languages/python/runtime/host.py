@@ -7,8 +7,9 @@ from _thread import RLock
 
 from . import edge, handles, native, wire
 from .copies import changes, contents_of
-from .edge import CALL, DROP, DROPPED, GET, GIVE, METHOD, SET, converse
+from .edge import CALL, DROP, DROPPED, GET, GIVE, METHOD, PUT, SET, converse
 from .handles import own
+from .loans import lend, take_back
 from .mirrors import SPECIALS
 
 TYPE_CHECKING = False
@@ -55,7 +56,7 @@ class Host(edge.Side):
         wire.install(self, keeps_exceptions=True)
         lock = self._lock
         native.attend(self._on_notices, self._on_stop, lock.acquire, lock.release, edge.follow)
-        edge.handlers |= {CALL: _call, METHOD: _call_method, GET: _get, SET: _set}
+        edge.handlers |= {CALL: _call, METHOD: _call_method, GET: _get, SET: _set, PUT: take_back}
 
     def ask(self, *request: Any) -> Any:
         with self._lock:
@@ -131,15 +132,15 @@ class Host(edge.Side):
 
 
 def _call(_: int, handle: int, arguments: Any, keywords: Any) -> object:
-    return own(handle)(*arguments, **(keywords or {}))
+    return lend(edge.side.arrived, [own(handle)(*arguments, **(keywords or {}))])
 
 
 def _call_method(_: int, handle: int, name: str, arguments: Any, keywords: Any) -> object:
-    return getattr(own(handle), name)(*arguments, **(keywords or {}))
+    return lend(edge.side.arrived, [getattr(own(handle), name)(*arguments, **(keywords or {}))])
 
 
 def _get(_: int, handle: int, name: str) -> object:
-    return getattr(own(handle), name)
+    return lend(edge.side.arrived, [getattr(own(handle), name)])
 
 
 def _set(_: int, handle: int, name: str, *value: object) -> None:

@@ -11,7 +11,20 @@ import builtins
 import sys
 import time
 
-from . import api, chance, copies, edge, handles, mirrors, native, policy, stops, system, wire
+from . import (
+    api,
+    chance,
+    copies,
+    edge,
+    handles,
+    loans,
+    mirrors,
+    native,
+    policy,
+    stops,
+    system,
+    wire,
+)
 from .api import MEETS_UNKNOWN
 from .edge import DROPPED, FRAME, RAISED, RESULT, converse
 from .steps import Script
@@ -24,12 +37,47 @@ if TYPE_CHECKING:
 if not IS_SECRET:
     from . import rehearsal
 
+_LENDING = (edge.CALL, edge.METHOD, edge.GET)
+
 
 class Inside(edge.Side):
     other = "the host"
 
     def __init__(self, script: Script) -> None:
         self._script = script
+        # How many of its own requests are waiting.
+        self._depth = 0
+
+    def _converse(self, request: edge.Message) -> Any:
+        self._depth += 1
+        try:
+            if loans.borrowed:
+                self._give_back_changes()
+            self._before_request()
+            parts: list[Any] = []
+            reply = converse(request, parts)
+            return loans.borrow(reply, parts) if request[0] in _LENDING else reply
+        finally:
+            self._depth -= 1
+
+    def _before_request(self) -> None:
+        pass
+
+    def _give_back_changes(self) -> None:
+        try:
+            loans.give_back_changes()
+        except MEETS_UNKNOWN:
+            stop(stops.IN_CHANGE, stops.caller() if stops.caller()[1] else stops.start_of_served())
+
+    def before_reply(self) -> None:
+        self._depth += 1
+        try:
+            self._give_back_changes()
+        finally:
+            self._depth -= 1
+            if self._depth == 0:
+                loans.borrowed.clear()
+                edge.has_chores = False
 
     def is_scripts(self, module: object) -> bool:
         return self._script.has(module)
@@ -43,6 +91,11 @@ class Inside(edge.Side):
     def set_attribute(self, handle: int, name: str, *value: object) -> None:
         self.ask(edge.SET, handle, name, *value)
 
+    def on_raised(self, error: BaseException) -> None:
+        # Its text says just where the limit was met, and the worlds have different limits.
+        if type(error) is RecursionError:
+            error.args = ("maximum recursion depth exceeded in the enclave",)
+
     def on_heard(self, error: BaseException) -> None:
         if not isinstance(error, BaseException):
             stop(stops.BAD_MESSAGE)
@@ -50,10 +103,13 @@ class Inside(edge.Side):
 
 class SecretWorld(Inside):
     def ask(self, *request: Any) -> Any:
+        return self._converse(request)
+
+    def _before_request(self) -> None:
         native.blame(stops.DIVERGED, *stops.caller())
-        return converse(request, [])
 
     def on_raised(self, error: BaseException) -> None:
+        super().on_raised(error)
         if isinstance(error, MemoryError):
             native.blame(stops.OUT_OF_MEMORY, *stops.origin_of(error))
         else:
@@ -63,11 +119,12 @@ class SecretWorld(Inside):
 class PublicWorld(Inside):
     def ask(self, *request: Any) -> Any:
         try:
-            return converse(request, [])
+            return self._converse(request)
         except MEETS_UNKNOWN:
             stop(stops.IN_ARGUMENT, stops.caller())
 
     def on_raised(self, error: BaseException) -> None:
+        super().on_raised(error)
         if isinstance(error, rehearsal.Stop):
             stops.stop_at_branch(error.path, error.line)
         if isinstance(error, MEETS_UNKNOWN):
@@ -129,7 +186,9 @@ def serve(description: Any) -> NoReturn:
     if not IS_SECRET:
         _prepare_rehearsal(script)
     unknown = None if IS_SECRET else rehearsal.UNKNOWN
-    native.attend_inside(stops.on_disagreement, handles.exported, stops.served, unknown)
+    native.attend_inside(
+        stops.on_disagreement, handles.exported, stops.served, unknown, loans.borrowed
+    )
     wire.install((SecretWorld if IS_SECRET else PublicWorld)(script), keeps_exceptions=False)
     edge.handlers |= {edge.CALL: policy.call, edge.METHOD: policy.call_method, edge.GET: policy.get}
     edge.handlers |= {edge.DROP: policy.drop, edge.STEP: script.step, edge.GIVE: script.give}

@@ -43,6 +43,7 @@ def attend_inside(
     exported: dict[int, Any],
     served: list[Any],
     unknown: object,
+    borrowed: dict[int, Any],
     /,
 ) -> None:
     """From now on `exchange` serves simple calls of what is `exported` by itself."""

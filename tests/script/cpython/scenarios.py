@@ -20,6 +20,7 @@ from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
@@ -163,6 +164,21 @@ def the_enclave_uses_the_hosts_objects() -> None:
     assert app.use(thing) == ([2, 4], 2, "aa")
     assert (thing.count, thing.log) == (1, "(None, None, None)")
     assert app.echo(thing) is thing
+
+
+def changes_to_the_hosts_data_are_copied_back() -> None:
+    old, other = [0], [5]
+    thing = SimpleNamespace(numbers=[9], table={"old": old, "other": other}, fresh=lambda: [0])
+    thing.count_entries = lambda: len(thing.table)
+    assert app.edit(thing) == 3
+    assert (thing.numbers, thing.table) == ([9, 0], {"old": [0, 3], "other": [5], "new": [1, 2]})
+    assert thing.table["old"] is old
+    assert thing.table["other"] is other
+    with raises(RuntimeError, "has changed there too"):
+        app.edit_twice(thing)
+    with raises(LeakError, "subject.py:"):
+        app.plant(thing)
+    assert 41 not in thing.numbers
 
 
 def exceptions_keep_their_class() -> None:

@@ -134,6 +134,27 @@ def use(thing: Any) -> Any:
         return [item * 2 for item in inner], len(inner), inner.describe(prefix="a")
 
 
+def edit(thing: Any) -> int:
+    thing.numbers.append(declassify(key * 0))
+    table = thing.table
+    table["new"] = added = [1]
+    seen = thing.count_entries()
+    added.append(2)
+    table["old"].append(3)
+    thing.fresh()[0] = key
+    return int(seen)
+
+
+def edit_twice(thing: Any) -> None:
+    one, other = thing.numbers, thing.numbers
+    one.append(declassify(key * 0))
+    other.append(1)
+
+
+def plant(thing: Any) -> None:
+    thing.numbers.append(key)
+
+
 def hold(thing: Any) -> None:
     kept[1:] = [thing]
 
@@ -231,6 +252,6 @@ def members(vault: Vault) -> object:
 TRUSTED = [
     *(echo, rebuilt, add, scaled, apply, change, grow, change_grid, lend, total, move),
     *(fail, catch, use, hold, count_to, Vault, track, count_closed, descend, chances),
-    *(unique, speak, keep, receive, leak, divide, spin, nest),
+    *(unique, speak, keep, receive, leak, divide, edit, edit_twice, plant, spin, nest),
 ]
 ON_THE_HOST = [set_rate, Point, Label, Pair, Color, Refusal, datetime, decimal, fractions, uuid]
