@@ -1,4 +1,4 @@
-"""The front end for Python. docs/script-design.md describes its two commands."""
+"""The front end for Python. docs/script-design.md describes it; tracer.py is its `trace`."""
 
 import json
 import os
@@ -40,16 +40,7 @@ def build(script: Path) -> None:
         assemble(emit(builder, request["plan"]), libraries, folder, bundle)
 
 
-def trace(script: str, log: str, *arguments: str) -> None:
-    paths = json.dumps([it.path for it in find_sources(Path(script))])
-    tracer = str(Path(__file__).with_name("tracer.py"))
-    os.execvp(INTERPRETER, [INTERPRETER, "-P", tracer, log, paths, script, *arguments])
-
-
 try:
-    if sys.argv[1] == "build":
-        build(Path(sys.argv[2]))
-    else:
-        trace(*sys.argv[2:])
+    build(Path(sys.argv[2]))
 except FileNotFoundError as error:
     sys.exit(f"cleave: cannot find {error.filename}")

@@ -1,28 +1,35 @@
 """Runs a script on the user's interpreter, and notes who calls whom, and with which secrets.
 
-    tracer.py LOG PATHS SCRIPT ARGUMENT...
+    tracer.py SCRIPT LOG ARGUMENT...
 
 Each of the user's functions begins with a test of a global, which is cleared once that function has
 been watched enough. Secrets are known by their identity.
 """
 
+# ruff: noqa: PTH100, PTH120 (importing pathlib would slow a short run)
+
+from __future__ import annotations
+
 import ast
 import json
 import os
 import sys
-from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
-from pathlib import Path
 from types import CodeType, FrameType, ModuleType
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
 WATCHED_CALLS = 200
 MOST_SECRETS = 100_000
 NOT_FUNCTIONS = {"<locals>", "<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>", "<module>"}
 
-log, listed, script, *arguments = sys.argv[1:]
-folder = Path(script).absolute().parent
-paths = {str(folder / it): it for it in json.loads(listed)}
+script, log, *arguments = sys.argv[1:]
+folder, name = os.path.split(os.path.abspath(script))
+# Each of the user's modules that has been loaded, with its path from that folder.
+paths: dict[str, str] = {}
 output = os.open(log, os.O_WRONLY | os.O_APPEND)
 seen: set[str] = set()
 # They are kept, so that no other object takes the identity of one.
@@ -86,7 +93,9 @@ def instrumented(source: bytes, file: str, names: dict[str, Any]) -> CodeType:
 
 
 def execute(loader: SourceFileLoader, module: ModuleType) -> None:
-    if loader.path in paths:
+    path, stem = loader.path.removeprefix(f"{folder}/"), module.__name__.replace(".", "/")
+    if module is main or (path in (f"{stem}.py", f"{stem}/__init__.py") and stem != "cleave"):
+        paths[loader.path] = path
         exec(instrumented(loader.get_data(loader.path), loader.path, vars(module)), vars(module))
         return
     execute_as_usual(loader, module)
@@ -105,9 +114,9 @@ def execute(loader: SourceFileLoader, module: ModuleType) -> None:
 execute_as_usual = SourceFileLoader.exec_module
 SourceFileLoader.exec_module = execute  # type: ignore[method-assign, assignment]
 sys.argv = [script.removeprefix("./"), *arguments]
-sys.path.insert(0, str(folder))
+sys.path.insert(0, folder)
 # For a user who has not installed the package.
-sys.path.append(str(Path(__file__).parent.parent / "package"))
+sys.path.append(f"{os.path.dirname(__file__)}/../package")
 main = sys.modules["__main__"] = ModuleType("__main__")
-main.__file__ = str(Path(script).absolute())
+main.__file__ = f"{folder}/{name}"
 execute(SourceFileLoader("__main__", main.__file__), main)

@@ -36,10 +36,11 @@ const GROUPS: [(Side, &str, &str); 3] = [
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let script = Script::new(Path::new(&options.command[0]))?;
-    let front = Front::start(&script)?;
-    if !options.is_static {
-        watch_a_run(&script, options)?;
-    }
+    let front = if options.is_static {
+        Front::start(&script)?
+    } else {
+        Front::start_during(&script, || watch_a_run(&script, options))?
+    };
     let partition = front.partition()?;
     let text = if options.json {
         as_json(&front, &partition.verdicts)

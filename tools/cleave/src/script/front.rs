@@ -1,6 +1,7 @@
 //! Talks to a language's front end, and shows what it and the analysis find wrong.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -54,12 +55,23 @@ pub fn command(script: &Script, action: &str) -> Result<Command> {
 
 impl<'a> Front<'a> {
     pub fn start(script: &'a Script) -> Result<Self> {
+        Self::start_during(script, || Ok(()))
+    }
+
+    /// Does `meanwhile` while the front end reads the script.
+    pub fn start_during(script: &'a Script, meanwhile: impl FnOnce() -> Result<()>) -> Result<Self> {
         let mut command = command(script, "build")?;
+        // In a group of its own, it is spared the Ctrl-C that ends a traced server.
+        command.process_group(0);
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process = started.context("cannot start the front end")?;
         let mut line = String::new();
-        BufReader::new(process.stdout.as_mut().context("it has no output")?)
-            .read_line(&mut line)?;
+        let mut output = BufReader::new(process.stdout.take().context("it has no output")?);
+        let read = std::thread::scope(|scope| {
+            let reading = scope.spawn(|| output.read_line(&mut line));
+            meanwhile().map(|()| reading.join())
+        });
+        read?.ok().context("cannot hear the front end")??;
         if line.is_empty() {
             bail!("the front end failed ({})", process.wait()?);
         }
