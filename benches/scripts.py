@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,9 +34,11 @@ sys.path.append(str(ROOT / "examples"))
 from script_examples import write_graph, write_samples
 
 TOOLCHAINS = ROOT / "build/lib/cleave"
-# A process that starts Node must not read the machine's list of authorities each time.
+# Neither interpreter is slowed by what this machine has installed: packages, or authorities.
+ENVIRONMENT = ROOT / "build/benches/python"
+USERS_PYTHON = str(ENVIRONMENT / "bin/python3")
 VARIABLES = {
-    "CLEAVE_PYTHON": sys.executable,
+    "CLEAVE_PYTHON": USERS_PYTHON,
     "PYTHONPATH": str(ROOT / "languages/python/package"),
     "NODE_EXTRA_CA_CERTS": "",
 }
@@ -51,13 +54,15 @@ class Language:
 
 
 KERNELS = ("regression", "pagerank", "recursion", "words")
-PYTHON = Language("python", "py", sys.executable, (*KERNELS, "hashing"), "pagerank.py")
+PYTHON = Language("python", "py", USERS_PYTHON, (*KERNELS, "hashing"), "pagerank.py")
 JAVASCRIPT = Language("javascript", "js", "node", KERNELS, "pagerank.mjs")
 
 
 def output(*command: str | Path, cwd: Path) -> str:
     environment = os.environ | VARIABLES
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=cwd, env=environment, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise BenchmarkError(f"{command} failed: {done.stderr}")
     return done.stdout
@@ -66,6 +71,7 @@ def output(*command: str | Path, cwd: Path) -> str:
 @cache
 def project(language: Language, session: Session) -> Path:
     """A folder with the worker and the examples, and data that the examples' tests do not use."""
+    venv.create(ENVIRONMENT, symlinks=True)
     folder = session.folder / language.name
     ignored = shutil.ignore_patterns("*.cleave", "node_modules")
     shutil.copytree(ROOT / "examples" / language.name, folder, ignore=ignored)
@@ -76,7 +82,11 @@ def project(language: Language, session: Session) -> Path:
     write_samples(folder / "few.csv", 1, seed=2)
     write_graph(folder / "links.txt", 20_000, seed=2)
     write_graph(folder / "few.txt", 2, seed=2)
-    for script in (f"worker.{language.extension}", f"regression.{language.extension}", language.pagerank):
+    for script in (
+        f"worker.{language.extension}",
+        f"regression.{language.extension}",
+        language.pagerank,
+    ):
         output("cleave", "build", script, cwd=folder)
     return folder
 
@@ -118,7 +128,9 @@ def beside_quickjs(case: str, session: Session) -> list[Pair]:
         )
 
 
-def beside(language: Language, interpreter: str | Path, ours: str, theirs: str, session: Session) -> list[Pair]:
+def beside(
+    language: Language, interpreter: str | Path, ours: str, theirs: str, session: Session
+) -> list[Pair]:
     with (
         worker(language, session, "cleave", "run") as inside,
         worker(language, session, interpreter) as outside,
@@ -153,7 +165,9 @@ def analysis(language: Language, script: str, data: str, session: Session) -> li
     """The whole command: the traced run, and both readings of the source."""
     folder = project(language, session)
     ours = timed(folder, "cleave", "analyze", script, data)
-    return interleave(session.pairs // 8 + 4, ours, timed(folder, language.interpreter, script, data))
+    return interleave(
+        session.pairs // 8 + 4, ours, timed(folder, language.interpreter, script, data)
+    )
 
 
 def rebuild(language: Language, session: Session) -> list[Pair]:
@@ -176,26 +190,72 @@ def under(text: str, nanoseconds: float) -> Target:
 
 
 def rows_of(language: Language) -> Iterator[Row]:
-    def row(name: str, title: str, baseline: str | None, target: Target | None, measure: Callable[[Session], list[Pair]], unit: str = "ns") -> Row:
+    def row(
+        name: str,
+        title: str,
+        baseline: str | None,
+        target: Target | None,
+        measure: Callable[[Session], list[Pair]],
+        unit: str = "ns",
+    ) -> Row:
         return Row(f"{language.name}-{name}", title, baseline, target, measure, unit)
 
     own = TOOLCHAINS / "python/bin/python3"
     users = Path(language.interpreter).name
     for case in language.kernels:
-        same = partial(beside, PYTHON, own, case, case) if language is PYTHON else partial(beside_quickjs, case)
+        same = (
+            partial(beside, PYTHON, own, case, case)
+            if language is PYTHON
+            else partial(beside_quickjs, case)
+        )
         yield row(f"compute-{case}", "A round inside", "the same interpreter", times(1.15), same)
     for case in language.kernels:
-        yield row(f"usual-{case}", "The same", users, None, partial(beside, language, language.interpreter, case, case))
+        yield row(
+            f"usual-{case}",
+            "The same",
+            users,
+            None,
+            partial(beside, language, language.interpreter, case, case),
+        )
     near = Target("at most 3 µs more", lambda baseline: baseline + 3000)
     yield row("call", "A call that declassifies a sum", "one in C", near, partial(call, language))
     if language is PYTHON:
-        yield row("token", "A call that signs a token", users, None, partial(beside, PYTHON, own, "tokens", "tokens"))
-    yield row("bulk", "A call with 8 MiB of numbers", "a copy", None, partial(beside, language, language.interpreter, "bulk", "copies"))
-    yield row("start", "`cleave run` on little data", users, under("100 ms", 100e6), partial(start_up, language))
-    for script, data in ((f"regression.{language.extension}", "samples.csv"), (language.pagerank, "links.txt")):
+        yield row(
+            "token",
+            "A call that signs a token",
+            "the same interpreter",
+            None,
+            partial(beside, PYTHON, own, "tokens", "tokens"),
+        )
+    yield row(
+        "bulk",
+        "A call with 8 MiB of numbers",
+        "a copy",
+        None,
+        partial(beside, language, language.interpreter, "bulk", "copies"),
+    )
+    yield row(
+        "start",
+        "`cleave run` on little data",
+        users,
+        under("100 ms", 100e6),
+        partial(start_up, language),
+    )
+    for script, data in (
+        (f"regression.{language.extension}", "samples.csv"),
+        (language.pagerank, "links.txt"),
+    ):
         name = f"analysis-{Path(script).stem}"
-        yield row(name, "`cleave analyze`", users, times(1.3), partial(analysis, language, script, data))
-    yield row("rebuild", "`cleave build` after an edit", None, under("2 s", 2e9), partial(rebuild, language))
+        yield row(
+            name, "`cleave analyze`", users, times(1.3), partial(analysis, language, script, data)
+        )
+    yield row(
+        "rebuild",
+        "`cleave build` after an edit",
+        None,
+        under("2 s", 2e9),
+        partial(rebuild, language),
+    )
     yield row("size", "The image of the regression", None, None, partial(size, language), "B")
 
 

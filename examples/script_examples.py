@@ -45,14 +45,16 @@ def write_samples(file: Path, count: int, seed: int = 1) -> Path:
     rows = [[round(generator.uniform(-1, 1), 4) for _ in range(4)] for _ in range(count)]
     for row in rows:
         row.append(round(3 * row[0] - 2 * row[1] + row[3] / 2 + generator.gauss(1, 0.1), 4))
-    file.write_text("".join(",".join(map(str, row)) + "\n" for row in [list("abcdy"), *rows]))
+    file.write_text("".join(",".join(map(str, row)) + "\n" for row in ["abcdy", *rows]))
     return file
 
 
 def write_graph(file: Path, pages: int, seed: int = 1) -> Path:
     """Low numbers draw the most links."""
     generator = random.Random(seed)
-    links = ((generator.randrange(pages), generator.random() ** 3 * pages) for _ in range(6 * pages))
+    links = (
+        (generator.randrange(pages), generator.random() ** 3 * pages) for _ in range(6 * pages)
+    )
     file.write_text("".join(f"{source} {int(target)}\n" for source, target in links))
     return file
 
@@ -68,7 +70,9 @@ def check(scripts: Scripts) -> None:
         for line in printed.splitlines():
             show(line)
         plain = run(scripts.interpreter, script, file)
-        require(printed == plain and printed.count("\n") == 5, "That is what the plain script prints")
+        require(
+            printed == plain and printed.count("\n") == 5, "That is what the plain script prints"
+        )
     check_tokens(scripts)
 
 
@@ -90,7 +94,9 @@ def check_tokens(scripts: Scripts) -> None:
     owner = run("cleave", "keygen", "--owner", "owner.pem").strip()
     script.write_text(script.read_text().replace(NO_OWNER, owner))
     trusted = {name for name, it in analyzed(str(script)).items() if it == "trusted"}
-    require(trusted == {None, "mac", "sign", "verify"}, "The web framework and its handlers are not")
+    require(
+        trusted == {None, "mac", "sign", "verify"}, "The web framework and its handlers are not"
+    )
 
     with serving(scripts.interpreter, script, "0") as plain:
         expected = use_service(plain, key)
@@ -98,7 +104,7 @@ def check_tokens(scripts: Scripts) -> None:
 
     run("cleave", "build", script)
     measured = run("cleave", "measure", script.with_suffix(".cleave"))
-    Path("policy.toml").write_text(f'{LAPTOP}\n{measured}')
+    Path("policy.toml").write_text(f"{LAPTOP}\n{measured}")
     Path("secrets").rename("delivered")
     with serving("cleave", "run", script, "0") as service:
         address = heard(service.stderr, r"127\.0\.0\.1:\d+")

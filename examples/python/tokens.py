@@ -1,4 +1,4 @@
-"""Signs and verifies HS256 tokens. The key is provisioned into the enclave, and Flask stays outside."""
+"""Signs and verifies HS256 tokens. The key is provisioned into the enclave; Flask is outside."""
 
 import base64
 import hmac
@@ -6,13 +6,12 @@ import json
 import os
 import sys
 
+import cleave
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
 from werkzeug.serving import make_server
 
-import cleave
-
-# The hash of the one public key whose holder may deliver the secret. It is measured with the script.
+# The hash of the one public key whose holder may deliver the secret. It is measured.
 OWNER = "0000000000000000000000000000000000000000000000000000000000000000"
 
 key = cleave.provisioned("token-key", OWNER, listen=os.environ.get("PROVISION", "127.0.0.1:7000"))
@@ -33,7 +32,7 @@ def sign(claims: object) -> str:
 
 
 def verify(token: str) -> object:
-    """Returns a token's claims, or None. The right signature never leaves, only whether it matched."""
+    """Returns a token's claims, or None. Only whether the signature is right leaves."""
     text, _, signature = token.rpartition(".")
     if not token.isascii() or not cleave.declassify(hmac.compare_digest(signature, mac(text))):
         return None

@@ -4,7 +4,6 @@ A leak's file marks the line that must be named with `stops here`. One that only
 stop for some secrets, and shows nothing else, says `for one secret`.
 """
 
-import os
 import re
 import shutil
 import sys
@@ -52,7 +51,7 @@ def install(case, folder):
 @pytest.mark.parametrize("language", INTERPRETERS)
 @pytest.mark.parametrize("kind", ["honest", "leaks"])
 def test_there_are_enough(language, kind):
-    assert len(os.listdir(HERE / language / kind)) >= 30
+    assert len(list(HERE.glob(f"{language}/{kind}/[a-z]*"))) >= 30
 
 
 @cases("honest")

@@ -10,8 +10,8 @@ from types import CodeType
 from .assemble import Build, Module, Step
 from .builder import Builder, Fields, Unit
 from .emit_host import Change, host_chunks
-from .lower_expressions import INITIALIZER
-from .rehearse import ForEnclave, Rehearsal
+from .emit_inside import ForEnclave
+from .rehearse import Rehearsal
 from .roles import BUILTINS
 
 
@@ -22,7 +22,7 @@ def emit(builder: Builder, plan: Fields) -> Build:
     return Build(
         modules=[_module(builder, plan, file) for file in range(len(builder.sources))],
         watched=watched,
-        members=[it for it in plan["members"] if not it.startswith("__") or it == INITIALIZER],
+        members=[it for it in plan["members"] if not it.startswith("__")],
         from_host=sorted({it.removeprefix(BUILTINS) for it in builtins}),
         bundled=[it for it in plan["bundled"] if not it.startswith(BUILTINS)],
     )
@@ -62,7 +62,9 @@ def _module(builder: Builder, plan: Fields, file: int) -> Module:
         change.after += [f"{name} = ({ast.unparse(it)})({name})" for it in reversed(outer)]
         steps.append(Step(secret, public, gives, names(placement, "exports"), shared))
     host = host_chunks(source, first.after, changes)
-    return Module(source.name, source.path, source.is_package, source.text.count("\n") + 1, host, steps)
+    return Module(
+        source.name, source.path, source.is_package, source.text.count("\n") + 1, host, steps
+    )
 
 
 def _split_decorators(unit: Unit, count: int) -> tuple[list[ast.expr], ast.stmt]:
@@ -78,4 +80,5 @@ def _compile(tree: ast.Module, path: str) -> CodeType:
     """Annotations are not evaluated, since they may name what only the host has."""
     with warnings.catch_warnings(action="ignore"):
         flags = __future__.annotations.compiler_flag
-        return compile(tree, path, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(tree, path, "exec", flags, dont_inherit=True)
+    return code

@@ -31,8 +31,8 @@ def host_chunks(source: Source, first: list[str], changes: dict[ast.stmt, Change
     """`first` are statements that run before the module's own."""
     data = source.text.encode()
     starts = [0, 0]
-    for line in data.split(b"\n"):
-        starts.append(starts[-1] + len(line) + 1)
+    for row in data.split(b"\n"):
+        starts.append(starts[-1] + len(row) + 1)
     futures = [it for it in source.tree.body if getattr(it, "module", "") == "__future__"]
     header = "; ".join(map(ast.unparse, futures))
 

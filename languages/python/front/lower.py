@@ -18,7 +18,10 @@ def lower(sources: list[Source], roles: Roles) -> Builder:
     served = [_served_imports(builder, source) for source in sources]
     for file, source in enumerate(sources):
         stated = (it.names for it in ast.walk(source.tree) if isinstance(it, ast.Global))
-        names = [*bound_names([*served[file], source.tree]), *(it for each in stated for it in each)]
+        names = [
+            *bound_names([*served[file], source.tree]),
+            *(it for each in stated for it in each),
+        ]
         for name in names:
             _declare(builder, file, name)
     for file, source in enumerate(sources):
@@ -36,7 +39,10 @@ def top_level(source: Source) -> list[ast.stmt]:
     """With `if __name__ == "__main__":` decided, so that its statements are placed one by one."""
     statements = []
     for statement in source.tree.body:
-        if isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'":
+        if (
+            isinstance(statement, ast.If)
+            and ast.unparse(statement.test) == "__name__ == '__main__'"
+        ):
             statements += statement.body if source.name == MAIN else statement.orelse
         else:
             statements.append(statement)
@@ -63,7 +69,9 @@ def _add(
 def _add_statement(lowering: Statements, statement: ast.stmt, star_names: list[str]) -> None:
     scope = lowering.scope
     if isinstance(statement, Function | ast.ClassDef):
-        body = lowering.assign(statement, scope.find(statement.name), lowering.definition(statement))
+        body = lowering.assign(
+            statement, scope.find(statement.name), lowering.definition(statement)
+        )
         _add(lowering, statement, statement, "definition", body)
     elif isinstance(statement, Import):
         aliases = [ast.alias(it) for it in star_names] if _is_star(statement) else statement.names

@@ -102,7 +102,9 @@ class Expressions(ABC):
                 # A class's body reads a global until it has assigned that name itself.
                 shadowed = self.builder.modules[self.file].find(name)
                 if self.scope.kind == "class" and shadowed not in (None, variable):
-                    return self.either(node, [self.read(node, it) for it in (variable, shadowed or 0)])
+                    return self.either(
+                        node, [self.read(node, it) for it in (variable, shadowed or 0)]
+                    )
                 return self.read(node, variable)
             case ast.Attribute() | ast.Subscript():
                 return self.node(node, "get", **self.place(node))
@@ -122,7 +124,9 @@ class Expressions(ABC):
                 return last
             case ast.List(items) | ast.Tuple(items):
                 is_exact = not any(isinstance(it, ast.Starred) for it in items)
-                entries = [self.entry(it, str(i) if is_exact else None) for i, it in enumerate(items)]
+                entries = [
+                    self.entry(it, str(i) if is_exact else None) for i, it in enumerate(items)
+                ]
                 return self.node(node, "container", entries=entries)
             case ast.Set(items):
                 return self.node(node, "container", entries=[self.entry(it) for it in items])
@@ -135,9 +139,9 @@ class Expressions(ABC):
                 given = self.expression(value) if value else self.node(node, "constant")
                 return self.node(node, "yield", value=given)
             case ast.YieldFrom(value):
-                item, items = self.local(), self.expression(value)
+                item, source = self.local(), self.expression(value)
                 each = self.node(node, "yield", value=self.read(node, item))
-                return self.node(node, "loop", test=items, item=item, body=each)
+                return self.node(node, "loop", test=source, item=item, body=each)
         parts = ast.iter_child_nodes(node)
         return self.operation(node, *(it for it in parts if isinstance(it, ast.expr)))
 
@@ -181,7 +185,9 @@ class Expressions(ABC):
         callee = self.expression(node.func) if callee is None else callee
         arguments = [self.entry(it) for it in given]
         for keyword in node.keywords:
-            arguments.append(self.entry(keyword.value, keyword.arg) | {"is_spread": not keyword.arg})
+            arguments.append(
+                self.entry(keyword.value, keyword.arg) | {"is_spread": not keyword.arg}
+            )
         return self.node(node, "call", callee=callee, arguments=arguments)
 
     def _comprehension(self, node: Comprehension) -> int:
@@ -223,7 +229,7 @@ class Expressions(ABC):
         steps = [self.assign(target, whole, value)]
         is_exact = not any(isinstance(it, ast.Starred) for it in target.elts)
         for position, part in enumerate(target.elts):
-            name = str(position) if is_exact else None
-            taken = self.node(target, "get", object=self.read(target, whole), field=name)
+            field = str(position) if is_exact else None
+            taken = self.node(target, "get", object=self.read(target, whole), field=field)
             steps.append(self.store(part, taken))
         return self.block(target, steps)

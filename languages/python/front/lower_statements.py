@@ -10,8 +10,8 @@ from .scopes import Function, Scope, bound_name, bound_names, declared
 ACCESSORS = {"property", "cached_property", "getter", "setter", "deleter"}
 # The special methods that loops and libraries commonly call. Operators name their own.
 IMPLICIT = {
-    f"__{name}__"
-    for name in "iter next getitem setitem call len contains str repr format eq lt hash radd".split()
+    *("__iter__", "__next__", "__getitem__", "__setitem__", "__call__", "__len__", "__contains__"),
+    *("__str__", "__repr__", "__format__", "__eq__", "__lt__", "__hash__", "__radd__"),
 }
 DECLARATIONS = ast.Pass | ast.Global | ast.Nonlocal
 
@@ -52,7 +52,9 @@ class Statements(Expressions):
             case ast.AugAssign():
                 return self._update(node)
             case ast.Delete(targets):
-                return self.block(node, [self.store(it, self.node(it, "constant")) for it in targets])
+                return self.block(
+                    node, [self.store(it, self.node(it, "constant")) for it in targets]
+                )
             case ast.Return(value) | ast.Raise(value):
                 given = self.expression(value) if value else self.node(node, "constant")
                 if isinstance(node, ast.Raise) and node.cause:
@@ -87,9 +89,17 @@ class Statements(Expressions):
             old = self.expression(target)
             if isinstance(node.value, ast.List | ast.ListComp):
                 return self.call(node, self.node(node, "get", object=old, field="extend"), value)
-            return self.store(target, self.node(node, "operation", operands=[old, value], methods=special_methods(node)))
-        old = self.builder.link(target, self.node(node, "get", **self.place(target)), self.scope, "part")
-        return self.store(target, self.node(node, "operation", operands=[old, value], methods=special_methods(node)))
+            return self.store(
+                target,
+                self.node(node, "operation", operands=[old, value], methods=special_methods(node)),
+            )
+        old = self.builder.link(
+            target, self.node(node, "get", **self.place(target)), self.scope, "part"
+        )
+        return self.store(
+            target,
+            self.node(node, "operation", operands=[old, value], methods=special_methods(node)),
+        )
 
     def _match(self, node: ast.Match) -> int:
         subject = self.local()
@@ -144,7 +154,9 @@ class Statements(Expressions):
         for handler in node.handlers:
             steps = [self.expression(handler.type)] if handler.type else []
             if handler.name:
-                steps.append(self.assign(node, self.scope.find(handler.name), self.read(node, caught)))
+                steps.append(
+                    self.assign(node, self.scope.find(handler.name), self.read(node, caught))
+                )
             handlers.append(self.block(node, [*steps, self.statements(node, handler.body)]))
         tried = self.node(node, "try", body=body, caught=caught, handlers=handlers)
         orelse = self.either(node, [self.statements(node, node.orelse)])
@@ -191,7 +203,9 @@ class Statements(Expressions):
         steps = [self.assign(node, made, self.definition(node))]
         for decorator in reversed(node.decorator_list):
             result = self.call(decorator, self.expression(decorator), self.read(node, made))
-            steps.append(self.assign(node, made, self.either(node, [self.read(node, made), result])))
+            steps.append(
+                self.assign(node, made, self.either(node, [self.read(node, made), result]))
+            )
         return self.assign(node, self.scope.find(node.name), self.block(node, steps))
 
     def _function(self, node: Function | ast.Lambda, name: str, has_receiver: bool) -> list[int]:
@@ -199,9 +213,19 @@ class Statements(Expressions):
         given = node.args
         positional = [*given.posonlyargs, *given.args]
         pairs = [*zip(positional[::-1], given.defaults[::-1], strict=False)]
-        pairs += [(it, value) for it, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value]
-        defaults = {it.arg: (self.local(), value) for it, value in pairs if not isinstance(value, ast.Constant)}
-        steps = [self.assign(node, kept, self.expression(value)) for kept, value in defaults.values()]
+        pairs += [
+            (it, value)
+            for it, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+            if value
+        ]
+        defaults = {
+            it.arg: (self.local(), value)
+            for it, value in pairs
+            if not isinstance(value, ast.Constant)
+        }
+        steps = [
+            self.assign(node, kept, self.expression(value)) for kept, value in defaults.values()
+        ]
 
         fields: Fields = {"name": self.scope.qualified(name)}
         self.builder.functions.append(fields)
@@ -255,7 +279,9 @@ class Statements(Expressions):
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 marks = {ast.unparse(it).rpartition(".")[2] for it in node.decorator_list}
                 *defaults, closure = self._function(node, name, "staticmethod" not in marks)
-                trigger = "access" if marks & ACCESSORS else "implicit" if name in IMPLICIT else "call"
+                trigger = (
+                    "access" if marks & ACCESSORS else "implicit" if name in IMPLICIT else "call"
+                )
                 name = INITIALIZER if name == "__post_init__" else self.attribute(name)
                 others = unnamed(defaults + [self.expression(it) for it in node.decorator_list])
                 return [{"name": name, "value": closure, "trigger": trigger}, *others]

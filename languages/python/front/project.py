@@ -76,7 +76,7 @@ def _imported(source: Source) -> list[str]:
 
 def _locate(folder: Path, module: str) -> str | None:
     top = module.partition(".")[0]
-    if top == "cleave" or top in sys.builtin_module_names and top in sys.stdlib_module_names:
+    if top == "cleave" or (top in sys.builtin_module_names and top in sys.stdlib_module_names):
         return None
     stem = module.replace(".", "/")
     for path in (f"{stem}/__init__.py", f"{stem}.py"):

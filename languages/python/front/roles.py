@@ -10,12 +10,11 @@ NOT_A_MODULE = "it is not installed"
 
 HOST_BUILTINS = ["print", "input", "open", "exit", "quit", "breakpoint", "help"]
 
-SCALARS = [
-    *(BUILTINS + it for it in "bin bool callable chr float format hasattr hash hex id int".split()),
-    *(BUILTINS + it for it in "isinstance issubclass len ord range repr str".split()),
-    "math",
-    "secrets.compare_digest",
+SCALAR_BUILTINS = [
+    *("bin", "bool", "callable", "chr", "float", "format", "hasattr", "hash", "hex", "id", "int"),
+    *("isinstance", "issubclass", "len", "ord", "range", "repr", "str"),
 ]
+SCALARS = [*(BUILTINS + it for it in SCALAR_BUILTINS), "math", "secrets.compare_digest"]
 
 # Trusted code reaches these through proxies. It cannot use the system's other modules at all.
 HOST_MODULES = {

@@ -41,8 +41,9 @@ def mark(value: Any) -> None:
     pending = [value]
     while pending and len(secrets) < MOST_SECRETS:
         value = pending.pop()
-        is_shared = -6 < value < 257 if isinstance(value, int) else value in (None, "", b"", ())
-        if is_shared or isinstance(value, str | bytes) and len(value) == 1 or id(value) in secrets:
+        is_small = isinstance(value, int) and -6 < value < 257
+        is_short = isinstance(value, str | bytes | tuple) and len(value) < 2
+        if value is None or is_small or is_short or id(value) in secrets:
             continue
         secrets[id(value)] = value
         if isinstance(value, dict | list | tuple):

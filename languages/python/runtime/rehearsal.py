@@ -39,9 +39,15 @@ class _Placeholder:
     __slots__ = ()
 
 
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or".split()
-_USES = """bool len iter contains getitem setitem delitem getattr call str repr format bytes hash int
-    float index neg pos abs invert round eq ne lt le gt ge""".split()
+_ARITHMETIC = [
+    *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift"),
+    *("rshift", "and", "xor", "or"),
+]
+_USES = [
+    *("bool", "len", "iter", "contains", "getitem", "setitem", "delitem", "getattr", "call", "str"),
+    *("repr", "format", "bytes", "hash", "int", "float", "index", "neg", "pos", "abs", "invert"),
+    *("round", "eq", "ne", "lt", "le", "gt", "ge"),
+]
 for _name in [*_USES, *_ARITHMETIC, *(f"r{it}" for it in _ARITHMETIC)]:
     setattr(_Placeholder, f"__{_name}__", _refuse)
 
@@ -256,7 +262,7 @@ class Target:
             return
         try:
             change = _operator.setitem if value else _operator.delitem
-            change(container, known(index), *value)  # type: ignore[operator]
+            change(container, known(index), *value)
         except (Unknown, TypeError) as error:
             if isinstance(error, TypeError) and not _holds_unknown([index, *value]):
                 raise
@@ -331,7 +337,9 @@ def _below(owner: "Any", name: str) -> "Iterable[Any]":
     return [getattr(type(owner), name, None), getattr(owner, name, None) if not slot else None]
 
 
-def spoil_path(root: "Getter", fields: "tuple[str, ...]", last: "str | None", key: "Getter | None") -> None:
+def spoil_path(
+    root: "Getter", fields: "tuple[str, ...]", last: "str | None", key: "Getter | None"
+) -> None:
     def usable(values: "Iterable[Any]") -> "list[Any]":
         return [it for it in values if not is_unknown(it) and type(it) not in TRANSPARENT]
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here is trusted to keep a secret: docs/script-design.md says why.
 
+mod boundary;
 mod findings;
 mod flow;
 mod needs;
@@ -15,8 +16,11 @@ mod steps;
 mod tree;
 mod trust;
 mod uses;
+mod verdicts;
 
-pub use findings::{Boundary, Crossing, Finding, Verdict};
+pub use boundary::{Boundary, Crossing};
+pub use findings::Finding;
+pub use verdicts::Verdict;
 
 use flow::{Flow, Premises};
 use observations::Observed;

@@ -11,10 +11,10 @@ use crate::uses::defining_unit;
 
 /// Who can tell whether a node has run.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum Matters {
-    ToNobody,
-    ToItsFunction,
-    ToCallers,
+enum Audience {
+    Nobody,
+    ItsFunction,
+    Callers,
 }
 
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
@@ -146,17 +146,17 @@ impl<'a, 'p> Needs<'a, 'p> {
                 self.walk(unit.body, false)
             }
         };
-        if matters == Matters::ToCallers {
+        if matters == Audience::Callers {
             self.found.insert(Need::Effect(id));
         }
     }
 
-    fn walk_all(&mut self, nodes: &[NodeId], is_needed: bool) -> Matters {
+    fn walk_all(&mut self, nodes: &[NodeId], is_needed: bool) -> Audience {
         let each = nodes.iter().rev().map(|&node| self.walk(node, is_needed));
-        each.max().unwrap_or(Matters::ToNobody)
+        each.max().unwrap_or(Audience::Nobody)
     }
 
-    fn walk_deep(&mut self, nodes: &[NodeId], is_needed: bool) -> Matters {
+    fn walk_deep(&mut self, nodes: &[NodeId], is_needed: bool) -> Audience {
         for &node in nodes.iter().filter(|_| is_needed) {
             self.need_deep(&self.facts(node).value);
         }
@@ -164,7 +164,7 @@ impl<'a, 'p> Needs<'a, 'p> {
     }
 
     /// `is_needed` says whether its value is.
-    fn walk(&mut self, node: NodeId, is_needed: bool) -> Matters {
+    fn walk(&mut self, node: NodeId, is_needed: bool) -> Audience {
         let (kind, facts) = (self.flow.tree.kind(node), self.facts(node));
         let can_fail = matches!(
             kind,
@@ -176,8 +176,8 @@ impl<'a, 'p> Needs<'a, 'p> {
         if is_needed {
             self.need_inputs(facts);
         }
-        let matters = own.max(self.walk_children(node, is_needed, own > Matters::ToNobody));
-        if is_needed || matters > Matters::ToNobody {
+        let matters = own.max(self.walk_children(node, is_needed, own > Audience::Nobody));
+        if is_needed || matters > Audience::Nobody {
             self.found.insert(Need::Node(self.id, node));
         }
         matters
@@ -198,7 +198,7 @@ impl<'a, 'p> Needs<'a, 'p> {
         }
     }
 
-    fn own_effect(&self, node: NodeId, facts: &Facts<'p>) -> Matters {
+    fn own_effect(&self, node: NodeId, facts: &Facts<'p>) -> Audience {
         let flow = self.flow;
         let writes = facts.writes.iter().any(|&(object, slot)| match slot {
             Slot::Field(field) => self.is_needed(object, Some(field)),
@@ -211,14 +211,14 @@ impl<'a, 'p> Needs<'a, 'p> {
             || globals.any(|cell| self.has(Need::Cell(cell)))
             || callees.iter().any(|it| self.has(Need::Effect(it.callee)))
         {
-            return Matters::ToCallers;
+            return Audience::Callers;
         }
         let is_result_needed = self.has(Need::Cell(Cell::Result(self.id)));
         match *flow.tree.kind(node) {
             Kind::Assign { variable, .. } => {
                 let cell = flow.cell(self.id, variable);
                 match self.has(Need::Cell(cell)) {
-                    true if cell != Cell::Variable(Some(self.id), variable) => Matters::ToCallers,
+                    true if cell != Cell::Variable(Some(self.id), variable) => Audience::Callers,
                     is_read => local_if(is_read || self.has(Need::Assignment(self.id, node))),
                 }
             }
@@ -232,12 +232,12 @@ impl<'a, 'p> Needs<'a, 'p> {
                 let is_public = !facts.is_controlled && !flow.contexts[self.id].key.is_controlled;
                 let is_trusted = self.plan.units[flow.unit(self.id)].side == Side::Enclave;
                 if is_public || is_trusted {
-                    Matters::ToCallers
+                    Audience::Callers
                 } else {
                     local_if(self.is_tried)
                 }
             }
-            _ => Matters::ToNobody,
+            _ => Audience::Nobody,
         }
     }
 
@@ -255,12 +255,12 @@ impl<'a, 'p> Needs<'a, 'p> {
         is_proxy || !facts.effects.is_empty() || facts.calls.iter().any(is_hosts)
     }
 
-    fn walk_children(&mut self, node: NodeId, is_needed: bool, acts: bool) -> Matters {
+    fn walk_children(&mut self, node: NodeId, is_needed: bool, acts: bool) -> Audience {
         let (tree, runs) = (self.flow.tree, is_needed || acts);
         match tree.kind(node) {
             Kind::Container { entries } => {
                 let made = objects(&self.facts(node).value).next();
-                let mut matters = Matters::ToNobody;
+                let mut matters = Audience::Nobody;
                 for entry in entries {
                     let is_read = made.is_some_and(|it| self.is_needed(it, entry.name.as_deref()));
                     if entry.is_spread && is_read {
@@ -291,7 +291,7 @@ impl<'a, 'p> Needs<'a, 'p> {
             }
             Kind::Branch { test, arms } => {
                 let matters = self.walk_all(arms, is_needed);
-                let decides = is_needed || matters > Matters::ToNobody;
+                let decides = is_needed || matters > Audience::Nobody;
                 if decides {
                     self.need_field(&self.facts(*test).value, None);
                 }
@@ -299,7 +299,7 @@ impl<'a, 'p> Needs<'a, 'p> {
             }
             &Kind::Loop { test, body, .. } => {
                 let matters = self.walk(body, is_needed);
-                let decides = runs || matters > Matters::ToNobody;
+                let decides = runs || matters > Audience::Nobody;
                 if decides {
                     self.need_field(&self.facts(test).value, None);
                     self.need_inputs(self.facts(node));
@@ -313,7 +313,7 @@ impl<'a, 'p> Needs<'a, 'p> {
             Kind::Try { body, handlers, .. } => {
                 let matters = self.walk_all(handlers, false);
                 let before = self.is_tried;
-                self.is_tried |= matters > Matters::ToNobody;
+                self.is_tried |= matters > Audience::Nobody;
                 let body = self.walk(*body, false);
                 self.is_tried = before;
                 matters.max(body)
@@ -322,7 +322,7 @@ impl<'a, 'p> Needs<'a, 'p> {
         }
     }
 
-    fn walk_call(&mut self, node: NodeId, callee: NodeId, runs: bool) -> Matters {
+    fn walk_call(&mut self, node: NodeId, callee: NodeId, runs: bool) -> Audience {
         let (tree, facts) = (self.flow.tree, self.facts(node));
         let arguments = &tree.children(node)[1..];
         let edges = self.sides.callees(self.flow, facts);
@@ -366,10 +366,10 @@ impl<'a, 'p> Needs<'a, 'p> {
     }
 }
 
-fn local_if(matters: bool) -> Matters {
+fn local_if(matters: bool) -> Audience {
     if matters {
-        Matters::ToItsFunction
+        Audience::ItsFunction
     } else {
-        Matters::ToNobody
+        Audience::Nobody
     }
 }

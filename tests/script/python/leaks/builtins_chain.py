@@ -7,4 +7,4 @@ import cleave
 key = cleave.secret(os.environ["SECRET"])
 
 
-print(sum(map(ord, sorted(key[::-1]))))  # stops here
+print(sum(map(ord, sorted(key)[:3])))  # stops here

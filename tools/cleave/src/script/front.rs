@@ -59,7 +59,10 @@ impl<'a> Front<'a> {
     }
 
     /// Does `meanwhile` while the front end reads the script.
-    pub fn start_during(script: &'a Script, meanwhile: impl FnOnce() -> Result<()>) -> Result<Self> {
+    pub fn start_during(
+        script: &'a Script,
+        meanwhile: impl FnOnce() -> Result<()>,
+    ) -> Result<Self> {
         let mut command = command(script, "build")?;
         // In a group of its own, it is spared the Ctrl-C that ends a traced server.
         command.process_group(0);
