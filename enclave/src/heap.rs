@@ -39,6 +39,8 @@ static LOCK: SpinMutex<(), Relax> = SpinMutex::new(());
 
 /// Whether dlmalloc refused the last request.
 static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
+/// Whether it has refused one that an empty heap might have met.
+static WAS_CROWDED: AtomicBool = AtomicBool::new(false);
 
 /// An executor's freed chunks of up to 128 bytes wait in a list for each size, since merging them
 /// with their neighbours and splitting them again costs more than the rest of a short life.
@@ -97,6 +99,11 @@ unsafe impl Allocator for Region {
 
 pub fn has_run_out() -> bool {
     HAS_RUN_OUT.load(Relaxed)
+}
+
+/// Whether, since the last call, a request has failed because of what else is in the heap.
+pub fn take_crowding() -> bool {
+    WAS_CROWDED.load(Relaxed) && WAS_CROWDED.swap(false, Relaxed)
 }
 
 fn with_heap<T>(action: impl FnOnce(&mut Heap) -> T) -> T {
@@ -167,6 +174,7 @@ unsafe fn from_dlmalloc(
             return block;
         }
         if small().count.get() == 0 {
+            WAS_CROWDED.fetch_or(size <= start::config().heap.size, Relaxed);
             errno().set(ENOMEM);
             return null_mut();
         }

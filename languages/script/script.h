@@ -121,7 +121,8 @@ void cleave_script_random(void *start, size_t size);
 enum { CLEAVE_DISAGREED = -1 };
 
 /* Sends a message that both have made, and gives both the host's next one. ENOMEM: that did not fit
- * in the heap, and was dropped. */
+ * in the heap, and was dropped. Unless it is larger than the whole heap, the next event stops the
+ * enclave, as it does after any allocation that has failed in the public world. */
 int cleave_script_exchange(const void *message, size_t size, struct cleave_bytes *answer);
 /* Gives both the secret world's `value`. The public one's is ignored. */
 int cleave_script_release(uint32_t site, const void *value, size_t size,

@@ -198,7 +198,9 @@ def test_settings_give_limits_but_no_way_out(write, here):
     "save",
     [
         lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
-        lambda text: ("# coding: latin-1\n" + text.replace("    ", "\t")).encode("latin-1").rstrip(),
+        lambda text: (
+            ("# coding: latin-1\n" + text.replace("    ", "\t")).encode("latin-1").rstrip()
+        ),
     ],
     ids=["windows", "latin-1"],
 )
@@ -253,7 +255,10 @@ def test_a_folder_of_the_users_is_left_alone(write, here, tmp_path):
     ("name", "text"),
     [
         ("app.py", "import cleave\nprint(cleave.declassify(len(cleave.sealed('key'))))"),
-        ("app.js", "const c = require('cleave'); console.log(c.declassify(c.sealed('key').length))"),
+        (
+            "app.js",
+            "const c = require('cleave'); console.log(c.declassify(c.sealed('key').length))",
+        ),
     ],
     ids=["python", "javascript"],
 )
@@ -262,3 +267,23 @@ def test_a_script_runs_on_the_model_of_sgx(name, text, write, here):
     for _ in range(2):
         assert succeed(here("run", name, command=MODEL, env=on_model())).stdout == "32\n"
     assert here("run", name, command=MODEL, env={"CLEAVE_BACKEND": "process"}).returncode == 1
+
+
+def test_a_full_heap_does_not_tell_the_public_run_a_secret(write, here):
+    write("""
+        import sys
+        import cleave
+        is_on = cleave.secret(sys.argv[1] == "on")
+        def probe():
+            hog = bytearray((170 << 20) * is_on)
+            print("ready")
+            try:
+                return len(bytearray(100 << 20)) > 0
+            except MemoryError:
+                return False
+        print(probe())
+    """)
+    assert succeed(here("run", "app.py", "off")).stdout == "ready\nTrue\n"
+    result = here("run", "app.py", "on")
+    assert result.stdout == "ready\n"
+    assert re.search("LeakError.*out of heap", result.stderr)

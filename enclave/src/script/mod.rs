@@ -17,7 +17,7 @@ use crate::executor::current;
 use crate::fiber::Fiber;
 use crate::libc::errno;
 use crate::start::{self, config, fill_random};
-use crate::{Local, context, stop};
+use crate::{Local, context, heap, stop};
 
 /// The one entry that a guest has of its own.
 const LINE: u32 = 1;
@@ -125,12 +125,21 @@ unsafe fn wait_at(request: Request<'_>, value: Bytes) -> Answer {
     PAIR.answer.get()
 }
 
+/// The worlds share the heap, so a lack of room tells the public one what the other has done.
+fn end_if_crowded() {
+    if heap::take_crowding() {
+        line::end(Ending::nowhere(Ending::OUT_OF_MEMORY));
+    }
+}
+
 /// The public world's half. Gives the secret world's value, if that has come to the same request.
 fn agree_on(request: Request<'_>) -> Option<Bytes> {
     if PAIR.has_disagreed.get() {
         line::end(Ending::nowhere(Ending::DIVERGED));
     }
+    end_if_crowded();
     switch_worlds();
+    heap::take_crowding();
     match PAIR.waiting.replace(Waiting::Stopped) {
         Waiting::At(theirs, value) if theirs == request => {
             PAIR.blame.set(None);
@@ -150,6 +159,7 @@ extern "C" fn cleave_script_stop(cause: u32, file: u32, line: u32) -> ! {
         switch_worlds();
         stop(Stop::Internal);
     }
+    end_if_crowded();
     let own = Ending { cause, file, line };
     line::end(match PAIR.blame.get() {
         Some(blame) if cause == Ending::DIVERGED && blame.line != 0 => blame,
