@@ -27,7 +27,7 @@ RUNTIME := $(wildcard $(HERE)/runtime/*/*.js $(HERE)/package/*.js)
 BUNDLE := $(TOOLS)/esbuild --bundle --log-level=warning --legal-comments=eof --preserve-symlinks
 
 .PHONY: all node sources lint
-all: $(addprefix $(INSTALLED)/,front enclave.o host.o quickjs inside.js host.js) sources
+all: $(addprefix $(INSTALLED)/,front enclave.o host.o quickjs inside.js host.js LICENSE.quickjs) sources
 
 node:
 	command -v node >/dev/null && command -v npm >/dev/null || scripts/install-packages nodejs npm
@@ -51,6 +51,14 @@ $(QUICKJS)/quickjs.h: $(HERE)/quickjs/Cargo.lock
 	touch $@
 
 # Native code
+
+$(OUT)/quickjs/quickjs.c: $(HERE)/quickjs/continue.patch $(QUICKJS)/quickjs.h
+	command -v patch >/dev/null || scripts/install-packages patch
+	mkdir -p $(@D)
+	patch --silent --fuzz=0 --output=$@ $(QUICKJS)/quickjs.c $<
+
+$(OUT)/quickjs/quickjs.o: $(OUT)/quickjs/quickjs.c
+	clang-22 $(CODE_FLAGS) $(ENGINE_FLAGS) -I $(QUICKJS) -c $< -o $@
 
 $(OUT)/quickjs/%.o: $(QUICKJS)/quickjs.h
 	mkdir -p $(@D)
@@ -92,6 +100,9 @@ $(INSTALLED)/quickjs $(INSTALLED)/front:
 	mkdir -p $(@D)
 	cp $< $@.new
 	mv $@.new $@
+
+$(INSTALLED)/LICENSE.quickjs: $(QUICKJS)/quickjs.h
+	install -D --mode=644 $(QUICKJS)/LICENSE $@
 
 sources: $(TOOLCHAIN)/node_modules/.package-lock.json
 	cd $(HERE) && for folder in $$(find $(notdir $(wildcard $(addprefix $(HERE)/,front rehearsal runtime package))) -type d); do \

@@ -68,6 +68,7 @@ def test_in_node(app, name):
         ("callback(X)", "would leave as an argument of a call to the host"),
         ("callback.field = X", "would leave as an argument of a call to the host"),
         ("list.push(X)", "would leave in an argument that the call has changed"),
+        ("callback.list = []; callback.list.push(X)", "an argument that the call has changed"),
         ("console.log(new (class { a = X })())", "would leave in printed text"),
         ("throw X", "would leave in an exception"),
         ("fail(Object.assign(new Error(), {a: X}))", "would leave in an exception"),

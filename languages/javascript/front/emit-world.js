@@ -7,7 +7,6 @@
 /** @import { Source } from "./source.js" */
 
 import { commas, lineAt, print, quote, splice } from "./printer.js";
-import { repair } from "./repairs.js";
 import { isHoistedVariable } from "./source.js";
 import { idOf, keyOf, suspensionIn } from "./syntax.js";
 
@@ -45,7 +44,7 @@ export class WorldModule {
         this.#body(source.tree),
         "});",
       ];
-      return print(source, pieces, (node) => repair(node, this.rewrite(node)));
+      return print(source, pieces, (node) => this.rewrite(node));
     };
     // The first pass finds the variables that the second must declare.
     render();

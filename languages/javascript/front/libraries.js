@@ -36,7 +36,7 @@ export class Libraries {
   /** @type {Map<string, string>} */
   #names = new Map();
   /** @type {Record<string, Role>} by dotted name, once `survey` has run */
-  roles = { "Math.random": "random" };
+  roles = {};
 
   /** @param {string} folder the script's */
   constructor(folder) {
@@ -98,7 +98,7 @@ export class Libraries {
 
   /** @param {string} name the first part of one */
   isBundled(name) {
-    return this.roles[name] === "pure";
+    return this.roles[name] === "pure" || this.roles[name] === "scalar";
   }
 
   /** Finds the roles, and returns the files that those of packages were read from. */
@@ -120,6 +120,8 @@ export class Libraries {
         roles[`${name}.${part}`] = role;
     });
     await Promise.all(surveys);
+    for (const [name, role] of Object.entries(roles))
+      if (role === "scalar") roles[`${name}.bind`] = "pure";
     return files;
   }
 }

@@ -25,22 +25,31 @@ export function lowerDefinition(context, syntax) {
 }
 
 /**
- * A function whose prototype is given methods is a class, and their statements go where it goes.
+ * A function whose prototype is given methods or a base is a class, and their statements go where it goes.
  * @param {Context} context
  * @param {ES.Function} syntax
  */
 function lowerWithPrototype(context, syntax) {
   const value = lowerFunction(context, syntax, []);
-  const methods = context.prototypes.get(syntax);
-  if (!methods) return value;
+  const prototype = context.prototypes.get(syntax);
+  if (!prototype) return value;
   /** @type {Member[]} */
   const members = [{ name: "new", value, trigger: "call" }];
-  for (const { statement, name, value: method } of methods) {
-    members.push({ name, value: lowerExpression(context, method), trigger: triggerOf(name) });
+  const bases = [];
+  for (const { statement, method, base } of prototype) {
+    if (base) bases.push(lowerExpression(context, base));
+    if (method) {
+      const { name } = method;
+      members.push({
+        name,
+        value: lowerExpression(context, method.value),
+        trigger: triggerOf(name),
+      });
+    }
     context.program.followers.set(statement, syntax);
   }
   const name = /** @type {string} */ (context.names.get(syntax));
-  return context.at(syntax).add({ kind: "class", name, bases: [], members });
+  return context.at(syntax).add({ kind: "class", name, bases, members });
 }
 
 /** @param {string | undefined} name a method's, unless it is computed */

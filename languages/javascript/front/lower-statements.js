@@ -6,7 +6,7 @@
 import { lowerDefinition } from "./lower-definitions.js";
 import { lowerExpression, lowerOptional } from "./lower-expressions.js";
 import { bind } from "./lower-targets.js";
-import { ancestorOf, isLoop } from "./syntax.js";
+import { ancestorOf, isLoop, keyOf } from "./syntax.js";
 
 /**
  * @param {Context} context
@@ -58,8 +58,11 @@ export const lowerDeclarator = (context, syntax) =>
 function lowerKind(context, syntax) {
   const at = context.at(syntax);
   switch (syntax.type) {
-    case "ExpressionStatement":
-      return at.block([lowerExpression(context, syntax.expression)]);
+    case "ExpressionStatement": {
+      const value = lowerExpression(context, syntax.expression);
+      // To the core, a call that is a whole statement is there to change its receiver.
+      return at.block([isForEach(syntax.expression) ? at.block([value]) : value]);
+    }
     case "BlockStatement":
       return at.block(lowerStatements(context, syntax.body));
     case "EmptyStatement":
@@ -201,4 +204,14 @@ function lowerTry(context, syntax) {
     node = at.add({ kind: "try", body: node, caught, handlers: [at.block(handlers)] });
   }
   return finalizer ? at.block([node, lowerStatement(context, finalizer)]) : node;
+}
+
+/**
+ * @param {ES.Node} node
+ * @returns {boolean}
+ */
+function isForEach(node) {
+  if (node.type === "ChainExpression") return isForEach(node.expression);
+  const callee = node.type === "CallExpression" ? node.callee : undefined;
+  return callee?.type === "MemberExpression" && keyOf(callee) === "forEach";
 }

@@ -1,4 +1,4 @@
-// Finds classes of the older kind: a function, and statements `F.prototype.m = function ...`.
+// Finds classes of the older kind: a function, and statements that give its prototype methods or a base.
 
 /** @import * as ES from "estree" */
 /** @import { Source } from "./source.js" */
@@ -6,33 +6,76 @@
 import { isReassigned } from "./source.js";
 import { keyOf } from "./syntax.js";
 
-/** @typedef {{ statement: ES.Node, name: string, value: ES.FunctionExpression }} Method */
+/**
+ * A statement that sets a prototype up.
+ * @typedef {object} Addition
+ * @property {ES.Node} statement
+ * @property {{ name: string, value: ES.FunctionExpression }} [method]
+ * @property {ES.Node} [base]
+ */
 
 /**
  * @param {Source} source
- * @returns {Map<ES.Node, Method[]>} by the function that is their constructor
+ * @returns {Map<ES.Node, Addition[]>} by the function that is their constructor
  */
 export function findPrototypes(source) {
   const found = new Map();
   for (const statement of source.tree.body) {
-    const assignment = statement.type === "ExpressionStatement" ? statement.expression : undefined;
-    if (assignment?.type !== "AssignmentExpression" || assignment.operator !== "=") continue;
-    const { left, right: value } = assignment;
-    if (left.type !== "MemberExpression" || value.type !== "FunctionExpression") continue;
-    const [name, constructor] = [keyOf(left), constructorOf(source, left.object)];
-    if (name === undefined || !constructor) continue;
-    found.set(constructor, [...(found.get(constructor) ?? []), { statement, name, value }]);
+    if (statement.type !== "ExpressionStatement") continue;
+    const { prototype, ...addition } = additionOf(source, statement.expression) ?? {};
+    const constructor = prototype && constructorOf(source, prototype);
+    if (!constructor) continue;
+    found.set(constructor, [...(found.get(constructor) ?? []), { statement, ...addition }]);
   }
   return found;
 }
 
 /**
  * @param {Source} source
+ * @param {ES.Node} node
+ * @returns {Omit<Addition, "statement"> & { prototype?: ES.Node } | undefined}
+ */
+function additionOf(source, node) {
+  /** @type {(call: ES.Node, name: string) => ES.Node[]} */
+  const operandsOf = (call, name) =>
+    call.type === "CallExpression" &&
+    call.callee.type === "MemberExpression" &&
+    source.isGlobal(call.callee.object, "Object") &&
+    keyOf(call.callee) === name
+      ? call.arguments
+      : [];
+  /** @type {(prototype: ES.Node, inherited?: ES.Node) => ReturnType<typeof additionOf>} */
+  const inheritance = (prototype, inherited) => {
+    const base = inherited && ownerOf(inherited);
+    return base?.type === "Identifier" ? { prototype, base } : undefined;
+  };
+  if (node.type !== "AssignmentExpression" || node.operator !== "=") {
+    const [prototype, inherited] = operandsOf(node, "setPrototypeOf");
+    return inheritance(prototype, inherited);
+  }
+  const { left, right: value } = node;
+  const created = operandsOf(value, "create");
+  if (created.length === 1) return inheritance(left, created[0]);
+  const name = left.type === "MemberExpression" ? keyOf(left) : undefined;
+  if (left.type !== "MemberExpression" || name === undefined) return undefined;
+  const prototype = left.object;
+  if (value.type === "FunctionExpression") return { prototype, method: { name, value } };
+  const [owner, given] = [ownerOf(prototype), source.variableOf(value)];
+  const isItself = name === "constructor" && owner && given && source.variableOf(owner) === given;
+  return isItself ? { prototype } : undefined;
+}
+
+/** @param {ES.Node} node perhaps `F.prototype` */
+const ownerOf = (node) =>
+  node.type === "MemberExpression" && keyOf(node) === "prototype" ? node.object : undefined;
+
+/**
+ * @param {Source} source
  * @param {ES.Node} node perhaps `F.prototype`
  */
 function constructorOf(source, node) {
-  if (node.type !== "MemberExpression" || keyOf(node) !== "prototype") return undefined;
-  const variable = source.variableOf(node.object);
+  const owner = ownerOf(node);
+  const variable = owner && source.variableOf(owner);
   if (!variable || isReassigned(variable)) return undefined;
   const definition = variable.defs[0]?.node;
   const value = definition?.type === "VariableDeclarator" ? definition.init : definition;

@@ -118,10 +118,16 @@ NATIVE(changed) {
   return numbers;
 }
 
+NATIVE(collect) {
+  JS_RunGC(JS_GetRuntime(context));
+  return JS_UNDEFINED;
+}
+
 void add_snapshot_functions(JSContext *context, JSValueConst native) {
   static const JSCFunctionListEntry functions[] = {
       JS_CFUNC_DEF("snapshot", 1, snapshot),
       JS_CFUNC_DEF("changed", 2, changed),
+      JS_CFUNC_DEF("collect", 0, collect),
   };
   JS_SetPropertyFunctionList(context, native, functions, sizeof functions / sizeof *functions);
 }

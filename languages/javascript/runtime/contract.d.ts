@@ -170,7 +170,7 @@ export type Assemble = (assembly: Assembly) => void;
 
 /** As `Role` in JSON. */
 export type Role =
-  "pure" | "random" | "source" | "release" | "host" | { missing: { because: string } };
+  "pure" | "scalar" | "random" | "source" | "release" | "host" | { missing: { because: string } };
 
 /** What one of Node's modules or globals is to an enclave. */
 export interface Library {

@@ -35,7 +35,8 @@ export const modules = {
     role: "pure",
     parts: {
       ...each(Object.keys(crypto).join(" "), OTHER_CRYPTO),
-      ...each("createHash createHmac hash pbkdf2Sync timingSafeEqual", "pure"),
+      ...each("createHash createHmac hash pbkdf2Sync", "pure"),
+      timingSafeEqual: "scalar",
       ...each("getRandomValues randomBytes randomFillSync randomInt randomUUID", "random"),
     },
     shim: shim("crypto"),
@@ -46,15 +47,26 @@ export const modules = {
 /** @type {import("./contract.js").Libraries["globals"]} */
 export const globals = {
   ...each(
-    `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean Buffer DataView Date Error
-    EvalError Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON
-    Map Math NaN Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set String Symbol
-    SyntaxError TextDecoder TextEncoder TypeError URIError Uint16Array Uint32Array Uint8Array
-    Uint8ClampedArray WeakMap WeakSet atob btoa decodeURI decodeURIComponent encodeURI
-    encodeURIComponent escape eval global globalThis isFinite isNaN parseFloat parseInt queueMicrotask
-    structuredClone undefined unescape`,
+    `AggregateError ArrayBuffer BigInt64Array BigUint64Array DataView Date Error EvalError Float32Array
+    Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON Map NaN Promise Proxy
+    RangeError ReferenceError Reflect RegExp Set Symbol SyntaxError TextDecoder TextEncoder TypeError
+    URIError Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet eval global
+    globalThis queueMicrotask structuredClone undefined`,
     { role: "pure" },
   ),
+  ...each(
+    `atob btoa decodeURI decodeURIComponent encodeURI encodeURIComponent escape isFinite isNaN
+    parseFloat parseInt unescape`,
+    { role: "scalar" },
+  ),
+  ...each("BigInt Boolean Number String", { role: "scalar", parts: { prototype: "pure" } }),
+  Math: {
+    role: "pure",
+    parts: { ...each(Object.getOwnPropertyNames(Math).join(" "), "scalar"), random: "random" },
+  },
+  Array: { role: "pure", parts: { isArray: "scalar" } },
+  Buffer: { role: "pure", parts: each("byteLength compare isBuffer", "scalar") },
+  Object: { role: "pure", parts: each("hasOwn is", "scalar") },
   crypto: {
     role: "pure",
     parts: { getRandomValues: "random", randomUUID: "random", subtle: OTHER_CRYPTO },

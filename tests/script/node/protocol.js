@@ -225,6 +225,77 @@ test("the host's objects are let go when the public world drops them", async () 
   assert.equal(trusted(() => globalThis.held)(), references[0].deref());
 });
 
+test("changes to what was read from an object of the host's are copied back", () => {
+  const first = { id: 1 };
+  const body = { items: [first], seen: new Map(), bytes: Buffer.from([1]), stale: true };
+  const request = Object.assign(new EventEmitter(), { body });
+  const change = trusted((request, peek) => {
+    request.body.x = 1;
+    delete request.body.stale;
+    request.body.items.unshift({ id: 0 });
+    request.body.seen.set("a", 2);
+    request.body.bytes[0] = 7;
+    const seen = peek();
+    (request.list ??= []).push(3);
+    return seen;
+  });
+  assert.equal(
+    change(request, () => body.bytes[0]),
+    7,
+  );
+  const [items, seen] = [[{ id: 0 }, first], new Map([["a", 2]])];
+  assert.deepEqual(body, { items, seen, bytes: Buffer.from([7]), x: 1 });
+  assert.equal(request.body, body);
+  assert.equal(body.items[1], first);
+  assert.deepEqual(request.list, [3]);
+});
+
+test("a copy that is kept is followed in later calls, and spares the host's own changes", () => {
+  const holder = Object.assign(new EventEmitter(), { counts: { inside: 0, outside: 0 } });
+  const count = trusted((holder) => {
+    const { counts } = holder;
+    return () => ++counts.inside;
+  })(holder);
+  const read = trusted((holder) => holder.ring.next.size);
+  holder.ring = { size: 1 };
+  holder.ring.next = holder.ring;
+  for (let turn = 0; turn < 100; turn++) {
+    holder.counts.outside += read(holder);
+    count();
+  }
+  assert.deepEqual(holder.counts, { inside: 100, outside: 100 });
+});
+
+test("a change that cannot be copied back is an error", () => {
+  const holder = Object.assign(new EventEmitter(), { list: [], fixed: Object.freeze({ a: 1 }) });
+  const clash = trusted((holder, meddle) => {
+    const { list } = holder;
+    meddle();
+    list.push("inside");
+  });
+  assert.throws(
+    () => clash(holder, () => holder.list.push("outside")),
+    /changed since it was read/,
+  );
+  assert.deepEqual(holder.list, ["outside"]);
+  assert.throws(() => trusted((holder) => (holder.fixed.a = 2))(holder), /"a" is read-only/);
+});
+
+test("what was read from the host is let go, with or without cycles", async () => {
+  const read = trusted((holder) => holder.data.bytes.length);
+  const holder = new EventEmitter();
+  // Together these would take several times the heap.
+  const references = Array.from({ length: 1000 }, (_, index) => {
+    holder.data = { bytes: new Uint8Array(300000) };
+    if (index % 2) holder.data.self = holder.data;
+    assert.equal(read(holder), 300000);
+    return new WeakRef(holder.data);
+  });
+  await new Promise(setImmediate);
+  globalThis.gc();
+  assert.ok(references.filter((reference) => reference.deref()).length < 50);
+});
+
 test("steps are taken once, in order", () => {
   const outOfOrder = /once each, in order/;
   assert.throws(() => $cleave.step(0, 0, []), outOfOrder);

@@ -9,6 +9,7 @@ import * as wire from "../protocol/wire.js";
 import { decode } from "./decode.js";
 import { Encoder } from "./encode.js";
 import { createLikeness } from "./likeness.js";
+import { Loans } from "./loans.js";
 import { makeProxy, refusePlaceholder } from "./proxies.js";
 import { addon, files } from "./script.js";
 import { changed, snapshot } from "./snapshots.js";
@@ -36,12 +37,14 @@ export const handles = new Handles({
   giveBack: (handle, arrivals) => dropped.push(handle, arrivals),
 });
 export const values = new Values(handles);
+export const loans = new Loans(handles);
 
 /** Once set, every call throws it. */
 let failure = /** @type {Error | undefined} */ (undefined);
 let outgoing = /** @type {Buffer | number} */ (0);
 /** Whether `outgoing` answers a call of the enclave's. */
 let isAnswer = false;
+let outgoingLoan = 0;
 /** A getter may call the enclave while a message is being written. */
 let isOutboxTaken = false;
 let thrownAt = /** @type {Place | undefined} */ (undefined);
@@ -118,6 +121,7 @@ function write(kind, subject, items, describer, known) {
   }
   outgoing = encoder.bytes === outbox ? encoder.size : encoder.bytes.subarray(0, encoder.size);
   isAnswer = kind < 0;
+  if (isAnswer) outgoingLoan = subject;
   return encoder.objects;
 }
 
@@ -144,6 +148,7 @@ function exchange(sent) {
     "a message does not fit in the enclave's heap; send less at a time, or raise `heap` in cleave.toml",
   );
   if (!isAnswer) return [wire.THROWN, 0, [error], undefined];
+  handles.takeBack(outgoingLoan, 1);
   write(wire.THROWN, 0, [error], describe);
   return exchange(sent);
 }
@@ -166,7 +171,16 @@ function abandon(cause) {
 }
 
 const complete = converse(
-  { write, exchange, finish: catchUp, snapshot, changed, contents: contentsOf, abandon },
+  {
+    write,
+    exchange,
+    finish: catchUp,
+    snapshot,
+    changed,
+    contents: contentsOf,
+    lend: loans.lend,
+    abandon,
+  },
   services,
   describe,
 );

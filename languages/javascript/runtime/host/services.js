@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { createWhole, readIfPresent } from "../../package/files.js";
 import * as wire from "../protocol/wire.js";
-import { handles, services } from "./line.js";
+import { handles, loans, services } from "./line.js";
 import { addon } from "./script.js";
 
 const EINTR = 4;
@@ -27,6 +27,8 @@ services[wire.KEYS] = (handle) => Object.keys(handles.lent(handle));
 services[wire.HAS_INSTANCE] = (handle, [value]) => value instanceof handles.lent(handle);
 services[wire.PUT] = (handle, [key, value]) => Reflect.set(handles.lent(handle), key, value);
 services[wire.DELETE] = (handle, [key]) => Reflect.deleteProperty(handles.lent(handle), key);
+services[wire.CHANGE] = (loan, [number, contents, links]) =>
+  loans.change(loan, number, contents, links);
 services[wire.LOOK_UP] = (_, [name]) => lookUp(name);
 services[wire.PRINT] = (_, [method, ...items]) => void Reflect.get(console, method)(...items);
 services[wire.READ_SEALED] = (_, [file]) => readIfPresent(file);

@@ -1,14 +1,11 @@
 // Finds the objects that have changed since they crossed.
 
-import { contentsOf } from "../protocol/data.js";
+import { contentsOf, snapshotOf } from "../protocol/data.js";
 
 /** @typedef {import("../protocol/conversation.js").Contents} Contents */
 
 /** @type {import("../protocol/conversation.js").Line["snapshot"]} */
-export const snapshot = (objects) =>
-  objects
-    .map(contentsOf)
-    .map((contents) => (Array.isArray(contents) ? contents : contents.slice()));
+export const snapshot = (objects) => objects.map(snapshotOf);
 
 /**
  * @param {Contents} one

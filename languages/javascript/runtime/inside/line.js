@@ -5,6 +5,7 @@ import { contentsOf, describeOnlyData, fill } from "../protocol/data.js";
 import { Handles } from "../protocol/handles.js";
 import { Values } from "../protocol/values.js";
 import * as wire from "../protocol/wire.js";
+import { followRead, followStored, forgetStored, hasLoans, sendChanges } from "./loans.js";
 import { makeProxy } from "./proxies.js";
 import * as world from "./world.js";
 import { here, isSecret, native, placeOf, rehearsal, stop, stopAtSignal } from "./world.js";
@@ -53,6 +54,7 @@ function write(kind, subject, items, describer, known) {
  * @param {import("../protocol/wire.js").Copies} known
  */
 function stopAtUnknown(kind, first, known) {
+  if (kind === wire.CHANGE) stop(world.LEAK_IN_CHANGE, blamedPlace());
   if (kind >= 0) stop(kind === wire.PRINT ? world.LEAK_IN_OUTPUT : world.LEAK_IN_ARGUMENT, here());
   const place = served === wire.STEP ? undefined : rehearsal.lastReturn();
   try {
@@ -69,8 +71,13 @@ function finish(outcome, result, kind) {
   // Jobs must not run in the middle of other code. They may cross, so nothing has been written yet.
   if (depth === 0) drain();
   served = kind;
+  if (outcome === wire.THROWN) stopAtSignal(result);
+  if (hasLoans()) {
+    sendChanges(send);
+    if (depth === 0) forgetStored();
+    served = kind;
+  }
   if (outcome === wire.RETURNED) return;
-  stopAtSignal(result);
   const place = placeOf(result);
   if (!place || values.isCopiedError(result)) return;
   if (isSecret) native.blame(world.LEAK_BY_EXCEPTION, place.file, place.line);
@@ -103,6 +110,8 @@ native.connect({
   halt: (cause) => stop(cause, blamedPlace()),
   callee(handle) {
     served = wire.CALL;
+    // A waiting job keeps native code from answering without `finish`.
+    if (hasLoans()) queueMicrotask(() => {});
     return handles.lent(handle);
   },
 });
@@ -118,11 +127,25 @@ services[wire.CONCLUDE] = (outcome, items) => {
  * @param {unknown[]} items
  */
 export function call(kind, subject, items, describer = describe) {
+  if (hasLoans() && (kind !== wire.PRINT || items.some((it) => typeof it === "object")))
+    sendChanges(send);
+  return send(kind, subject, items, describer);
+}
+
+/**
+ * @param {number} kind
+ * @param {number} subject
+ * @param {unknown[]} items
+ */
+function send(kind, subject, items, describer = describe) {
   const sent = write(kind, subject, items, describer);
   depth++;
   try {
     // The host may change what it is called with, but not what is printed or stored.
-    return complete(kind <= wire.INVOKE ? sent : undefined);
+    if (kind <= wire.INVOKE) return complete(sent);
+    if (kind === wire.GET || kind === wire.LOOK_UP) return complete(undefined, followRead);
+    const isStored = kind === wire.PUT || kind === wire.CHANGE;
+    return complete(undefined, isStored ? (loan) => followStored(loan, sent) : undefined);
   } finally {
     depth--;
   }

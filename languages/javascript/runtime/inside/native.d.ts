@@ -62,6 +62,8 @@ export interface Native {
   random(): number;
   /** Runs the jobs that promises have queued. */
   drain(): void;
+  /** Frees the cycles that nothing refers to. */
+  collect(): void;
   snapshot: Line["snapshot"];
   /** A spoiled object counts as changed. */
   changed: Line["changed"];

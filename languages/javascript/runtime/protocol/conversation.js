@@ -22,6 +22,8 @@ import { DROPPED, INVOKE, RETURNED, THROWN } from "./wire.js";
  * @property {(objects: object[]) => Contents[]} snapshot Copies the contents of each.
  * @property {(objects: object[], before: Contents[]) => number[]} changed
  * @property {(object: object) => unknown} contents What to send of one that has changed.
+ * @property {(kind: number, result: unknown, received: Copies, answer: (loan: number) => Copies) =>
+ *   void} [lend] Has a result written, and keeps the objects whose changes are to come back.
  * @property {(failure: unknown) => never} abandon The two sides may be out of step.
  */
 
@@ -35,14 +37,15 @@ const NONE = [];
  * @param {Describe} describe
  */
 export function converse(line, services, describe) {
-  const { write, exchange, finish, snapshot, changed, contents } = line;
+  const { write, exchange, finish, snapshot, changed, contents, lend } = line;
 
   /**
    * Sends the call that has been written, and ends as it does.
    * @param {Copies} sent
+   * @param {(loan: number, received: Copies) => void} [borrow]
    * @returns {any}
    */
-  function complete(sent) {
+  function complete(sent, borrow) {
     let message;
     try {
       while (!(message = exchange(sent)) || message[0] >= 0) {
@@ -52,6 +55,7 @@ export function converse(line, services, describe) {
     } catch (failure) {
       return line.abandon(failure);
     }
+    if (message[1]) borrow?.(message[1], message[3]);
     const items = message[2];
     for (let index = 1; index < items.length; index += 2) {
       const object = typeof items[index] === "number" ? sent?.[items[index]] : undefined;
@@ -79,9 +83,12 @@ export function converse(line, services, describe) {
       outcome = THROWN;
       result = thrown;
     }
-    finish(outcome, result, kind);
     try {
+      finish(outcome, result, kind);
       const answer = [result];
+      if (lend && kind > INVOKE && outcome === RETURNED) {
+        return lend(kind, result, objects, (loan) => write(outcome, loan, answer, describe));
+      }
       const numbers = before ? changed(objects, before) : NONE;
       for (let index = 0; objects && index < numbers.length; index++) {
         answer.push(numbers[index], contents(objects[numbers[index]]));

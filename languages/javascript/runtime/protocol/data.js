@@ -65,6 +65,15 @@ export function contentsOf(object) {
 }
 
 /**
+ * Its contents as they are now, whatever becomes of it.
+ * @param {object} object
+ */
+export function snapshotOf(object) {
+  const contents = contentsOf(object);
+  return Array.isArray(contents) ? contents : contents.slice();
+}
+
+/**
  * The reverse of `contentsOf`. It never runs a setter, so "__proto__" is a key like any other.
  * @param {any} object
  * @param {any} contents

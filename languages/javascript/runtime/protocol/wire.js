@@ -62,6 +62,7 @@ export const YOUR_ERROR = 200;
 export const FUNCTION_LIKENESS = 201;
 
 // Kinds of answers. A result is followed by the number and contents of each argument that has changed.
+// The subject is 0, or the handle of a loan: see host/loans.js.
 
 export const RETURNED = -1;
 export const THROWN = -2;
@@ -113,9 +114,11 @@ export const WRITE_SEALED = 15;
 export const AWAIT_CALLER = 16;
 /** The `errno` of that caller, or 0. */
 export const DISMISS_CALLER = 17;
+/** Of a loan: an object's number, its contents, and the position, loan and number of each lent one. */
+export const CHANGE = 18;
 
 /** A world makes this for itself, when native code has made a call. Of its outcome: its result. */
-export const CONCLUDE = 18;
+export const CONCLUDE = 19;
 
 // Findings.
 
