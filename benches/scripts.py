@@ -51,11 +51,13 @@ class Language:
     interpreter: str
     kernels: tuple[str, ...]
     pagerank: str
+    # Makes its data large enough for a plain run to take about a second.
+    scale: int
 
 
 KERNELS = ("regression", "pagerank", "recursion", "words")
-PYTHON = Language("python", "py", USERS_PYTHON, (*KERNELS, "hashing"), "pagerank.py")
-JAVASCRIPT = Language("javascript", "js", "node", KERNELS, "pagerank.mjs")
+PYTHON = Language("python", "py", USERS_PYTHON, (*KERNELS, "hashing"), "pagerank.py", 1)
+JAVASCRIPT = Language("javascript", "js", "node", KERNELS, "pagerank.mjs", 20)
 
 
 def output(*command: str | Path, cwd: Path) -> str:
@@ -78,9 +80,8 @@ def project(language: Language, session: Session) -> Path:
     for name in ("kernels", "worker"):
         shutil.copy(ROOT / f"benches/scripted/{name}.{language.extension}", folder)
     shutil.copytree(ROOT / "languages/javascript/package", folder / "node_modules/cleave")
-    write_samples(folder / "samples.csv", 1000, seed=2)
-    write_samples(folder / "few.csv", 1, seed=2)
-    write_graph(folder / "links.txt", 20_000, seed=2)
+    write_samples(folder / "samples.csv", 3000 * language.scale, seed=2)
+    write_graph(folder / "links.txt", 20_000 * language.scale, seed=2)
     write_graph(folder / "few.txt", 2, seed=2)
     for script in (
         f"worker.{language.extension}",
@@ -249,6 +250,8 @@ def rows_of(language: Language) -> Iterator[Row]:
         yield row(
             name, "`cleave analyze`", users, times(1.3), partial(analysis, language, script, data)
         )
+    short = partial(analysis, language, language.pagerank, "few.txt")
+    yield row("analysis-short", "`cleave analyze` on little data", users, None, short)
     yield row(
         "rebuild",
         "`cleave build` after an edit",

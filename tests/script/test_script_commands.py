@@ -179,7 +179,7 @@ def test_report_lists_the_boundary(write, here):
     (enclave,) = json.loads(succeed(here("report", "--json", "app.cleave")).stdout)["enclaves"]
     assert [(it["function"], it["line"]) for it in enclave["entries"]] == [("sign", 9)]
     assert [(it["function"], it["line"]) for it in enclave["releases"]] == [("sign", 10)]
-    assert {it["call"] for it in enclave["relayed"]} <= {"recvfrom", "sendto"}
+    assert enclave["relayed"] == []
     assert "mix(number, key)" in succeed(here("report", "--html", "app.cleave")).stdout
 
 

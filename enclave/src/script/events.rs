@@ -7,7 +7,7 @@ use core::ptr::null;
 use cleave_boundary::c_buffer;
 use cleave_script::{Bytes, Writer};
 use cleave_store::blob::OVERHEAD;
-use linux_raw_sys::errno::ENOMEM;
+use linux_raw_sys::errno::{ENOMEM, ENOSYS};
 
 use super::{Answer, PAIR, Request, agree_on, line, wait_at};
 use crate::libc::errno;
@@ -129,6 +129,13 @@ unsafe extern "C" fn cleave_script_unseal(
             cleave_unseal(room, most, blob.as_ptr(), size, name, null(), 0)
         })
     })
+}
+
+/// The link puts this in place of the events that a script does not use. Without keys, an enclave
+/// need not be measured as it starts.
+#[unsafe(no_mangle)]
+extern "C" fn cleave_script_unused_event() -> c_int {
+    ENOSYS.cast_signed()
 }
 
 #[unsafe(no_mangle)]

@@ -121,7 +121,15 @@ class Rehearsal(Regions):
         operands = list(_operands(node))
         names = {it: f"_{position}" for position, it in enumerate(operands)}
         template = function_of(_Substitution(names).generic_visit(node), list(names.values()))  # type: ignore[arg-type]
-        return runtime("operate", template, *map(self.visit, operands))
+        call = runtime("operate", template, *map(self.visit, operands))
+        if not all(isinstance(it, ast.Name) for it in operands):
+            return call
+        # This spares the commonest case a call.
+        likely = next(it for it in operands if self._any_unknown(it))
+        tests: list[ast.expr] = [
+            ast.Compare(likely, [ast.Is()], [rehearsal(it)]) for it in ("FRESH", "UNKNOWN")
+        ]
+        return ast.IfExp(ast.BoolOp(ast.Or(), tests), rehearsal("UNKNOWN"), call)
 
     def _call(self, node: ast.Call) -> ast.AST:
         given = [

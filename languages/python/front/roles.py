@@ -16,6 +16,12 @@ SCALAR_BUILTINS = [
 ]
 SCALARS = [*(BUILTINS + it for it in SCALAR_BUILTINS), "math", "secrets.compare_digest"]
 
+# Two sides that each called one of these would get different answers.
+CHANCES = [
+    *("random", "secrets", "os.urandom", "uuid.uuid4", "datetime.date.today"),
+    *("datetime.datetime.now", "datetime.datetime.today", "datetime.datetime.utcnow"),
+]
+
 # Trusted code reaches these through proxies. It cannot use the system's other modules at all.
 HOST_MODULES = {
     *("argparse", "getpass", "glob", "logging", "os", "os.path", "pathlib", "platform", "shutil"),
@@ -25,7 +31,7 @@ HOST_MODULES = {
 MUTATORS = [
     *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "frombytes"),
     *("insert", "pop", "popitem", "popleft", "remove", "reverse", "setdefault", "sort", "update"),
-    *("write", "writelines"),
+    *("write", "writelines", "heappop", "heappushpop", "heapreplace", "next", "send"),
 ]
 
 Role = str | dict[str, dict[str, str]]
@@ -40,7 +46,7 @@ class Roles:
         sources = ["secret", "random", "sealed", "provisioned"]
         self.table |= {f"cleave.{name}": "source" for name in sources}
         self.table |= {BUILTINS + name: "host" for name in HOST_BUILTINS}
-        self.table |= dict.fromkeys(["random", "secrets", "os.urandom", "uuid.uuid4"], "random")
+        self.table |= dict.fromkeys(CHANCES, "random")
         self.table |= dict.fromkeys(SCALARS, "scalar")
 
     def of_module(self, module: str) -> Role:

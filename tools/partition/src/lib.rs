@@ -41,6 +41,8 @@ pub struct Partition {
     pub findings: Vec<Finding>,
     /// For its report.
     pub boundary: Boundary,
+    /// The dotted name of each part of a library that it spells out.
+    pub libraries: Vec<String>,
 }
 
 /// Partitions a script, with whatever `trace` has of its real runs. None if that would take too long.
@@ -112,6 +114,7 @@ fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Option<Partition
         verdicts: trust.verdicts(&plan),
         findings: trust.findings(),
         boundary,
+        libraries: flow.libraries.clone(),
         plan,
     })
 }

@@ -30,7 +30,8 @@ pub struct Program {
     pub nodes: Vec<Node>,
     /// By dotted name. The longest prefix decides, and a name that has none is [`Role::Pure`].
     pub libraries: BTreeMap<String, Role>,
-    /// The library methods that change their receiver. So does any whose result is dropped.
+    /// The library methods that change their receiver, and the functions that change their first
+    /// argument. So does any whose result is dropped.
     pub mutators: BTreeSet<String>,
 }
 
@@ -51,7 +52,7 @@ pub enum Role {
     Pure,
     /// Likewise, and it gives only a number, a truth or a text.
     Scalar,
-    /// Likewise, but what it gives there is secret, such as random numbers.
+    /// Likewise, but it gives something else each time, which may be secret there.
     Random,
     /// It makes a secret.
     Source,

@@ -13,6 +13,13 @@ use crate::plan::Place;
 
 const BUNDLE_SYMBOL: &str = "cleave_script_bundle";
 
+/// The runtime's events that only these functions need.
+const OPTIONAL_EVENTS: [(&str, &str); 3] = [
+    ("cleave.sealed", "seal"),
+    ("cleave.sealed", "unseal"),
+    ("cleave.provisioned", "provision"),
+];
+
 /// Writes the file for `--guests` beside `bundle`, and returns its path.
 pub fn describe(
     script: &Script,
@@ -64,6 +71,12 @@ pub fn describe(
         warning["directory"] = json!(directory);
         warning
     });
+    let is_unused = |(name, _): &(&str, _)| !partition.libraries.iter().any(|it| it == name);
+    let left_out = (OPTIONAL_EVENTS.into_iter().filter(is_unused)).map(|(_, event)| {
+        json!(format!(
+            "--defsym=cleave_script_{event}=cleave_script_unused_event"
+        ))
+    });
     let boundary = &partition.boundary;
     let guests = json!({
         "mode": "script",
@@ -71,7 +84,7 @@ pub fn describe(
         "enclaves": [{
             "color": script.color(),
             "object": script.toolchain()?.join("enclave.o"),
-            "link": [object],
+            "link": Vec::from_iter(left_out.chain([json!(object)])),
             "has_threads": true,
             "entries": list(&boundary.entries, json!({"once": false, "opened_at": []})),
             "inputs": list(&boundary.inputs, json!({"kind": "value"})),

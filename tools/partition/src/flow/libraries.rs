@@ -69,7 +69,12 @@ impl<'p> Evaluation<'_, 'p> {
                     *role == Role::Random && self.flow.premises.inside.contains(&tree.unit[node]);
                 let mut value = self.transform(node, &given);
                 mark(&mut value, is_random);
-                if let Some(first) = arguments.first().filter(|_| self.is_dropped(node)) {
+                let name = self.flow.libraries[id]
+                    .rsplit('.')
+                    .next()
+                    .unwrap_or_default();
+                let mutates = self.is_dropped(node) || tree.program.mutators.contains(name);
+                if let Some(first) = arguments.first().filter(|_| mutates) {
                     let mut others = joined(&arguments[1..]);
                     mark(&mut others, is_random);
                     self.mutate(node, &first.value, &others);
