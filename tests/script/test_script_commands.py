@@ -75,6 +75,25 @@ def test_a_path_that_no_run_takes_is_placed(write, here):
     assert classes(here("analyze", "--json", "app.py"))["never"] == "trusted"
 
 
+def test_analysis_warns_of_likely_leaks(write, here):
+    write("""
+        import cleave
+        def show(is_verbose):
+            key = cleave.random()
+            print(cleave.declassify(len(key)))
+            if is_verbose:
+                print(key)
+            if key[0]:
+                print("set")
+        show(False)
+    """)
+    found = diagnostics(succeed(here("analyze", "--static", "app.py")).stderr)
+    assert [(it.line, it.message) for it in found] == [
+        (6, "this may pass a secret to the host"),
+        (8, "a secret may decide whether this runs"),
+    ]
+
+
 def test_a_run_shows_what_the_source_does_not(write, here, tmp_path):
     write("""
         import cleave
@@ -181,6 +200,20 @@ def test_report_lists_the_boundary(write, here):
     assert [(it["function"], it["line"]) for it in enclave["releases"]] == [("sign", 10)]
     assert enclave["relayed"] == []
     assert "mix(number, key)" in succeed(here("report", "--html", "app.cleave")).stdout
+
+
+def test_report_lists_the_globals_that_the_host_chooses(write, here):
+    write("""
+        import sys
+        import cleave
+        FIXED = 3
+        CHOSEN = len(sys.argv)
+        print(cleave.declassify(cleave.random(FIXED)[:CHOSEN] != b""))
+    """)
+    succeed(here("build", "app.py"))
+    (enclave,) = json.loads(succeed(here("report", "--json", "app.cleave")).stdout)["enclaves"]
+    inputs = [(it["function"], it["line"]) for it in enclave["inputs"]]
+    assert inputs == [("the global CHOSEN", 4), ("(top level)", 5)]
 
 
 def test_settings_give_limits_but_no_way_out(write, here):

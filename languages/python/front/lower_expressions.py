@@ -106,6 +106,8 @@ class Expressions(ABC):
                         node, [self.read(node, it) for it in (variable, shadowed or 0)]
                     )
                 return self.read(node, variable)
+            case ast.Subscript(whole, ast.Slice() as bounds):
+                return self.operation(node, whole, bounds)
             case ast.Attribute() | ast.Subscript():
                 return self.node(node, "get", **self.place(node))
             case ast.Call():
@@ -220,6 +222,10 @@ class Expressions(ABC):
         match target:
             case ast.Name(name):
                 return self.assign(target, self.scope.find(name), value)
+            case ast.Subscript(holder, ast.Slice() as bounds):
+                # Its length may change too.
+                extend = self.node(target, "get", object=self.expression(holder), field="extend")
+                return self.call(target, extend, self.expression(bounds), value)
             case ast.Attribute() | ast.Subscript():
                 return self.node(target, "set", **self.place(target), value=value)
             case ast.Starred(inner):

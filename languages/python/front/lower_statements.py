@@ -27,6 +27,8 @@ class Statements(Expressions):
     def __init__(self, builder: Builder, file: int) -> None:
         super().__init__(builder, file)
         self._loops: list[list[int]] = []
+        # The statements that a `try` holds directly.
+        self._optional: set[ast.stmt] = set()
 
     def statements(self, at: ast.AST, body: Sequence[ast.stmt]) -> int:
         return self.block(at, [self.statement(it) for it in body])
@@ -150,6 +152,7 @@ class Statements(Expressions):
         return self.block(node, [*entries, self.statements(node, node.body), *exits])
 
     def _try(self, node: ast.Try | ast.TryStar) -> int:
+        self._optional.update(node.body if node.handlers else ())
         body, caught, handlers = self.statements(node, node.body), self.local(), []
         for handler in node.handlers:
             steps = [self.expression(handler.type)] if handler.type else []
@@ -166,6 +169,8 @@ class Statements(Expressions):
         served = self.scope.find(hidden_name(node, alias)) if self.scope.kind != "module" else None
         if served is not None:
             value = self.read(node, served)
+        elif node in self._optional and self._is_absent(node, alias):
+            value = self.node(node, "constant")
         elif isinstance(node, ast.ImportFrom):
             value = self.member(node, self.builder.sources[self.file].origin(node), alias.name)
         else:
@@ -174,6 +179,12 @@ class Statements(Expressions):
                 value = self.block(node, [value, self.module(node, bound_name(alias))])
         variable = self.scope.find(bound_name(alias))
         return value if variable is None else self.assign(node, variable, value)
+
+    def _is_absent(self, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> bool:
+        """Whether the import fails on the host too."""
+        source = self.builder.sources[self.file]
+        name = source.origin(node) if isinstance(node, ast.ImportFrom) else alias.name
+        return self.builder.file_of(name) is None and not self.builder.roles.is_installed(name)
 
     def module(self, at: ast.AST, name: str) -> int:
         if (file := self.builder.file_of(name)) is not None:

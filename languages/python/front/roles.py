@@ -56,6 +56,9 @@ class Roles:
             self.table[module] = {"missing": {"because": lack}} if lack else usual
         return self.table[module]
 
+    def is_installed(self, module: str) -> bool:
+        return module == "cleave" or self._libraries.lack(module) != NOT_A_MODULE
+
     def of_member(self, module: str, name: str) -> Role:
         """For `from module import name`, which may name a module in a package."""
         role, full = self.of_module(module), f"{module}.{name}"

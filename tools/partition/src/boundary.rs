@@ -1,7 +1,7 @@
 //! Lists the ways into and out of the enclave, for its report.
 
 use crate::flow::Effect;
-use crate::plan::Line;
+use crate::plan::{Line, Plan};
 use crate::program::NodeId;
 use crate::sides::Sides;
 use crate::trust::Trust;
@@ -20,14 +20,14 @@ pub struct Crossing {
 pub struct Boundary {
     /// The functions that the host can call.
     pub entries: Vec<Crossing>,
-    /// The calls of the host, whose results it chooses.
+    /// What the host chooses: the results of its calls, and the globals that it gives.
     pub inputs: Vec<Crossing>,
     /// The calls of `declassify`.
     pub releases: Vec<Crossing>,
 }
 
 impl Trust<'_, '_, '_> {
-    pub fn boundary(&self, sides: &Sides<'_>) -> Boundary {
+    pub fn boundary(&self, sides: &Sides<'_>, plan: &Plan) -> Boundary {
         let (flow, tree) = (self.survey.flow, self.survey.flow.tree);
         let crossing = |node: NodeId| Crossing {
             line: tree.line(node),
@@ -35,6 +35,14 @@ impl Trust<'_, '_, '_> {
                 .unwrap_or_else(|| "(top level)".into()),
         };
         let mut boundary = Boundary::default();
+        for (unit, placement) in tree.program.units.iter().zip(&plan.units) {
+            boundary
+                .inputs
+                .extend(placement.gives.iter().map(|&it| Crossing {
+                    line: tree.line(unit.body),
+                    function: format!("the global {}", tree.name(it)),
+                }));
+        }
         for &id in &sides.inside {
             let entry = flow.function(id).filter(|_| sides.entries.contains(&id));
             let entry = entry.filter(|it| !sides.uncalled.contains(it));

@@ -1,10 +1,11 @@
 //! Errors and warnings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::flow::Effect;
 use crate::plan::Line;
 use crate::program::{Kind, NodeId, Role, UnitId, UnitKind};
+use crate::sides::Sides;
 use crate::trust::{Reason, Trust};
 
 /// An error or a warning.
@@ -64,6 +65,31 @@ impl Trust<'_, '_, '_> {
             )],
             help: "the enclave stops if a secret would leave; declassify what may".into(),
         })
+    }
+
+    /// Where the enclave may come to stop. Only a run can tell.
+    pub fn suspects(&self, sides: &Sides<'_>) -> Vec<Finding> {
+        let (flow, tree) = (self.survey.flow, self.survey.flow.tree);
+        let mut found = BTreeMap::new();
+        for &id in &sides.inside {
+            let context = &flow.contexts[id];
+            let is_secret = |node: &NodeId| flow.heap.is_secret(&context.facts[node].value);
+            for (&node, facts) in context.facts.iter().filter(|it| sides.crosses(flow, it.1)) {
+                let is_release = facts.effects.contains(&Effect::Release);
+                if facts.is_controlled || context.key.is_controlled {
+                    found.insert(tree.line(node), "a secret may decide whether this runs");
+                } else if !is_release && tree.children(node).iter().skip(1).any(is_secret) {
+                    found.insert(tree.line(node), "this may pass a secret to the host");
+                }
+            }
+        }
+        let warn = |(line, text): (Line, &str)| Finding {
+            is_error: false,
+            remark: (text.into(), line),
+            notes: Vec::new(),
+            help: "if so, the enclave will stop here; declassify what may be known".into(),
+        };
+        found.into_iter().map(warn).collect()
     }
 
     fn why_inside(&self, unit: UnitId) -> (String, Line) {

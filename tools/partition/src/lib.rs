@@ -39,6 +39,8 @@ pub struct Partition {
     pub verdicts: Vec<Verdict>,
     /// Errors and warnings.
     pub findings: Vec<Finding>,
+    /// Warnings of leaks, which may be false alarms.
+    pub suspects: Vec<Finding>,
     /// For its report.
     pub boundary: Boundary,
     /// The dotted name of each part of a library that it spells out.
@@ -103,7 +105,7 @@ fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Option<Partition
     let flow = trust.survey.flow;
     let mut plan = steps::plan(trust);
     let sides = Sides::of(flow, &plan);
-    let boundary = trust.boundary(&sides);
+    let (boundary, suspects) = (trust.boundary(&sides, &plan), trust.suspects(&sides));
     premises.skipped = skips::choose(flow, &sides, &needs::kept(flow, &sides, &plan));
     premises.inside = (0..plan.units.len())
         .filter(|&it| plan.units[it].side != Side::Host)
@@ -113,6 +115,7 @@ fn finish(trust: &Trust<'_, '_, '_>, mut premises: Premises) -> Option<Partition
     Some(Partition {
         verdicts: trust.verdicts(&plan),
         findings: trust.findings(),
+        suspects,
         boundary,
         libraries: flow.libraries.clone(),
         plan,

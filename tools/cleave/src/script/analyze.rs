@@ -48,6 +48,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         as_text(&front, &partition.verdicts)
     };
     terminal::print(&text)?;
+    front.show(&partition.suspects)?;
     front.show(&partition.findings)?;
     Ok(ExitCode::SUCCESS)
 }
