@@ -92,6 +92,17 @@ def test_running_out_of_heap_is_named(app):
     assert "out of heap; raise `heap`" in inside(app, function)[0]
 
 
+@pytest.mark.parametrize("is_full", [False, True])
+def test_a_message_that_the_secret_world_has_crowded_out_stops_the_enclave(app, tmp_path, is_full):
+    (tmp_path / "crowd.js").write_text(f"""const {{ trusted }} = globalThis.harness;
+trusted(() => {{ if (secret(1) === {int(is_full)}) globalThis.hog = new ArrayBuffer(230e6); }})();
+const measure = trusted((bytes) => bytes.length);
+try {{ console.log(measure(new Uint8Array(4e7))); }} catch (error) {{ console.log(`${{error}}`); }}
+""")
+    printed = succeed(run("node", app, tmp_path / "crowd.js")).stdout
+    assert re.fullmatch("LeakError: .*out of heap.*\n" if is_full else "40000000\n", printed)
+
+
 # [STEP, file 0, step 0, "a"], after which the handle 1 is the function that compiles a text.
 FIRST_STEP = "0700006161"
 BROKEN = "stopped: the enclave has stopped, since the host broke the protocol"

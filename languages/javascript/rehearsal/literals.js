@@ -8,7 +8,7 @@ export const MANY = Symbol("many");
 
 /**
  * @param {any} iterable
- * @param {number} most
+ * @param {number} [most] for a pattern, and not a spread
  * @returns {unknown[] | undefined} nothing, if they are unknown
  */
 function take(iterable, most) {
@@ -16,6 +16,8 @@ function take(iterable, most) {
   if (Array.isArray(iterable)) return iterable;
   const items = [];
   try {
+    // A spread asks the host for more than a loop does, and both worlds must ask alike.
+    if (most === undefined) return [...iterable];
     for (const item of iterable) if (items.push(item) >= most) break;
   } catch (thrown) {
     settle(thrown);
@@ -25,7 +27,7 @@ function take(iterable, most) {
 }
 
 /** @param {unknown} iterable */
-export const spread = (iterable) => take(iterable, Infinity) ?? [MANY];
+export const spread = (iterable) => take(iterable) ?? [MANY];
 
 /** @param {unknown[]} values */
 export const list = (...values) => values;
@@ -85,10 +87,22 @@ function* leaves({ isArray, parts }, whole) {
       keys.push(part.compute ? part.compute() : part.key);
       value = get(whole, keys.at(-1));
     } else if (!isArray && !isUnknown(whole) && !keys.some(isUnknown)) {
-      value = { ...whole };
-      for (const taken of keys) delete value[taken];
+      value = restOf(Object(whole), keys);
     }
     if (part.shape) yield* leaves(part.shape, value === undefined ? part.fallback?.() : value);
     else if (!part.isHole) yield value;
   }
+}
+
+/**
+ * As a pattern does, it leaves the taken keys unread.
+ * @param {any} whole
+ * @param {unknown[]} taken
+ */
+function restOf(whole, taken) {
+  const names = taken.map((key) => (typeof key === "symbol" ? key : `${key}`));
+  const entries = Reflect.ownKeys(whole).flatMap((key) =>
+    !names.includes(key) && {}.propertyIsEnumerable.call(whole, key) ? [[key, whole[key]]] : [],
+  );
+  return Object.fromEntries(entries);
 }
