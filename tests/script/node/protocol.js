@@ -266,6 +266,21 @@ test("a copy that is kept is followed in later calls, and spares the host's own 
   assert.deepEqual(holder.counts, { inside: 100, outside: 100 });
 });
 
+test("a large copy is not compared before each of many calls, and no change is lost", () => {
+  const rows = Array.from({ length: 3000 }, () => ({ isSeen: false }));
+  const visit = trusted((holder, callback) => {
+    for (const row of holder.rows) callback((row.isSeen = true));
+    callback();
+  });
+  const moments = new Set();
+  visit(Object.assign(new EventEmitter(), { rows }), () =>
+    moments.add(rows.findIndex((row) => !row.isSeen)),
+  );
+  assert.deepEqual([...moments].slice(0, 3), [1, 2, 3]);
+  assert.ok(moments.size < 100);
+  assert.ok(rows.every((row) => row.isSeen));
+});
+
 test("a change that cannot be copied back is an error", () => {
   const holder = Object.assign(new EventEmitter(), { list: [], fixed: Object.freeze({ a: 1 }) });
   const clash = trusted((holder, meddle) => {

@@ -73,7 +73,7 @@ function finish(outcome, result, kind) {
   served = kind;
   if (outcome === wire.THROWN) stopAtSignal(result);
   if (hasLoans()) {
-    sendChanges(send);
+    sendChanges(send, true);
     if (depth === 0) forgetStored();
     served = kind;
   }
@@ -128,7 +128,7 @@ services[wire.CONCLUDE] = (outcome, items) => {
  */
 export function call(kind, subject, items, describer = describe) {
   if (hasLoans() && (kind !== wire.PRINT || items.some((it) => typeof it === "object")))
-    sendChanges(send);
+    sendChanges(send, false);
   return send(kind, subject, items, describer);
 }
 

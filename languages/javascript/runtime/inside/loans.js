@@ -1,5 +1,5 @@
 // The copies whose changes go back to the host: see host/loans.js. Each is compared with a snapshot
-// before every message, until nothing else refers to it. The worlds may let go of one at different
+// before a message, until nothing else refers to it. The worlds may let go of one at different
 // times, but that shows in no message, since it can no longer change.
 
 import { snapshotOf } from "../protocol/data.js";
@@ -13,12 +13,16 @@ import { native, rehearsal } from "./world.js";
  * @property {number} handle
  * @property {boolean} isStored The enclave's own data, which may last, so it is followed for one call.
  * @property {number} first The number of `objects[0]`. Those before it are gone.
+ * @property {number} size About how many small objects it would make.
+ * @property {number} age How many messages this call has sent since it was opened.
  * @property {any[]} objects
  * @property {any[]} before Their snapshots.
  */
 
-/** How many loans may be open before it is worth looking for cycles among them. */
+/** So many loans are not worth a search for cycles, nor so many comparisons worth saving. */
 const FEW = 32;
+/** How many objects of one loan are compared in a call before the comparisons thin out. */
+const EFFORT = 65536;
 
 /** @type {Loan[]} */
 let loans = [];
@@ -29,23 +33,24 @@ let isSending = false;
 
 export const hasLoans = () => loans.length > 0;
 
-/** @param {Loan} loan */
-function open(loan) {
+/** @param {Omit<Loan, "first" | "size" | "age">} start */
+function open(start) {
+  const size = start.before.reduce((sum, { length }) => sum + 1 + (length >> 4), 0);
+  const loan = { ...start, first: 0, size, age: 0 };
   loan.objects.forEach((object, number) => origins.set(object, { loan, number }));
   loans.push(loan);
 }
 
 /** @type {(handle: number, objects: Copies) => void} */
 export function followRead(handle, objects) {
-  if (objects)
-    open({ handle, isStored: false, first: 0, objects, before: native.snapshot(objects) });
+  if (objects) open({ handle, isStored: false, objects, before: native.snapshot(objects) });
 }
 
 /** @type {(handle: number, sent: Copies) => void} */
 export function followStored(handle, sent) {
   // No object is in two loans.
   const objects = sent?.map((object) => (origins.has(object) ? {} : object));
-  if (objects) open({ handle, isStored: true, first: 0, objects, before: objects.map(snapshotOf) });
+  if (objects) open({ handle, isStored: true, objects, before: objects.map(snapshotOf) });
 }
 
 export function forgetStored() {
@@ -57,21 +62,41 @@ export function forgetStored() {
   loans = loans.filter(({ isStored }) => !isStored);
 }
 
-/** @param {Send} send */
-export function sendChanges(send) {
+/**
+ * Comparing a large copy before each of many messages would take quadratic time, so after a while it
+ * is done ever more rarely. This depends only on what both worlds know.
+ * @param {Loan} loan
+ */
+function isDue(loan) {
+  const age = ++loan.age;
+  return age <= FEW || age * loan.size <= EFFORT || (age & (age - 1)) === 0;
+}
+
+/**
+ * @param {Send} send
+ * @param {boolean} isEnd of a call, which no change may outlast
+ */
+export function sendChanges(send, isEnd) {
   if (isSending) return;
   isSending = true;
+  /** @type {Set<Loan>} */
+  const waiting = new Set();
   try {
     for (let index = 0; index < loans.length; index++) {
       const loan = loans[index];
+      if (isEnd) loan.age = 0;
+      if (!isDue(loan)) {
+        waiting.add(loan);
+        continue;
+      }
       for (const position of native.changed(loan.objects, loan.before))
         sendChange(send, loan, position);
     }
   } finally {
     isSending = false;
   }
-  loans = loans.filter(isInUse);
-  if (loans.length > crowd) dropCycles();
+  loans = loans.filter((loan) => waiting.has(loan) || isInUse(loan));
+  if (loans.length > crowd && waiting.size === 0) dropCycles();
 }
 
 /**
