@@ -18,6 +18,9 @@ import { Layout } from "./layout.js";
 import { lower } from "./lower-units.js";
 import { manifestOf, ScriptError } from "./source.js";
 
+const COPIERS =
+  "concat entries filter flat flatMap keys map slice toReversed toSorted values".split(" ");
+
 /** @param {string} script */
 export async function build(script) {
   let program;
@@ -66,6 +69,7 @@ function describe(program) {
     nodes: program.nodes,
     libraries: program.libraries.roles,
     mutators: [...MUTATORS],
+    copiers: COPIERS,
   };
 }
 

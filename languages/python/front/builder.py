@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .project import Source
-from .roles import MUTATORS, Roles
+from .roles import COPIERS, MUTATORS, Roles
 from .scopes import Scope
 
 Fields = dict[str, Any]
@@ -70,4 +70,5 @@ class Builder:
             "nodes": self.nodes,
             "libraries": self.roles.table,
             "mutators": MUTATORS,
+            "copiers": COPIERS,
         }

@@ -33,6 +33,7 @@ MUTATORS = [
     *("insert", "pop", "popitem", "popleft", "remove", "reverse", "setdefault", "sort", "update"),
     *("write", "writelines", "heappop", "heappushpop", "heapreplace", "next", "send"),
 ]
+COPIERS = ["copy", "difference", "intersection", "items", "keys", "union", "values"]
 
 Role = str | dict[str, dict[str, str]]
 

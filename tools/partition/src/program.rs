@@ -33,6 +33,8 @@ pub struct Program {
     /// The library methods that change their receiver, and the functions that change their first
     /// argument. So does any whose result is dropped.
     pub mutators: BTreeSet<String>,
+    /// The library methods that give a new container, and never one of their receiver's elements.
+    pub copiers: BTreeSet<String>,
 }
 
 /// One module.

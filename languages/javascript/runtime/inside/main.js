@@ -6,6 +6,7 @@ import * as wire from "../protocol/wire.js";
 import { loadBuffer } from "./buffer.js";
 import { hostConsole, silentConsole } from "./console.js";
 import { call, handles, serveForever, services, values } from "./line.js";
+import "./locales.js";
 import "./members.js";
 import { api, draw, getRandomValues, randomUUID, release, structuredClone } from "./secrets.js";
 import { defineModule, watch } from "./steps.js";

@@ -109,10 +109,10 @@ fn fill(script: &Script, choices: &Choices, folder: &Path) -> Result<()> {
 fn inputs(script: &Script, front: &Front<'_>) -> Result<Vec<PathBuf>> {
     let sources = front.program.files.iter().map(|it| PathBuf::from(&it.path));
     let trace = script.trace().file_name().map(PathBuf::from);
-    let toolchain = [
-        std::env::current_exe()?,
-        script.toolchain()?.join("enclave.o"),
-    ];
+    let installed = std::fs::read_dir(script.toolchain()?)?
+        .flatten()
+        .map(|it| it.path());
+    let toolchain = installed.chain([std::env::current_exe()?]);
     let mut all: Vec<_> = sources.chain(trace).chain(toolchain).collect();
     all.push(settings::DEFAULT_PATH.into());
     all.extend_from_slice(&front.dependencies);

@@ -137,7 +137,8 @@ impl<'p> Evaluation<'_, 'p> {
         if is_mutator || self.is_dropped(node) {
             self.mutate(node, &plain, &given);
         }
-        for object in objects(&plain) {
+        let is_copier = self.flow.tree.program.copiers.contains(name);
+        for object in objects(&plain).filter(|_| !is_copier) {
             if !self.flow.heap.objects[object].shape.is_users() {
                 value.extend(self.flow.heap.load(object, None));
             }
