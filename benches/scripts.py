@@ -221,6 +221,8 @@ def rows_of(language: Language) -> Iterator[Row]:
     near = Target("at most 3 µs more", lambda baseline: baseline + 3000)
     yield row("call", "A call that declassifies a sum", "one in C", near, partial(call, language))
     if language is PYTHON:
+        twice = partial(beside, PYTHON, own, "histogram", "histogram")
+        yield row("mixed", "A loop with a public result too", "the same interpreter", None, twice)
         yield row(
             "token",
             "A call that signs a token",

@@ -70,6 +70,15 @@ def hashing(count: int) -> int:
     return cleave.declassify(digest[0])
 
 
+def histogram(count: int) -> int:
+    """Its loop has a public result too, and so runs in both worlds."""
+    bins, seen = [0] * 16, 0
+    for number in range(count * SIZE):
+        bins[number * seed % 16] += 1
+        seen += 1
+    return seen + cleave.declassify(bins[1])
+
+
 def add(number: int) -> int:
     return cleave.declassify(number + seed)
 

@@ -34,6 +34,7 @@ CASES: dict[str, Callable[[int], int]] = {
     "recursion": kernels.recursion,
     "words": kernels.words,
     "hashing": kernels.hashing,
+    "histogram": kernels.histogram,
     "calls": calls,
     "tokens": tokens,
     "bulk": passing(BULK),

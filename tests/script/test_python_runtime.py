@@ -79,7 +79,8 @@ def test_printed_text_keeps_its_order(app):
 
 
 def test_a_second_interrupt_ends_a_long_call(app):
-    command = [sys.executable, SCENARIOS, app, "_spin"]
+    # A shell makes its background jobs ignore the signal, and Python would then set no handler.
+    command = ["env", "--default-signal=INT", sys.executable, SCENARIOS, app, "_spin"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as host:
         try:
             assert host.stdout.readline() == b"spinning\n"

@@ -31,9 +31,10 @@ export class RehearsalModule extends WorldModule {
     this.regions = regions;
     this.skipped = new Set(skipped);
     this.unknown = new Set(unknown);
-    for (const { variables, spoiled } of Object.values(regions)) {
+    for (const { variables, spoiled, beforehand } of Object.values(regions)) {
       for (const id of variables) this.overwritten.add(id);
-      for (const id of [...variables, ...spoiled.map((it) => it.variable)]) this.exposed.add(id);
+      const roots = [...spoiled, ...beforehand].map((it) => it.variable);
+      for (const id of [...variables, ...roots]) this.exposed.add(id);
     }
   }
 

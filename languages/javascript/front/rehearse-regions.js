@@ -32,8 +32,9 @@ export function wrapRegion(module, node, rehearse) {
   const isStrictBody =
     node.type === "BlockStatement" &&
     node.body.some((it) => "directive" in it && it.directive === "use strict");
+  const first = attempting(region.beforehand.map((path) => spoiling(module, node, path)));
   return [
-    isStrictBody ? '{ "use strict"; try { ' : "{ try { ",
+    `{ ${isStrictBody ? '"use strict"; ' : ""}${first}try { `,
     rehearse(),
     ` } catch ($thrown) { $rehearsal.settle($thrown); ${giveUp}} }`,
   ];
@@ -52,10 +53,18 @@ function forgetting(module, node, { crossing, variables, spoiled }) {
     const name = reach(module, node, id);
     return name && name !== "this" ? `${name} = $rehearsal.unknown;` : "";
   });
-  // A variable that is not yet initialized has nothing to forget.
-  const attempts = [...paths, ...writes].filter(Boolean);
-  return attempts.map((it) => `try { ${it} } catch {} `).join("");
+  return attempting([...paths, ...writes]);
 }
+
+/**
+ * A variable that is not yet initialized has nothing to forget.
+ * @param {string[]} statements
+ */
+const attempting = (statements) =>
+  statements
+    .filter(Boolean)
+    .map((it) => `try { ${it} } catch {} `)
+    .join("");
 
 /**
  * @param {RehearsalModule} module

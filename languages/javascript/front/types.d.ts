@@ -85,6 +85,7 @@ export interface Region {
   crossing: { file: number; line: number } | null;
   variables: number[];
   spoiled: Path[];
+  beforehand: Path[];
   then: "continue" | "return" | "rethrow";
 }
 

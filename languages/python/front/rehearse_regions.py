@@ -50,7 +50,8 @@ class Regions(ForEnclave):
         body = super().visit(node)
         handler = ast.ExceptHandler(rehearsal("Unknown"), None, steps)
         tried = ast.Try(body if isinstance(body, list) else [body], [handler], [], [])
-        return ast.copy_location(tried, node)
+        first = map(ast.Expr, self._spoilings(node, region["beforehand"]))
+        return [ast.copy_location(it, node) for it in [*first, tried]]
 
     @staticmethod
     def _unreached(node: ast.AST) -> list[ast.stmt]:
@@ -70,16 +71,18 @@ class Regions(ForEnclave):
         scope = self.builder.variables[variable]["scope"]
         return self.builder.sources[scope["module"]].name if "module" in scope else None
 
+    def _spoilings(self, node: ast.AST, paths: list[Fields]) -> list[ast.expr]:
+        calls = []
+        for path in paths:
+            if root := self._getter(node, path["variable"]):
+                key = None if path["key"] is None else self._getter(node, path["key"])
+                calls.append(runtime("spoil_path", root, tuple(path["fields"]), path["last"], key))
+        return calls
+
     def _effects(self, node: ast.AST, region: Fields) -> list[ast.expr]:
         if line := region["crossing"]:
             return [runtime("stop", self.builder.sources[line["file"]].path, line["line"])]
-        effects = []
-        for path in region["spoiled"]:
-            if root := self._getter(node, path["variable"]):
-                key = None if path["key"] is None else self._getter(node, path["key"])
-                effects.append(
-                    runtime("spoil_path", root, tuple(path["fields"]), path["last"], key)
-                )
+        effects = self._spoilings(node, region["spoiled"])
         for variable in region["variables"]:
             if module := self._module_of(variable):
                 effects.append(runtime("forget", module, self.builder.variables[variable]["name"]))

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::flow::heap::{Atom, Cell, ObjectId, Shape, Value, objects};
-use crate::flow::{ContextId, Edge, Facts, Flow, How, Read, Slot};
+use crate::flow::{ContextId, Edge, Effect, Facts, Flow, How, Read, Slot};
 use crate::plan::{Plan, Side};
 use crate::program::{Kind, NodeId, Role};
 use crate::sides::Sides;
@@ -79,6 +79,10 @@ impl<'a, 'p> Needs<'a, 'p> {
             }
             cells.push(Cell::Result(id));
         }
+        // The host may hold any of these, and ask for a member at any time.
+        let all = flow.heap.objects.iter().enumerate();
+        let handles = all.filter(|(_, it)| it.is_opaque && it.shape.is_users());
+        self.need_deep(&handles.map(|(id, _)| Atom::Object(id)).collect());
         let exports = self.plan.units.iter().flat_map(|it| &it.exports);
         cells.extend(exports.map(|&it| Cell::Variable(None, it)));
         for cell in cells {
@@ -252,7 +256,9 @@ impl<'a, 'p> Needs<'a, 'p> {
             _ => false,
         };
         let is_hosts = |edge: &Edge| edge.is_call() && self.sides.is_hosts(self.flow, edge.callee);
-        is_proxy || !facts.effects.is_empty() || facts.calls.iter().any(is_hosts)
+        is_proxy
+            || facts.effects.iter().any(|it| *it != Effect::Source)
+            || facts.calls.iter().any(is_hosts)
     }
 
     fn walk_children(&mut self, node: NodeId, is_needed: bool, acts: bool) -> Audience {
@@ -282,12 +288,9 @@ impl<'a, 'p> Needs<'a, 'p> {
             }
             Kind::Call { callee, .. } => self.walk_call(node, *callee, runs),
             Kind::Block { items } => {
-                let (last, rest) = (
-                    &items[items.len().saturating_sub(1)..],
-                    items.len().saturating_sub(1),
-                );
+                let (rest, last) = items.split_at(items.len().saturating_sub(1));
                 self.walk_all(last, is_needed)
-                    .max(self.walk_all(&items[..rest], false))
+                    .max(self.walk_all(rest, false))
             }
             Kind::Branch { test, arms } => {
                 let matters = self.walk_all(arms, is_needed);

@@ -80,6 +80,9 @@ pub struct Region {
     pub variables: BTreeSet<VariableId>,
     /// Parts of objects that become unknown.
     pub spoiled: BTreeSet<Path>,
+    /// Of a loop's statement: parts that become unknown before it begins, whether it is given up or
+    /// not. Its skipped statements would otherwise spoil them in each round.
+    pub beforehand: BTreeSet<Path>,
     /// How the function goes on.
     pub then: Then,
 }

@@ -57,17 +57,47 @@ pub fn rehearsal(flow: &Flow<'_>, plan: &Plan, skipped: BTreeSet<NodeId>) -> Reh
         .into_iter()
         .filter(is_run)
         .filter_map(|it| enclosing_region(tree, it));
-    let regions = (BTreeSet::from_iter(places).into_iter())
-        .map(|node| {
-            let contexts = contexts.get(&node).map_or(&[][..], Vec::as_slice);
-            (node, finder.region(node, contexts, skipped.contains(&node)))
-        })
+    let region = |node| {
+        let contexts = contexts.get(&node).map_or(&[][..], Vec::as_slice);
+        finder.region(node, contexts, skipped.contains(&node))
+    };
+    let mut regions: BTreeMap<_, _> = (BTreeSet::from_iter(places).into_iter())
+        .map(|node| (node, region(node)))
         .collect();
+    for &node in &skipped {
+        let Some(own) = regions.get_mut(&node) else {
+            continue;
+        };
+        for path in std::mem::take(&mut own.spoiled) {
+            let outer = steady_loop(tree, node, path.variable);
+            let taker = regions
+                .entry(outer.unwrap_or(node))
+                .or_insert_with_key(|&it| region(it));
+            match outer {
+                Some(_) => taker.beforehand.insert(Path { key: None, ..path }),
+                None => taker.spoiled.insert(path),
+            };
+        }
+    }
     Rehearsal {
         unknown,
         skipped,
         regions,
     }
+}
+
+/// The statement of the outermost loop round a node in which a variable keeps its value.
+fn steady_loop(tree: &Tree<'_>, node: NodeId, variable: VariableId) -> Option<NodeId> {
+    let loops = tree
+        .ancestors(node)
+        .filter(|&it| matches!(tree.kind(it), Kind::Loop { .. }));
+    let is_steady = |&it: &NodeId| {
+        tree.program.nodes[it].form == Form::Statement && !tree.targets_in(it).contains(&variable)
+    };
+    loops
+        .filter_map(|it| enclosing_region(tree, it))
+        .filter(is_steady)
+        .last()
 }
 
 /// The smallest node round this one that no `break` or `continue` leaves.

@@ -7,6 +7,8 @@ use super::heap::{Atom, Cell, LibraryId, ObjectId, Shape, Value, closures, objec
 use super::{Effect, How, Slot};
 use crate::program::{Form, Kind, NodeId, Role};
 
+const ASKING_SOURCES: [&str; 2] = ["cleave.sealed", "cleave.provisioned"];
+
 /// The one mutator that calls a function which it is given. The others store it.
 const SORT: &str = "sort";
 
@@ -50,7 +52,10 @@ impl<'p> Evaluation<'_, 'p> {
         let given = joined(arguments);
         match tree.role(&self.flow.libraries[id]) {
             Role::Source => {
-                self.note(node).effects.insert(Effect::Source);
+                let asks_host = ASKING_SOURCES.contains(&self.flow.libraries[id].as_str());
+                let effects = &mut self.note(node).effects;
+                effects.insert(Effect::Source);
+                effects.extend(asks_host.then_some(Effect::MayCross));
                 self.call_back(node, &given, &Value::new(), How::Implicit);
                 Value::from([Atom::Secret])
             }

@@ -23,7 +23,7 @@ pub type ContextId = usize;
 /// How many calls a context remembers, how many objects a value can be, and the work after which the
 /// next is tried. Work is in nodes evaluated, and the atoms of their values.
 const PRECISIONS: [(usize, usize, usize); 3] =
-    [(5, 24, 400_000), (2, 12, 400_000), (0, 6, 12_000_000)];
+    [(5, 24, 400_000), (2, 12, 400_000), (0, 6, 5_000_000)];
 
 /// What is taken as known, beyond the source.
 #[derive(Clone, Default)]
@@ -119,7 +119,7 @@ pub enum Effect {
     Release,
     /// It calls the host.
     Crossing,
-    /// It does if a value from the host has turned out to be a proxy.
+    /// It may, as when a value from the host has turned out to be a proxy.
     MayCross,
     /// It calls what no analysis of the source can name.
     Blind,
