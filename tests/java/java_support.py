@@ -76,12 +76,6 @@ def runtime_jar() -> Path:
     return jar
 
 
-def newest_java() -> Path:
-    """That of the JDK which the plugin has fetched."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    return Path(os.environ.get("CLEAVE_JDK", cache / "cleave/java/jdk")) / "bin/java"
-
-
 def facts(text: str) -> dict[str, str]:
     """The lines that `Main.show` has printed."""
     return dict(line.split(": ", 1) for line in text.splitlines())

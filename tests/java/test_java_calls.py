@@ -1,21 +1,26 @@
 """Calls, values and exceptions, beside the plain JVM."""
 
 import pytest
-from java_support import Project, facts, newest_java
+from java_support import Project, facts
 
 from support import MODEL, on_model, succeed
 
 SECRET = "hunter2"
 
 
-@pytest.mark.parametrize("scenario", ["calls", "callbacks", "values", "random-graphs", "failures"])
+@pytest.mark.parametrize(
+    "scenario", ["calls", "callbacks", "values", "patterns", "random-graphs", "failures"]
+)
 def test_it_does_what_the_plain_jvm_does(either, scenario):
     either.agreed(scenario)
 
 
-@pytest.mark.parametrize("scenario", ["calls", "callbacks", "values", "virtual"])
-def test_the_jar_runs_on_a_later_java(roomy, scenario):
-    roomy.agreed(scenario, jvm=(newest_java(),))
+def test_virtual_threads_call_in_and_are_called_back(roomy):
+    roomy.agreed("virtual")
+
+
+def test_virtual_threads_and_scoped_values_work_inside(either):
+    assert either.agreed("virtual-inside") == "sum: 10\n"
 
 
 def test_it_runs_on_the_model_of_sgx(tmp_path):

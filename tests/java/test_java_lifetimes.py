@@ -1,7 +1,7 @@
 """Objects are released when their proxies die, and not before."""
 
 import pytest
-from java_support import facts, newest_java
+from java_support import facts
 
 from support import succeed
 
@@ -36,4 +36,4 @@ def test_8_threads_make_nested_callbacks_under_constant_collection(either, round
 
 
 def test_threads_that_end_leave_nothing_behind(small):
-    small.agreed("threads", jvm=(newest_java(),))
+    small.agreed("threads")

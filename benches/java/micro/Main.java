@@ -8,10 +8,9 @@ public final class Main {
 
   public static void main(String[] arguments) throws Exception {
     Worker.Sampler others = Worker.timing(new ComputeWorker());
-    Worker.serve(
-        (name, warmUp, count) ->
-            name.startsWith(JMH)
-                ? Jmh.sample(name.substring(JMH.length()), warmUp, count)
-                : others.take(name, warmUp, count));
+    Worker.serve((name, warmUp, count) ->
+        name.startsWith(JMH)
+            ? Jmh.sample(name.substring(JMH.length()), warmUp, count)
+            : others.take(name, warmUp, count));
   }
 }

@@ -13,20 +13,19 @@ public final class PalDbWorker {
     File inbox = Main.storeIn("inbox");
     File outbox = Main.storeIn("outbox");
     Worker.serve(
-        Worker.timing(
-            (name, keys) -> {
-              switch (name) {
-                case "host-write" -> Stores.write(inbox, keys, 1);
-                case "write" -> TrustedStores.write(outbox, keys, 1);
-                case "host-read" -> {
-                  return Stores.read(outbox);
-                }
-                case "read" -> {
-                  return TrustedStores.read(inbox);
-                }
-                default -> throw new IllegalArgumentException("there is no case " + name);
-              }
-              return 0;
-            }));
+        Worker.timing((name, keys) -> {
+          switch (name) {
+            case "host-write" -> Stores.write(inbox, keys, 1);
+            case "write" -> TrustedStores.write(outbox, keys, 1);
+            case "host-read" -> {
+              return Stores.read(outbox);
+            }
+            case "read" -> {
+              return TrustedStores.read(inbox);
+            }
+            default -> throw new IllegalArgumentException("there is no case " + name);
+          }
+          return 0;
+        }));
   }
 }

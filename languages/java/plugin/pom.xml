@@ -11,7 +11,7 @@
   <description>Moves the trusted classes of a jar into enclaves.</description>
 
   <prerequisites>
-    <maven>3.6.3</maven>
+    <maven>3.10.0</maven>
   </prerequisites>
 
   <dependencies>
@@ -23,12 +23,12 @@
     <dependency>
       <groupId>org.ow2.asm</groupId>
       <artifactId>asm-commons</artifactId>
-      <version>9.9.1</version>
+      <version>9.11.1</version>
     </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.13.2</version>
+      <version>2.15.0</version>
     </dependency>
     <!-- Native Image. It runs in a process of its own, on the JDK that enclave/set-up pins. -->
     <dependency>
@@ -40,13 +40,13 @@
     <dependency>
       <groupId>org.apache.maven</groupId>
       <artifactId>maven-core</artifactId>
-      <version>3.9.9</version>
+      <version>3.10.3</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.maven.plugin-tools</groupId>
       <artifactId>maven-plugin-annotations</artifactId>
-      <version>3.15.2</version>
+      <version>3.16.0</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>
@@ -55,7 +55,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-plugin-plugin</artifactId>
-        <version>3.15.2</version>
+        <version>3.16.0</version>
         <configuration>
           <goalPrefix>cleave</goalPrefix>
           <mojoDependencies/>

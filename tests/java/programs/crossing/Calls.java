@@ -1,5 +1,6 @@
 package crossing;
 
+import static crossing.Main.failureOf;
 import static crossing.Main.show;
 
 import dev.cleave.Declassify;
@@ -113,13 +114,26 @@ final class Calls {
   }
 
   static final class Triangle extends Polygon {
+    private final double height;
+
+    /** Its prologue has locals, branches and objects of its own, and sets a field. */
     Triangle(double side) {
+      if (side <= 0) {
+        throw new IllegalArgumentException("side " + side);
+      }
+      double root;
+      try {
+        root = Math.sqrt(Integer.parseInt(new StringBuilder("three").toString()));
+      } catch (NumberFormatException _) {
+        root = Math.sqrt(3);
+      }
+      height = side * root / 2;
       super(side);
     }
 
     @Override
     public double area() {
-      return side * side * Math.sqrt(3) / 4;
+      return side * height / 2;
     }
   }
 
@@ -213,6 +227,7 @@ final class Calls {
         Counter.primitives(true, (byte) -1, '\uffff', (short) -2, -3, Long.MIN_VALUE, -0f, 1e300));
     Square square = new Square(6, true);
     show("constructors", square.area() + " " + new Square(5, false).area() + " " + Polygon.made());
+    show("prologue", new Triangle(4).area() + " " + failureOf(() -> new Triangle(0)).getClass());
     Polygon polygon = square;
     show("override", polygon.name() + " " + Polygon.regular(3).name());
     show("same proxy", polygon.self() == square);

@@ -21,6 +21,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.zip.GZIPInputStream;
@@ -74,6 +77,21 @@ final class ClassLibrary {
     System.gc();
     results.add(cleaned.await(1, TimeUnit.MINUTES));
     return results;
+  }
+
+  @Declassify
+  static int useVirtualThreads() throws Exception {
+    ScopedValue<Integer> number = ScopedValue.newInstance();
+    List<Future<Integer>> results = new ArrayList<>();
+    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (int i = 1; i <= 4; i++) {
+        ScopedValue.Carrier bound = ScopedValue.where(number, i);
+        results.add(
+            threads.submit(
+                () -> bound.call(() -> Thread.currentThread().isVirtual() ? number.get() : 0)));
+      }
+    }
+    return results.stream().mapToInt(Future::resultNow).sum();
   }
 
   @Declassify

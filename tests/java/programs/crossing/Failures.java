@@ -131,30 +131,26 @@ final class Failures {
     show("constructor", failureOf(() -> new Till("")).getClass().getName());
     show(
         "from the host",
-        till.attempt(
-            () -> {
-              throw new Busy(5);
-            }));
+        till.attempt(() -> {
+          throw new Busy(5);
+        }));
     IOException own = new IOException("the host's");
     show(
         "the host's own again",
         own
-            == failureOf(
-                () ->
-                    till.attempt(
-                        () -> {
-                          throw own;
-                        })));
+            == failureOf(() ->
+                till.attempt(() -> {
+                  throw own;
+                })));
     show(
         "through the host",
-        till.throwThrough(
-            () -> {
-              try {
-                till.pay(3);
-              } catch (Declined unexpected) {
-                throw new AssertionError(unexpected);
-              }
-            }));
+        till.throwThrough(() -> {
+          try {
+            till.pay(3);
+          } catch (Declined unexpected) {
+            throw new AssertionError(unexpected);
+          }
+        }));
     show("endless", failureOf(Failures::bounceForEver).getClass().getName());
     show("afterwards", till.attempt(() -> "fine"));
   }

@@ -134,14 +134,13 @@ final class Lifetimes {
   static void callBackUnderCollection(int rounds) throws Exception {
     AtomicBoolean isDone = new AtomicBoolean();
     Thread collector =
-        new Thread(
-            () -> {
-              while (!isDone.get()) {
-                System.gc();
-                Cell.collect();
-                LockSupport.parkNanos(2_000_000);
-              }
-            });
+        new Thread(() -> {
+          while (!isDone.get()) {
+            System.gc();
+            Cell.collect();
+            LockSupport.parkNanos(2_000_000);
+          }
+        });
     collector.start();
     ExecutorService pool = Executors.newFixedThreadPool(8);
     inParallel(pool, 8, rounds);
@@ -150,10 +149,7 @@ final class Lifetimes {
   }
 
   static void callFromVirtualThreads() throws Exception {
-    inParallel(
-        (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null),
-        200,
-        5);
+    inParallel(Executors.newVirtualThreadPerTaskExecutor(), 200, 5);
   }
 
   private static void inParallel(ExecutorService pool, int tasks, int rounds) throws Exception {
@@ -161,15 +157,14 @@ final class Lifetimes {
     List<Callable<Long>> all = new ArrayList<>();
     for (int task = 0; task < tasks; task++) {
       long first = task * 1_000_000L;
-      all.add(
-          () -> {
-            long hash = 0;
-            for (int round = 0; round < rounds; round++) {
-              hash = hash * 31 + new Cell(first + round, 0).descend(shared, 1 + round % 5);
-              Thread.yield();
-            }
-            return hash;
-          });
+      all.add(() -> {
+        long hash = 0;
+        for (int round = 0; round < rounds; round++) {
+          hash = hash * 31 + new Cell(first + round, 0).descend(shared, 1 + round % 5);
+          Thread.yield();
+        }
+        return hash;
+      });
     }
     for (Future<Long> result : pool.invokeAll(all)) {
       show("hash", result.get());

@@ -2,8 +2,6 @@ package crossing;
 
 /** Runs the scenario that its first argument names. */
 public final class Main {
-  private Main() {}
-
   static void show(String what, Object value) {
     System.out.println(what + ": " + value);
   }
@@ -22,10 +20,11 @@ public final class Main {
     }
   }
 
-  public static void main(String[] arguments) throws Exception {
+  void main(String[] arguments) throws Exception {
     switch (arguments[0]) {
       case "calls" -> Calls.run();
       case "callbacks" -> Callbacks.run();
+      case "patterns" -> Values.runPatterns();
       case "values" -> Values.run();
       case "random-graphs" -> Values.runRandomGraphs();
       case "refused-values" -> Values.runRefused();
@@ -39,6 +38,7 @@ public final class Main {
       case "storm" -> Lifetimes.callBackUnderCollection(Integer.parseInt(arguments[1]));
       case "threads" -> Lifetimes.endManyThreads();
       case "virtual" -> Lifetimes.callFromVirtualThreads();
+      case "virtual-inside" -> show("sum", ClassLibrary.useVirtualThreads());
       case "hostile" -> Hostile.run(arguments[1], Integer.parseInt(arguments[2]));
       default -> Services.run(arguments);
     }

@@ -9,6 +9,8 @@ import dev.cleave.Trusted;
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.time.Duration;
@@ -26,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -45,7 +48,12 @@ final class Values {
     }
   }
 
-  sealed interface Term permits Literal, Sum {}
+  sealed interface Term permits Literal, Sum, Constant {}
+
+  enum Constant implements Term {
+    ZERO,
+    ONE
+  }
 
   record Literal(long value) implements Term {
     Literal {
@@ -116,6 +124,37 @@ final class Values {
     @Declassify
     static Term doubled(Term term) {
       return new Sum(term, term);
+    }
+
+    @Declassify
+    static long evaluate(Term term) {
+      return switch (term) {
+        case Constant.ZERO -> 0;
+        case Constant.ONE -> 1;
+        case Literal(long value) when value < 0 -> -value;
+        case Literal(long value) -> value;
+        case Sum(Term left, Term right) -> evaluate(left) + evaluate(right);
+      };
+    }
+
+    @Declassify
+    static String kind(Object value) {
+      return switch (value) {
+        case null -> "nothing";
+        case DayOfWeek.SUNDAY -> "rest";
+        case DayOfWeek _ -> "work";
+        case Integer _, Long _ -> "number";
+        default -> "other";
+      };
+    }
+
+    @Declassify
+    static SequencedMap<String, Integer> backwards(SequencedMap<String, Integer> map) {
+      return map.reversed();
+    }
+
+    static void readPastEnd() {
+      ByteBuffer.allocate(0).get();
     }
 
     @Declassify
@@ -206,7 +245,7 @@ final class Values {
     map.put(Suit.SPADES, List.of(new Pair<>(DayOfWeek.FRIDAY, new int[][] {row, row, null})));
     map.put(Suit.HEARTS, null);
     map = Mirror.nested(map);
-    int[][] rows = map.get(Suit.SPADES).get(0).second();
+    int[][] rows = map.get(Suit.SPADES).getFirst().second();
     show("nested", map.keySet() + " " + text(rows) + " " + (rows[0] == rows[1]));
     Sum sum = (Sum) Mirror.doubled(new Sum(new Literal(1), new Literal(2)));
     show("sealed", sum + " " + (sum.left() == sum.right()));
@@ -222,6 +261,28 @@ final class Values {
       long[] numbers = new Random(count).longs(count).toArray();
       show("large", Arrays.hashCode(Mirror.reversed(numbers)));
     }
+  }
+
+  static void runPatterns() {
+    Term constants = new Sum(Constant.ONE, Constant.ZERO);
+    show(
+        "records",
+        Mirror.evaluate(new Sum(new Sum(new Literal(-20), new Literal(300)), constants)));
+    for (Object each :
+        Arrays.asList(null, DayOfWeek.SUNDAY, DayOfWeek.MONDAY, 1, 2L, Suit.HEARTS)) {
+      show("kind", Mirror.kind(each));
+    }
+    SequencedMap<String, Integer> map = new LinkedHashMap<>(Map.of("middle", 2));
+    map.putFirst("first", 1);
+    map.putLast("last", 3);
+    show("sequenced", Mirror.backwards(map));
+    // Nothing but this label names the class of the exception.
+    show(
+        "exception",
+        switch (failureOf(Mirror::readPastEnd)) {
+          case BufferUnderflowException _ -> "kept its class";
+          case Throwable other -> other.getClass();
+        });
   }
 
   /** Prints each graph as it comes back, with its objects numbered as they are met. */

@@ -1,21 +1,13 @@
 package whole;
 
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 
 /** A program with no annotations, which ends in the way that its first argument says. */
 final class Main {
-  private Main() {}
-
-  public static void main(String[] arguments) throws IOException {
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
-    BufferedReader input =
-        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+  void main(String[] arguments) {
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> IO.println("hook")));
     System.out.printf(
-        Locale.ROOT, "%s %s %.2f%n", String.join("+", arguments), input.readLine(), Math.E);
+        Locale.ROOT, "%s %s %.2f%n", String.join("+", arguments), IO.readln(), Math.E);
     Thread main = Thread.currentThread();
     switch (arguments[0]) {
       case "exit" -> System.exit(7);
@@ -30,6 +22,6 @@ final class Main {
     } catch (InterruptedException unexpected) {
       throw new AssertionError(unexpected);
     }
-    System.out.println("late");
+    IO.println("late");
   }
 }

@@ -33,7 +33,7 @@ public final class Main {
     for (String name : NAMES) {
       accounts.add(registry.open(new Person(name), OPENING_BALANCE));
     }
-    Account ada = accounts.get(0);
+    Account ada = accounts.getFirst();
     System.out.println("Ada's account is found again: " + (registry.find("Ada") == ada));
 
     for (long cents : new long[] {25_000, 2 * OPENING_BALANCE, -1}) {
@@ -68,23 +68,19 @@ public final class Main {
     List<Callable<Void>> tellers = new ArrayList<>();
     for (int teller = 0; teller < TELLERS; teller++) {
       Random random = new Random(teller);
-      tellers.add(
-          () -> {
-            for (int i = 0; i < TRANSFERS_EACH; i++) {
-              Account from = accounts.get(random.nextInt(accounts.size()));
-              Account to = accounts.get(random.nextInt(accounts.size()));
-              registry.transfer(from, to, 1 + random.nextInt(LARGEST_TRANSFER));
-            }
-            return null;
-          });
+      tellers.add(() -> {
+        for (int i = 0; i < TRANSFERS_EACH; i++) {
+          Account from = accounts.get(random.nextInt(accounts.size()));
+          Account to = accounts.get(random.nextInt(accounts.size()));
+          registry.transfer(from, to, 1 + random.nextInt(LARGEST_TRANSFER));
+        }
+        return null;
+      });
     }
-    ExecutorService threads = Executors.newFixedThreadPool(TELLERS);
-    try {
+    try (ExecutorService threads = Executors.newFixedThreadPool(TELLERS)) {
       for (Future<Void> teller : threads.invokeAll(tellers)) {
         teller.get();
       }
-    } finally {
-      threads.shutdown();
     }
   }
 

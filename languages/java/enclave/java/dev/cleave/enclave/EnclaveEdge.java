@@ -25,11 +25,10 @@ public abstract class EnclaveEdge extends Edge {
   protected static void install(EnclaveEdge edge) {
     Platform.install(new EnclavePlatform());
     // The usual handler prints the message and the trace.
-    Thread.setDefaultUncaughtExceptionHandler(
-        (thread, failure) -> {
-          Log.log().exception(failure).newline();
-          Guest.reportUncaught();
-        });
+    Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
+      Log.log().exception(failure).newline();
+      Guest.reportUncaught();
+    });
     instance = edge;
   }
 

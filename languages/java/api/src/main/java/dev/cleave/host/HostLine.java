@@ -23,10 +23,7 @@ final class HostLine extends Line {
   private final ByteBuffer window = ByteBuffer.allocateDirect(PIECE).order(ByteOrder.LITTLE_ENDIAN);
   private final long address = Native.addressOf(window);
 
-  /** Thread.isVirtual is newer than Java 17. */
-  private final boolean isVirtual =
-      Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
-
+  private final boolean isVirtual = Thread.currentThread().isVirtual();
   private boolean isPinned;
 
   HostLine(HostEdge edge, int enclave) {

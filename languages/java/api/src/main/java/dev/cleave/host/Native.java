@@ -26,6 +26,7 @@ public final class Native {
 
   private Native() {}
 
+  @SuppressWarnings("restricted") // The jar's manifest enables native access.
   private static void load() {
     try (InputStream library = Native.class.getResourceAsStream("/" + LIBRARY)) {
       if (library == null) {

@@ -139,7 +139,7 @@ public final class ContainerForm extends Form {
     in.graph.repairs.add(() -> fill(copy, elements));
     try {
       fill(copy, elements);
-    } catch (NullPointerException unfinished) {
+    } catch (NullPointerException _) {
       return copy;
     }
     return copy;

@@ -25,6 +25,7 @@ public abstract class Edge {
   /** The next collection clears it. */
   private volatile WeakReference<Object> sentinel = new WeakReference<>(new Object());
 
+  @SuppressWarnings("this-escape") // The tables only keep the reference.
   protected Edge(String enclave, boolean isInside, int forms, int slots, String failures) {
     this.enclave = enclave;
     this.isInside = isInside;

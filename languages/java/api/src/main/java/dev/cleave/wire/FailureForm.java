@@ -86,7 +86,7 @@ public final class FailureForm extends Form {
     Throwable cause = (Throwable) others.read(in);
     try {
       failure.initCause(cause);
-    } catch (IllegalStateException alreadySet) {
+    } catch (IllegalStateException _) {
       // Some of the JDK's classes cannot be made without one.
       if (cause != null) {
         failure.addSuppressed(cause);

@@ -129,16 +129,12 @@ final class Alternatives {
     }
     Stream<Unit> named =
         boundary.forms().stream()
-            .filter(
-                it ->
-                    it.kind == Kind.OBJECT
-                        || it.direction == slot.direction
-                            && (it.kind == Kind.FIELDS || it.kind == Kind.ENUM))
-            .flatMap(
-                it ->
-                    it.kind == Kind.OBJECT
-                        ? program.subtypes(it.unit).stream()
-                        : Stream.of(it.unit));
+            .filter(it ->
+                it.kind == Kind.OBJECT
+                    || it.direction == slot.direction
+                        && (it.kind == Kind.FIELDS || it.kind == Kind.ENUM))
+            .flatMap(it ->
+                it.kind == Kind.OBJECT ? program.subtypes(it.unit).stream() : Stream.of(it.unit));
     return Stream.concat(
         named, program.ownClasses().filter(it -> program.declaredSides(it).contains(Side.NEUTRAL)));
   }
@@ -173,17 +169,14 @@ final class Alternatives {
     Reach sender = boundary.sender(slot.direction);
     List<Unit> others =
         sender.made.stream()
-            .filter(
-                it ->
-                    program.supertypes(it).contains(base)
-                        && !program.side(it).isRemoteFrom(sender.side))
-            .filter(
-                it ->
-                    forms.stream()
-                        .noneMatch(
-                            form ->
-                                program.lineage(it).contains(form.unit)
-                                    && (form.unit == it || form.kind != Kind.FIELDS)))
+            .filter(it ->
+                program.supertypes(it).contains(base)
+                    && !program.side(it).isRemoteFrom(sender.side))
+            .filter(it ->
+                forms.stream()
+                    .noneMatch(form ->
+                        program.lineage(it).contains(form.unit)
+                            && (form.unit == it || form.kind != Kind.FIELDS)))
             .toList();
     if (others.isEmpty() && base.origin == Unit.Origin.PROGRAM) {
       return;
@@ -198,11 +191,8 @@ final class Alternatives {
         boolean isOverridden =
             others.stream()
                 .filter(it -> it.origin == Unit.Origin.PROGRAM && !it.isInterface())
-                .anyMatch(
-                    it ->
-                        !program
-                            .dispatch(it, method.name(), method.descriptor())
-                            .equals(inherited));
+                .anyMatch(it ->
+                    !program.dispatch(it, method.name(), method.descriptor()).equals(inherited));
         boolean isOfObject =
             program.get(Object.class).method(method.name(), method.descriptor()).isPresent();
         if (!isOfObject && (inherited.isEmpty() || isOverridden)) {

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import org.objectweb.asm.Opcodes;
 
 /** Finds what runs on each side and what crosses between them, and refuses what must not. */
 public final class Analysis {
@@ -70,10 +69,7 @@ public final class Analysis {
    * neutral classes that trusted code uses. Their methods count when the rest calls them.
    */
   private void rootHost(String mainClass) {
-    program.find(mainClass).stream()
-        .flatMap(Unit::methods)
-        .filter(Analysis::isMain)
-        .forEach(it -> host.call(it, null));
+    program.find(mainClass).ifPresent(this::rootMain);
     if (program.isWhole) {
       return;
     }
@@ -90,7 +86,7 @@ public final class Analysis {
           || insides.stream().noneMatch(it -> it.used.contains(unit))) {
         rootClass(unit);
       } else {
-        unit.methods().filter(Analysis::isMain).forEach(main -> host.call(main, null));
+        rootMain(unit);
       }
     }
   }
@@ -102,10 +98,15 @@ public final class Analysis {
     unit.methods().forEach(method -> host.call(method, null));
   }
 
-  private static boolean isMain(Member method) {
-    return method.name().equals("main")
-        && method.has(Opcodes.ACC_STATIC)
-        && method.descriptor().equals("([Ljava/lang/String;)V");
+  private void rootMain(Unit unit) {
+    Member main = program.mainOf(unit).orElse(null);
+    if (main != null && main.isVirtual()) {
+      host.make(unit, null);
+      host.call(program.launchConstructor(unit).orElseThrow(), null);
+      host.callVirtually(unit, main, null);
+    } else if (main != null) {
+      host.call(main, null);
+    }
   }
 
   /** The result rises until nothing more is found. */

@@ -154,13 +154,13 @@ public final class Boundary {
 
   SlotPlan slot(Shape shape, Direction direction, Place place) {
     return slots.computeIfAbsent(
-        direction + " " + shape.key(), key -> new SlotPlan(shape, direction, null, place));
+        direction + " " + shape.key(), _ -> new SlotPlan(shape, direction, null, place));
   }
 
   private SlotPlan failures(Direction direction, List<Unit> declared, Place place) {
     return slots.computeIfAbsent(
         direction + " throws " + declared,
-        key -> new SlotPlan(Shape.of(Throwable.class), direction, declared, place));
+        _ -> new SlotPlan(Shape.of(Throwable.class), direction, declared, place));
   }
 
   FormPlan form(Kind kind, Shape shape, Direction direction, Place place) {
@@ -188,11 +188,10 @@ public final class Boundary {
       receiver(direction).make(unit, null);
       // The decoder calls these.
       unit.methods()
-          .filter(
-              it ->
-                  unit.isRecord()
-                      ? it.isConstructor()
-                      : unit.isEnum() && it.has(Opcodes.ACC_STATIC) && it.name().equals("values"))
+          .filter(it ->
+              unit.isRecord()
+                  ? it.isConstructor()
+                  : unit.isEnum() && it.has(Opcodes.ACC_STATIC) && it.name().equals("values"))
           .forEach(it -> receiver(direction).call(it, null));
     }
     return form;

@@ -77,13 +77,12 @@ final class Placement {
     }
     unit.methods()
         .filter(method -> method.has(Opcodes.ACC_NATIVE))
-        .forEach(
-            method ->
-                analysis.diagnostics.error(
-                    sources.of(method),
-                    method + " is native, but an enclave can load no library",
-                    List.of(),
-                    "move it to an @Untrusted class"));
+        .forEach(method ->
+            analysis.diagnostics.error(
+                sources.of(method),
+                method + " is native, but an enclave can load no library",
+                List.of(),
+                "move it to an @Untrusted class"));
   }
 
   void checkUses(Reach reach) {
@@ -102,18 +101,17 @@ final class Placement {
           trail.subList(1, trail.size()),
           "only methods cross a boundary; give " + use.owner() + " one for this");
     }
-    reach.remoteCalls.forEach(
-        (method, site) -> {
-          Side side = program.side(method.owner());
-          if (reach.side.isEnclave() && side.isEnclave()) {
-            analysis.diagnostics.error(
-                site == null ? sources.of(method) : sources.of(site),
-                here + " calls " + method + ", which is " + side,
-                List.of(),
-                "the host would see what they exchange; put both in one enclave, or call through an"
-                    + " @Untrusted class");
-          }
-        });
+    reach.remoteCalls.forEach((method, site) -> {
+      Side side = program.side(method.owner());
+      if (reach.side.isEnclave() && side.isEnclave()) {
+        analysis.diagnostics.error(
+            site == null ? sources.of(method) : sources.of(site),
+            here + " calls " + method + ", which is " + side,
+            List.of(),
+            "the host would see what they exchange; put both in one enclave, or call through an"
+                + " @Untrusted class");
+      }
+    });
   }
 
   private void refuse(Unit unit, String fault, String help) {

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.objectweb.asm.ConstantDynamic;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -38,10 +40,15 @@ public final class Reach {
 
   private record Call(String name, String descriptor) {}
 
+  private static final String SWITCHES = "java/lang/runtime/SwitchBootstraps";
+
   public final Side side;
 
   /** Those of which any member is used. */
   public final SortedSet<Unit> used = new TreeSet<>();
+
+  /** The enums that pattern switches look up by name as they run. */
+  public final SortedSet<Unit> enumsInLabels = new TreeSet<>();
 
   /** Those that can have objects or proxies here. An interface stands for its lambdas. */
   final SortedSet<Unit> made = new TreeSet<>();
@@ -95,7 +102,7 @@ public final class Reach {
     }
     use(unit, site);
     for (Unit supertype : isOpaque(unit) ? List.<Unit>of() : program.supertypes(unit)) {
-      madeBySupertype.computeIfAbsent(supertype, key -> new ArrayList<>()).add(unit);
+      madeBySupertype.computeIfAbsent(supertype, _ -> new ArrayList<>()).add(unit);
       virtualCalls
           .getOrDefault(supertype, Map.of())
           .forEach((call, from) -> dispatch(unit, call, from));
@@ -135,7 +142,7 @@ public final class Reach {
       call(method, site);
     }
     Call call = new Call(method.name(), method.descriptor());
-    Map<Call, Site> known = virtualCalls.computeIfAbsent(owner, key -> new LinkedHashMap<>());
+    Map<Call, Site> known = virtualCalls.computeIfAbsent(owner, _ -> new LinkedHashMap<>());
     if (method.isVirtual() && !known.containsKey(call)) {
       known.put(call, site);
       use(owner, site);
@@ -168,22 +175,41 @@ public final class Reach {
     Site site = new Site(method, 0);
     for (AbstractInsnNode step : method.node().instructions) {
       final Site here = site;
-      if (step instanceof LineNumberNode line) {
-        site = new Site(method, line.line);
-      } else if (step instanceof MethodInsnNode call) {
-        boolean isVirtual =
-            call.getOpcode() == Opcodes.INVOKEVIRTUAL
-                || call.getOpcode() == Opcodes.INVOKEINTERFACE;
-        invoke(call.owner, call.name, call.desc, isVirtual, site);
-      } else if (step instanceof FieldInsnNode field) {
-        access(field.owner, field.name, site);
-      } else if (step instanceof InvokeDynamicInsnNode dynamic) {
-        link(dynamic, site);
-      } else if (step.getOpcode() == Opcodes.NEW) {
-        program.find(((TypeInsnNode) step).desc).ifPresent(unit -> make(unit, here));
-      } else if (step.getOpcode() == Opcodes.INSTANCEOF && isOwn) {
-        program.find(((TypeInsnNode) step).desc).ifPresent(tested::add);
+      switch (step) {
+        case LineNumberNode line -> site = new Site(method, line.line);
+        case MethodInsnNode call -> {
+          boolean isVirtual =
+              call.getOpcode() == Opcodes.INVOKEVIRTUAL
+                  || call.getOpcode() == Opcodes.INVOKEINTERFACE;
+          invoke(call.owner, call.name, call.desc, isVirtual, site);
+        }
+        case FieldInsnNode field -> access(field.owner, field.name, site);
+        case InvokeDynamicInsnNode dynamic when dynamic.bsm.getOwner().equals(SWITCHES) ->
+            Stream.of(dynamic.bsmArgs).forEach(label -> match(label, isOwn, here));
+        case InvokeDynamicInsnNode dynamic -> link(dynamic, site);
+        case TypeInsnNode type when type.getOpcode() == Opcodes.NEW ->
+            program.find(type.desc).ifPresent(unit -> make(unit, here));
+        case TypeInsnNode type when type.getOpcode() == Opcodes.INSTANCEOF && isOwn ->
+            program.find(type.desc).ifPresent(tested::add);
+        default -> {}
       }
+    }
+  }
+
+  /** A label of a pattern switch. An enum's constant is {@code EnumDesc.of(ClassDesc.of(name))}. */
+  private void match(Object label, boolean isOwn, Site site) {
+    if (label instanceof Type type && isOwn) {
+      program.find(type).ifPresent(tested::add);
+    } else if (label instanceof ConstantDynamic constant
+        && constant.getDescriptor().equals(Type.getDescriptor(Enum.EnumDesc.class))
+        && constant.getBootstrapMethodArgument(1) instanceof ConstantDynamic type
+        && type.getBootstrapMethodArgument(1) instanceof String name) {
+      program
+          .find(name.replace('.', '/'))
+          .ifPresent(unit -> {
+            use(unit, site);
+            enumsInLabels.add(unit);
+          });
     }
   }
 

@@ -121,11 +121,10 @@ public final class Releases {
   private static boolean isBridgeTo(Member bridge, Member method) {
     return bridge.has(Opcodes.ACC_BRIDGE)
         && Arrays.stream(bridge.node().instructions.toArray())
-            .anyMatch(
-                it ->
-                    it instanceof MethodInsnNode call
-                        && call.name.equals(method.name())
-                        && call.desc.equals(method.descriptor()));
+            .anyMatch(it ->
+                it instanceof MethodInsnNode call
+                    && call.name.equals(method.name())
+                    && call.desc.equals(method.descriptor()));
   }
 
   private static boolean carriesData(Crossing crossing) {
@@ -234,13 +233,12 @@ public final class Releases {
   private List<String> describe(List<Value> values) {
     Set<String> types = new LinkedHashSet<>();
     values.stream()
-        .filter(
-            it ->
-                carriesData(it)
-                    && (it.slot() == null
-                        || it.slot().forms.stream()
-                            .noneMatch(
-                                form -> form.kind == Kind.FIELDS && form.shape.equals(it.shape()))))
+        .filter(it ->
+            carriesData(it)
+                && (it.slot() == null
+                    || it.slot().forms.stream()
+                        .noneMatch(
+                            form -> form.kind == Kind.FIELDS && form.shape.equals(it.shape()))))
         .forEach(it -> types.add(it.shape().toString()));
     for (FormPlan form :
         formsWithin(values.stream().map(Value::slot).filter(Objects::nonNull), false)) {

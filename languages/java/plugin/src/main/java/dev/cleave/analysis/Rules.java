@@ -7,9 +7,7 @@ import dev.cleave.program.Side;
 import dev.cleave.program.Unit;
 import dev.cleave.wire.ContainerForm;
 import dev.cleave.wire.ValueForm;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -89,17 +87,10 @@ public final class Rules {
     }
     return first(
         fields(unit, shape).stream()
-            .map(
-                field ->
-                    fault(field.shape(), enclave, assumed)
-                        .map(
-                            why ->
-                                "in the field "
-                                    + field.owner()
-                                    + "."
-                                    + field.node().name
-                                    + ", "
-                                    + why)));
+            .map(field ->
+                fault(field.shape(), enclave, assumed)
+                    .map(why ->
+                        "in the field " + field.owner() + "." + field.node().name + ", " + why)));
   }
 
   /** The reason that a class with a side can have no proxies, if any. */
@@ -127,24 +118,20 @@ public final class Rules {
     return unit.node().fields.stream().allMatch(it -> (it.access & Opcodes.ACC_STATIC) != 0)
         && unit.method("<init>", "()V")
             .filter(it -> !it.has(Opcodes.ACC_PRIVATE))
-            .map(
-                it ->
-                    Arrays.stream(it.node().instructions.toArray())
-                        .filter(step -> step.getOpcode() >= 0)
-                        .count())
+            .map(it ->
+                Arrays.stream(it.node().instructions.toArray())
+                    .filter(step -> step.getOpcode() >= 0)
+                    .count())
             .equals(Optional.of((long) stepsOfEmptyConstructor));
   }
 
   /** Those of its superclasses come first. */
   List<Field> fields(Unit unit, Shape shape) {
-    List<Unit> owners = new ArrayList<>(program.lineage(unit));
-    owners.removeIf(Unit::isPlatform);
-    Collections.reverse(owners);
-    return owners.stream()
-        .flatMap(
-            owner ->
-                owner.copiedFields().stream()
-                    .map(it -> new Field(owner, it, program.generics.ofField(owner, it, shape))))
+    return program.lineage(unit).reversed().stream()
+        .filter(owner -> !owner.isPlatform())
+        .flatMap(owner ->
+            owner.copiedFields().stream()
+                .map(it -> new Field(owner, it, program.generics.ofField(owner, it, shape))))
         .toList();
   }
 

@@ -106,7 +106,7 @@ public final class Sources {
   private List<String> read(Path file) {
     return texts.computeIfAbsent(
         file,
-        key -> {
+        _ -> {
           try {
             return file.isAbsolute()
                     && file.toString().endsWith(".java")

@@ -66,7 +66,7 @@ final class HostJar {
 
   /** If it has a main class and no class path, its libraries are put in lib/ beside it. */
   void write(Path jar, String mainClass) throws IOException {
-    Manifest manifest = manifestOf(program.own.get(0));
+    Manifest manifest = manifestOf(program.own.getFirst());
     Attributes main = manifest.getMainAttributes();
     main.putIfAbsent(Attributes.Name.MANIFEST_VERSION, "1.0");
     main.putValue("Enable-Native-Access", "ALL-UNNAMED");
@@ -92,7 +92,7 @@ final class HostJar {
       String name = library.path().getFileName().toString().replaceFirst("(\\.jar)?$", ".jar");
       // Two groups can have an artifact of one name.
       names.add(names.contains(name) ? names.size() + "-" + name : name);
-      Path copy = folder.resolve(names.get(names.size() - 1));
+      Path copy = folder.resolve(names.getLast());
       if (Files.isDirectory(library.path())) {
         new Archive(copy, library.files()).write();
       } else {

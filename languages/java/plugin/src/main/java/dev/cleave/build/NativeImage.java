@@ -63,20 +63,21 @@ final class NativeImage {
     for (Archive archive : reflection.archivesWithResources()) {
       archive
           .files()
-          .forEach(
-              (file, bytes) -> {
-                if (!Archive.isClass(file)
-                    && !file.matches(".*/|META-INF/(MANIFEST.MF|maven/.*)")) {
-                  classes.putIfAbsent(file, bytes);
-                  resources.add(Map.of("pattern", Pattern.quote(file)));
-                }
-              });
+          .forEach((file, bytes) -> {
+            if (!Archive.isClass(file) && !file.matches(".*/|META-INF/(MANIFEST.MF|maven/.*)")) {
+              classes.putIfAbsent(file, bytes);
+              resources.add(Map.of("pattern", Pattern.quote(file)));
+            }
+          });
     }
     settings.put(
         "resources.json", new Gson().toJson(Map.of("resources", Map.of("includes", resources))));
-    settings.put(
-        "reflection.json",
-        new Gson().toJson(reflection.targets().stream().map(NativeImage::allOf).toList()));
+    // A switch that cannot find an enum takes none of its constants to match, and says nothing.
+    Stream<Map<String, Object>> found =
+        Stream.concat(
+            reflection.targets().stream().map(NativeImage::allOf),
+            boundary.inside.enumsInLabels.stream().map(it -> Map.of("name", it.toString())));
+    settings.put("reflection.json", new Gson().toJson(found.toList()));
   }
 
   private static Map<String, Object> allOf(Unit unit) {
@@ -137,15 +138,14 @@ final class NativeImage {
           lines.stream().dropWhile(it -> !it.matches("(Fatal e|E)rror.*|> .*")).limit(20).toList();
       return made.filter(it -> hasSucceeded && it.endsWith("enclave.o"))
           .findFirst()
-          .orElseThrow(
-              () ->
-                  new BuildFailure(
-                      "Native Image cannot compile enclave \""
-                          + name
-                          + "\"; its log is "
-                          + log
-                          + "\n"
-                          + String.join("\n", errors)));
+          .orElseThrow(() ->
+              new BuildFailure(
+                  "Native Image cannot compile enclave \""
+                      + name
+                      + "\"; its log is "
+                      + log
+                      + "\n"
+                      + String.join("\n", errors)));
     }
   }
 
@@ -172,11 +172,10 @@ final class NativeImage {
     }
     try {
       MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      all.forEach(
-          (file, bytes) -> {
-            digest.update((file + "\0" + bytes.length + "\0").getBytes(StandardCharsets.UTF_8));
-            digest.update(bytes);
-          });
+      all.forEach((file, bytes) -> {
+        digest.update((file + "\0" + bytes.length + "\0").getBytes(StandardCharsets.UTF_8));
+        digest.update(bytes);
+      });
       return HexFormat.of().formatHex(digest.digest());
     } catch (NoSuchAlgorithmException impossible) {
       throw new AssertionError(impossible);

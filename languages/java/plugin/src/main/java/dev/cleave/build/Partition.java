@@ -5,6 +5,7 @@ import dev.cleave.analysis.Boundary;
 import dev.cleave.analysis.Sources;
 import dev.cleave.emit.Launcher;
 import dev.cleave.program.Archive;
+import dev.cleave.program.Member;
 import dev.cleave.program.Program;
 import dev.cleave.program.Unit;
 import java.io.IOException;
@@ -35,7 +36,7 @@ public final class Partition {
     }
     Program program = new Program(archives, isWhole);
     String named =
-        HostJar.manifestOf(archives.get(0))
+        HostJar.manifestOf(archives.getFirst())
             .getMainAttributes()
             .getValue(Attributes.Name.MAIN_CLASS);
     named = Objects.requireNonNullElse(named, "").strip().replace('.', '/');
@@ -45,22 +46,20 @@ public final class Partition {
 
   private static String addLauncher(Program program, String mainClass)
       throws BuildFailure, IOException {
-    Unit main =
-        program
-            .find(mainClass)
-            .filter(
-                unit ->
-                    program
-                        .resolve(unit, "main", "([Ljava/lang/String;)V")
-                        .filter(it -> it.has(Opcodes.ACC_STATIC))
-                        .isPresent())
-            .orElseThrow(
-                () ->
-                    new BuildFailure(
-                        "a whole program needs a Main-Class with `static void main(String[])`; set"
-                            + " <mainClass> in the manifest of maven-jar-plugin"));
+    Unit unit = program.find(mainClass).orElse(null);
+    Member main = unit == null ? null : program.mainOf(unit).orElse(null);
+    if (main == null) {
+      throw new BuildFailure(
+          "a whole program needs a Main-Class that `java` can start; set <mainClass> in the"
+              + " manifest of maven-jar-plugin");
+    }
+    if (!main.has(Opcodes.ACC_PUBLIC)
+        && !Program.packageOf(main.owner()).equals(Program.packageOf(unit))) {
+      throw new BuildFailure(unit + " inherits " + main + " from another package; make it public");
+    }
     String launcher = Program.launcherOf(mainClass);
-    program.add(launcher + ".class", Launcher.of(main), Unit.Origin.PROGRAM, program.own.get(0));
+    program.add(
+        launcher + ".class", Launcher.of(unit, main), Unit.Origin.PROGRAM, program.own.getFirst());
     return launcher;
   }
 

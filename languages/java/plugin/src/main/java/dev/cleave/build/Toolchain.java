@@ -28,7 +28,8 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
       throw new BuildFailure(script + " is missing; run `make java` where Cleave was built");
     }
     List<String> printed = new ArrayList<>();
-    List<Object> setUp = List.of(script, cache, joined(graal), runtime);
+    List<Object> setUp =
+        List.of(script, cache, joined(graal), runtime, System.getProperty("java.home"));
     if (!run(
         setUp,
         cache.getRoot(),
@@ -37,7 +38,7 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
                 .accept(line))) {
       throw new BuildFailure("cannot set up the compiler for enclaves in " + cache + "; see above");
     }
-    return new Toolchain(cleave, cache, Path.of(printed.get(printed.size() - 1)), runtime);
+    return new Toolchain(cleave, cache, Path.of(printed.getLast()), runtime);
   }
 
   private static Path find(String command) throws BuildFailure {
@@ -49,12 +50,11 @@ public record Toolchain(Path cleave, Path cache, Path folder, Path runtime) {
     return places
         .filter(it -> Files.isRegularFile(it) && Files.isExecutable(it))
         .findFirst()
-        .orElseThrow(
-            () ->
-                new BuildFailure(
-                    "there is no command `"
-                        + command
-                        + "`; put it in PATH, or name it with -Dcleave.command=FILE"));
+        .orElseThrow(() ->
+            new BuildFailure(
+                "there is no command `"
+                    + command
+                    + "`; put it in PATH, or name it with -Dcleave.command=FILE"));
   }
 
   static String joined(List<Path> classPath) {

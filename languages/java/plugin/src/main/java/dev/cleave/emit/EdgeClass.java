@@ -41,7 +41,7 @@ final class EdgeClass {
     EdgeClass edge = new EdgeClass(view, codecs);
     String base = view.isInside() ? ENCLAVE_EDGE : Type.getInternalName(HostEdge.class);
     edge.node.visit(
-        Opcodes.V17,
+        Opcodes.V25,
         Code.HIDDEN | Opcodes.ACC_FINAL,
         view.edge().getInternalName(),
         null,
@@ -149,11 +149,8 @@ final class EdgeClass {
         "write",
         Code.descriptor(void.class, int.class, Object.class, Message.class, Slot[].class),
         boundary.forms().stream()
-            .filter(
-                it ->
-                    it.direction != view.incoming()
-                        && hasCodec(it)
-                        && it.kind != Kind.HIDDEN_FAILURE)
+            .filter(it ->
+                it.direction != view.incoming() && hasCodec(it) && it.kind != Kind.HIDDEN_FAILURE)
             .toList(),
         it -> it.number,
         (code, form) -> codecs.callWriter(code, form.unit, 2));

@@ -1,6 +1,7 @@
 package dev.cleave.emit;
 
 import dev.cleave.Trusted;
+import dev.cleave.program.Member;
 import dev.cleave.program.Program;
 import dev.cleave.program.Unit;
 import org.objectweb.asm.AnnotationVisitor;
@@ -18,12 +19,12 @@ public final class Launcher {
   private Launcher() {}
 
   /** It is in the program's own package, since a main class need not be public. */
-  public static byte[] of(Unit main) {
+  public static byte[] of(Unit unit, Member main) {
     ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
     writer.visit(
-        Opcodes.V17,
+        Opcodes.V25,
         Opcodes.ACC_PUBLIC,
-        Program.launcherOf(main.name),
+        Program.launcherOf(unit.name),
         null,
         "java/lang/Object",
         null);
@@ -37,8 +38,16 @@ public final class Launcher {
     code.visitTryCatchBlock(start, end, end, null);
     code.invokestatic(RUNNER, "begin", "()V", false);
     code.mark(start);
-    code.load(0, Code.OBJECT_TYPE);
-    code.invokestatic(main.name, "main", MAIN, main.isInterface());
+    if (main.isVirtual()) {
+      code.anew(unit.type());
+      code.dup();
+      code.invokespecial(unit.name, "<init>", "()V", false);
+    }
+    if (main.descriptor().equals(MAIN)) {
+      code.load(0, Code.OBJECT_TYPE);
+    }
+    int call = main.isVirtual() ? Opcodes.INVOKEVIRTUAL : Opcodes.INVOKESTATIC;
+    code.visitMethodInsn(call, unit.name, "main", main.descriptor(), unit.isInterface());
     code.aconst(null);
     code.mark(end);
     code.visitFrame(Opcodes.F_NEW, 0, new Object[0], 1, new Object[] {"java/lang/Throwable"});

@@ -63,7 +63,7 @@ final class Proxies {
   static ClassNode ofInterface(View view, FormPlan face) {
     ClassNode node = new ClassNode();
     node.visit(
-        Opcodes.V17,
+        Opcodes.V25,
         Code.HIDDEN | Opcodes.ACC_FINAL,
         view.proxyOf(face).getInternalName(),
         null,
@@ -140,7 +140,7 @@ final class Proxies {
     Label canCross = new Label();
     view.loadEdge(code);
     code.load(1, Code.OBJECT_TYPE);
-    code.iconst(equals.parameters.get(0).slot().number);
+    code.iconst(equals.parameters.getFirst().slot().number);
     code.call(Edge.class, "takes", 2);
     code.ifne(canCross);
     code.iconst(0);

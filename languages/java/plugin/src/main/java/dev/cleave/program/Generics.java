@@ -97,11 +97,10 @@ public final class Generics {
   private Map<String, Shape> bind(Unit unit, Shape shape) {
     Map<String, Shape> bound = new HashMap<>();
     new Parsed(unit.node().signature, Map.of())
-        .formals.forEach(
-            (name, limit) -> {
-              Shape argument = shape.argument(bound.size());
-              bound.put(name, argument.equals(Shape.OBJECT) ? limit : argument);
-            });
+        .formals.forEach((name, limit) -> {
+          Shape argument = shape.argument(bound.size());
+          bound.put(name, argument.equals(Shape.OBJECT) ? limit : argument);
+        });
     return bound;
   }
 
@@ -172,7 +171,7 @@ public final class Generics {
 
     @Override
     public SignatureVisitor visitExceptionType() {
-      return new Builder(variables, ignored -> {});
+      return new Builder(variables, _ -> {});
     }
   }
 

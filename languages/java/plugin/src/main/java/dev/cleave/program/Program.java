@@ -89,11 +89,10 @@ public final class Program {
   public Stream<Unit> strays() {
     return units.values().stream()
         .filter(unit -> unit.origin == Origin.LIBRARY)
-        .filter(
-            unit ->
-                superclass(unit)
-                    .filter(it -> it.origin == Origin.PROGRAM && !side(it).isNeutral())
-                    .isPresent());
+        .filter(unit ->
+            superclass(unit)
+                .filter(it -> it.origin == Origin.PROGRAM && !side(it).isNeutral())
+                .isPresent());
   }
 
   /** Libraries often refer to classes that are not there. */
@@ -157,7 +156,7 @@ public final class Program {
   public List<Unit> subtypes(Unit base) {
     return subtypes.computeIfAbsent(
         base,
-        key ->
+        _ ->
             (base.origin == Origin.LIBRARY ? units.values().stream() : ownClasses())
                 .filter(unit -> supertypes(unit).contains(base))
                 .toList());
@@ -184,6 +183,22 @@ public final class Program {
         .findFirst();
   }
 
+  /** The method that {@code java} would start this class by, static or not (JLS 12.1.4). */
+  public Optional<Member> mainOf(Unit unit) {
+    return Stream.of("([Ljava/lang/String;)V", "()V")
+        .flatMap(descriptor -> resolve(unit, "main", descriptor).stream())
+        .filter(it -> !it.has(Opcodes.ACC_PRIVATE))
+        .filter(it -> it.isVirtual() || it.owner() == unit || !it.owner().isInterface())
+        .findFirst()
+        .filter(it -> !it.isVirtual() || launchConstructor(unit).isPresent());
+  }
+
+  /** What makes the object whose {@code main} is not static. */
+  public Optional<Member> launchConstructor(Unit unit) {
+    return unit.method("<init>", "()V")
+        .filter(it -> unit.isConcrete() && !it.has(Opcodes.ACC_PRIVATE));
+  }
+
   /** What a virtual call can run on an object of that class. */
   public List<Member> dispatch(Unit receiver, String name, String descriptor) {
     List<Member> found = new ArrayList<>();
@@ -192,7 +207,8 @@ public final class Program {
       int overridden = found.isEmpty() ? 0 : Opcodes.ACC_PUBLIC | Opcodes.ACC_PROTECTED;
       unit.method(name, descriptor)
           .filter(it -> it.isVirtual() && !it.has(overridden))
-          .filter(it -> found.isEmpty() || !packageOf(unit).equals(packageOf(found.get(0).owner())))
+          .filter(
+              it -> found.isEmpty() || !packageOf(unit).equals(packageOf(found.getFirst().owner())))
           .ifPresent(found::add);
     }
     if (found.isEmpty()) {
@@ -213,7 +229,7 @@ public final class Program {
     return one.owner() != other.owner() && supertypes(one.owner()).contains(other.owner());
   }
 
-  private static String packageOf(Unit unit) {
+  public static String packageOf(Unit unit) {
     return unit.name.substring(0, unit.name.lastIndexOf('/') + 1);
   }
 
