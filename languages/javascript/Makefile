@@ -3,6 +3,7 @@
 MAKEFLAGS += --silent --no-builtin-rules
 .DELETE_ON_ERROR:
 
+NODE := 26
 HERE := languages/javascript
 OUT := build/javascript
 LIB := build/lib/cleave
@@ -19,18 +20,20 @@ ENGINE_FLAGS := -std=gnu11 -fPIE -DNDEBUG -DQUICKJS_NG_BUILD -funsigned-char
 OWN_FLAGS := -std=gnu23 -fPIC -Wall -Wextra -Wconversion -Wno-missing-field-initializers -Werror \
   -I languages/script -isystem $(QUICKJS) -isystem $(OUT)/node_modules/node-api-headers/include
 ENGINE := $(patsubst %,$(OUT)/quickjs/%.o,quickjs dtoa libregexp libunicode)
-INSIDE := $(patsubst %,$(OUT)/native/%.o,world events snapshots helpers encode decode)
+INSIDE := $(patsubst %,$(OUT)/native/%.o,world events snapshots rejections helpers encode decode)
 # A world makes no system call. Its clocks show the time of the host's last message, in UTC.
 FROZEN := gettimeofday=frozen_gettimeofday clock_gettime=frozen_clock_gettime localtime_r=gmtime_r
 
-RUNTIME := $(wildcard $(HERE)/runtime/*/*.js $(HERE)/package/*.js)
+RUNTIME := $(wildcard $(HERE)/runtime/*.js $(HERE)/runtime/*/*.js $(HERE)/package/*.js)
 BUNDLE := $(TOOLS)/esbuild --bundle --log-level=warning --legal-comments=eof --preserve-symlinks
 
 .PHONY: all node sources lint
 all: $(addprefix $(INSTALLED)/,front enclave.o host.o quickjs inside.js host.js LICENSE.quickjs) sources
 
 node:
-	command -v node >/dev/null && command -v npm >/dev/null || scripts/install-packages nodejs npm
+	node -e 'process.exit(parseInt(process.versions.node) >= $(NODE) ? 0 : 1)' 2>/dev/null || { \
+	  echo "Cleave for JavaScript needs Node.js $(NODE) or later on PATH, and found $$(node --version 2>/dev/null || echo none);" \
+	    "install it from https://nodejs.org" >&2; exit 1; }
 
 # Packages
 
@@ -86,7 +89,7 @@ $(OUT)/inside.js: $(RUNTIME) $(PACKAGES)
 	$(BUNDLE) --format=iife --minify-syntax '--banner:js="use strict";' $(HERE)/runtime/inside/main.js --outfile=$@
 
 $(OUT)/host.js: $(RUNTIME) $(PACKAGES)
-	$(BUNDLE) --platform=node --target=node18 '--banner:js="use strict";' $(HERE)/runtime/host/main.js --outfile=$@
+	$(BUNDLE) --platform=node --target=node$(NODE) '--banner:js="use strict";' $(HERE)/runtime/host/main.js --outfile=$@
 
 # Installing
 

@@ -10,6 +10,7 @@ from support import CLEAVE, ROOT, run, succeed
 
 FRONT = ROOT / "build/lib/cleave/javascript/front"
 START = 'const { secret, declassify } = require("cleave");\nconst key = secret(process.pid);\n'
+IMPORT = 'import { secret } from "cleave";\n'
 
 
 def write(folder, files):
@@ -37,6 +38,19 @@ def refusal(folder, files):
         (
             {"app.mjs": 'import { secret } from "cleave";\nconst key = secret(await 1);'},
             ["app.mjs:2", "cannot use `await`"],
+        ),
+        (
+            {"app.mjs": f"{IMPORT}{{\n  await  using it = open(secret(process.pid));\n}}"},
+            ["app.mjs:3", "cannot use `await`"],
+        ),
+        (
+            {"app.js": f"{START}using it = {{ key, [Symbol.dispose]() {{}} }};"},
+            ["app.js:3", "`using` at the top level"],
+        ),
+        ({"app.js": f"{START}declassify(Temporal.Duration.from(key));"}, ["app.js:3", "Temporal"]),
+        (
+            {"app.js": 'require("./kinds.ts");', "kinds.ts": "\nenum Kind {}"},
+            ["kinds.ts:2", "enum is not supported"],
         ),
     ],
 )

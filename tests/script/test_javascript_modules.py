@@ -25,6 +25,7 @@ COMMONJS = {
 const { measure } = require("./lib");
 console.log(measure(1), require("outer").name, require.main === module, __filename);
 console.log(process.argv.slice(1), require("./lib/vault.js").measure === measure);
+console.log(require("./lib/late.mjs").name);
 import("./lib/late.mjs").then((late) => console.log(late.name, late.measure(2)));
 """,
     "lib/index.js": 'module.exports = require("./vault");',
@@ -38,11 +39,12 @@ import { measure, nearer, url } from "./lib/a vault.mjs";
 import { twice } from "./twice.cjs";
 console.log(twice(measure(1)), name, nearer, url, import.meta.url, process.argv.slice(1));
 console.log((await import(`./lib/a ${"vault"}.mjs`)).measure === measure);
+console.log(import.meta.main, import.meta.dirname, import.meta.filename);
 console.log(import.meta.resolve("./data.txt"), (await import("outer")).name);
 try {
   measure(-1);
 } catch (error) {
-  console.log(error.stack.match(/\\w+\\.mjs:\\d+/g));
+  console.log(error.stack.match(/file:\\S+?\\.mjs:\\d+/g));
 }
 """,
     "lib/a vault.mjs": f"""import cleave from "cleave";{VAULT}

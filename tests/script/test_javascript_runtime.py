@@ -155,7 +155,7 @@ def test_the_enclave_refuses_what_the_hosts_runtime_would_never_ask(app):
     counter = "0001" + text("new Counter()")
     forbidden = [get("constructor"), invoke("constructor"), invoke("reset"), get("key")]
     absent = [get("__proto__"), "0301" + text("call"), "0301" + text("constructor")]
-    other = [invoke("__defineGetter__"), "001863", "0a02" + text("total") + "01", get("total")]
+    other = [invoke("__defineGetter__"), "001863", "0b02" + text("total") + "01", get("total")]
     replies = answers(app, FIRST_STEP, counter, *forbidden, *absent, *other)[2:]
     assert all("never names it" in thrown(reply) for reply in replies[:4])
     assert replies[4:7] == ["20008100"] * 3

@@ -18,8 +18,8 @@ import { Layout } from "./layout.js";
 import { lower } from "./lower-units.js";
 import { manifestOf, ScriptError } from "./source.js";
 
-const COPIERS =
-  "concat entries filter flat flatMap keys map slice toReversed toSorted values".split(" ");
+const COPIERS = `concat difference drop entries filter flat flatMap intersection keys map slice
+  symmetricDifference take toArray toReversed toSorted union values`.split(/\s+/);
 
 /** @param {string} script */
 export async function build(script) {
@@ -85,7 +85,7 @@ async function emit(program, plan) {
   const secretModules = sources.map((it) => new WorldModule(layout, it, libraries).emit());
   const publicModules = sources.map((it) => new RehearsalModule(layout, it, libraries).emit());
   const [links, rehearsal] = await Promise.all([
-    bundleLinks(libraries, exportsOf(program), sources[0]),
+    bundleLinks(libraries, exportsOf(program), program.graph),
     bundleRehearsal(
       sources.map((it) => it.path),
       folder,
@@ -101,6 +101,5 @@ async function emit(program, plan) {
     secretWorld: { scripts: [links], modules: secretModules },
     publicWorld: { scripts: [rehearsal, links], modules: publicModules },
     members: plan.members,
-    root: folder,
   };
 }

@@ -1,29 +1,33 @@
 // Bundles libraries for the enclave, and finds out which cannot go there.
 
 /** @import { BuildFailure, BuildOptions, Plugin } from "esbuild" */
+/** @import { Graph } from "./graph.js" */
 /** @import { Root } from "./libraries.js" */
 
 import { isBuiltin } from "node:module";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { modules } from "../runtime/libraries.js";
 import { loadEsbuild } from "./tools.js";
 
 const ENTRY = "cleave-library:";
 
-/** Minified, since otherwise the paths of this machine would be measured. */
-const OPTIONS = /** @type {const} */ ({
+/**
+ * Minified, since otherwise the paths of this machine would be measured.
+ * @satisfies {BuildOptions}
+ */
+const OPTIONS = {
   bundle: true,
   write: false,
   minify: true,
   keepNames: true,
   format: "iife",
   platform: "node",
-  target: "es2022",
+  target: "node26",
+  conditions: ["module-sync"],
   legalComments: "none",
   logLevel: "silent",
-  define: { "process.env.NODE_ENV": "undefined" },
-});
+  define: { "process.env.NODE_ENV": "undefined", "import.meta.main": "false" },
+};
 
 /**
  * By itself, and not as for Node, or what it uses would import the very module that it stands in for.
@@ -92,7 +96,7 @@ function run(roots, contents, folder, refuse) {
   /** @type {BuildOptions & { write: false, metafile: true }} */
   const options = {
     ...OPTIONS,
-    stdin: { contents, resolveDir: fileURLToPath(new URL(".", import.meta.url)) },
+    stdin: { contents, resolveDir: import.meta.dirname },
     absWorkingDir: folder,
     metafile: true,
     plugins: [resolver(roots, refuse)],
@@ -130,17 +134,22 @@ export async function examine(root, folder) {
  * A script that defines `$links`. Each library is loaded when it is first used.
  * @param {Map<string, Root>} libraries by the first part of their names
  * @param {Record<string, number>[]} exports for each file, the variables that it exports
- * @param {Root["source"]} script
+ * @param {Graph} graph
  */
-export async function bundleLinks(libraries, exports, script) {
+export async function bundleLinks(libraries, exports, { folder, imports }) {
   const roots = [...libraries.values()];
   const loaders = [...libraries].map(([name, root], position) => {
     const whole = root.kind === "built-in" ? ".default" : "";
     return `${JSON.stringify(name)}: () => ${load(position)}${whole}`;
   });
+  // Node gives this mark to an ES module that is required, if it has a default export.
+  const marked = [...imports.values()].flatMap(({ isRequire, target }) => {
+    const names = isRequire && target?.format === "module" ? exports[target.id] : {};
+    return target && "default" in names && !("__esModule" in names) ? target.id : [];
+  });
   const contents = `import { install } from "./inside/links.js";
-    install({${loaders}}, ${JSON.stringify(exports)});`;
-  const { outputFiles } = await run(roots, contents, path.dirname(script.file), (because) => {
+    install({${loaders}}, ${JSON.stringify(exports)}, [${marked}]);`;
+  const { outputFiles } = await run(roots, contents, folder, (because) => {
     throw new Error(`a library cannot be bundled: ${because}`);
   });
   return outputFiles[0].text;

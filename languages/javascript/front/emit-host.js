@@ -92,7 +92,7 @@ class HostModule {
    */
   #asWritten(statement) {
     const inner = statement.type === "ExportNamedDeclaration" ? statement.declaration : statement;
-    if (inner?.type !== "VariableDeclaration") return verbatim(statement);
+    if (inner?.type !== "VariableDeclaration" || inner.kind !== "const") return verbatim(statement);
     const keyword = this.#keyword(inner).padEnd(inner.kind.length);
     return [
       range(statement.start, inner.start),

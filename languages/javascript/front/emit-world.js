@@ -221,6 +221,7 @@ export class WorldModule {
   copy(node) {
     switch (node.type) {
       case "VariableDeclaration":
+        if (node.kind !== "const") return splice(node);
         return [
           this.#keyword(node),
           { from: node.start + node.kind.length, to: node.declarations[0].start },

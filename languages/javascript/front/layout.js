@@ -6,7 +6,7 @@
 /** @import { Placement, Plan } from "./types.js" */
 
 import { mainGuardOf } from "./lower-units.js";
-import { contains } from "./syntax.js";
+import { contains, isUsing } from "./syntax.js";
 
 /** @typedef {Unit & Placement & { id: number, step?: number }} Placed */
 
@@ -39,6 +39,25 @@ export class Layout {
     });
     for (const unit of this.units) {
       this.#byStatement.set(unit.statement, [...this.unitsOf(unit.statement), unit]);
+    }
+    for (const unit of this.units) this.#refuseResources(unit);
+  }
+
+  /**
+   * A module's last step is not its end, so the enclave would never dispose of these.
+   * @param {Placed} unit
+   */
+  #refuseResources(unit) {
+    const own = unit.side === "host" ? undefined : unit.variable;
+    for (const id of [...(own === undefined ? [] : [own]), ...this.boundBy(unit)]) {
+      const { declared, name, source } = this.program.variables[id];
+      const definition = declared?.defs[0];
+      if (!definition || !isUsing(definition.parent)) continue;
+      throw source.error(
+        definition.name,
+        `the enclave needs \`${name}\`, so it cannot be declared with \`using\` at the top level`,
+        "put it and its uses in a function, or in a block of their own",
+      );
     }
   }
 
@@ -134,7 +153,7 @@ export class Layout {
   }
 
   /**
-   * The block of `if (require.main === module) {...}`, whose statements are units.
+   * The block of `if (import.meta.main) {...}` or the like, whose statements are units.
    * @param {Source} source
    * @param {ES.Node} statement
    */

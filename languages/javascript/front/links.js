@@ -8,11 +8,14 @@
 /** @import { Source } from "./source.js" */
 
 import { field } from "./program.js";
-import { isReassigned } from "./source.js";
+import { isReassigned, nameIn } from "./source.js";
 import { isFunction, keyOf, listedName, usesThis, walk } from "./syntax.js";
 
 /** An import's name for the whole of a module. */
 export const NAMESPACE = "*";
+
+/** The name under which CommonJS and ES modules give each other all that they export. */
+const WHOLE = "module.exports";
 
 export class Links {
   /** @type {Set<ES.Node>} the statements of CommonJS that only export a name */
@@ -72,7 +75,11 @@ export class Links {
     if (this.#replacing.has(target) && (imported.isRequire || name !== NAMESPACE)) {
       value = at.get(value, field("default"));
     }
-    const isWhole = name === "default" && target.format === "commonjs" && !imported.isRequire;
+    if (imported.isRequire && target.format === "module" && this.exportsOf(target).has(WHOLE)) {
+      value = at.get(value, field(WHOLE));
+    }
+    const isWhole =
+      (name === "default" || name === WHOLE) && target.format === "commonjs" && !imported.isRequire;
     return name === NAMESPACE || isWhole ? value : at.get(value, field(name));
   }
 
@@ -157,11 +164,11 @@ export class Links {
    * @param {Source} source
    */
   #readUndeclared(source) {
-    const free = source.top.through.filter((it) => !this.#exportNamedBy.has(it.identifier));
+    const free = source.top.through.filter((it) => !this.#exportNamedBy.has(nameIn(it)));
     for (const name of new Set(free.filter((it) => it.isWrite()).map((it) => it.identifier.name))) {
       const id = this.program.addHiddenGlobal(source, name, `globalThis.${name}`);
       for (const it of free)
-        if (it.identifier.name === name) this.#exportNamedBy.set(it.identifier, id);
+        if (it.identifier.name === name) this.#exportNamedBy.set(nameIn(it), id);
     }
   }
 
@@ -170,9 +177,7 @@ export class Links {
     /** @type {ES.Node[]} */
     const objects = [];
     /** @type {Set<ES.Node>} */
-    const bare = new Set(
-      source.top.through.map((it) => it.identifier).filter((it) => it.name === "exports"),
-    );
+    const bare = new Set(source.top.through.map(nameIn).filter((it) => it.name === "exports"));
     walk(source.tree, (node) => {
       const isObject =
         node.type === "MemberExpression"

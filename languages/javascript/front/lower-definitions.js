@@ -284,15 +284,46 @@ export function lowerObject(context, syntax) {
 export function lowerPromise(context, syntax) {
   const at = context.at(syntax);
   const [executor, outcome] = [context.temporary(), context.temporary()];
-  const settle = addFunction(context, syntax, "<resolve>", () => {
-    const variable = context.temporary();
-    const body = at.block([at.assign(outcome, at.read(variable))]);
-    return { parameters: [{ variable, is_rest: false }], body };
-  });
+  const settle = addSettler(context, syntax, outcome);
   const callee = lowerExpression(context, syntax.callee);
   const given = at.assign(executor, lowerExpression(context, syntax.arguments[0]));
   const made = at.add({ kind: "call", callee, arguments: [{ name: null, value: given }] });
   const settlers = [spread(at.container([{ name: null, value: settle }]))];
   const run = at.add({ kind: "call", callee: at.read(executor), arguments: settlers });
   return at.choice(made, at.block([run, at.read(outcome)]));
+}
+
+/**
+ * `Promise.withResolvers()`, whose promise is likewise whatever its functions are given.
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+export function lowerResolvers(context, syntax) {
+  const at = context.at(syntax);
+  const [outcome, settle] = [context.temporary(), context.temporary()];
+  const made = at.add({
+    kind: "call",
+    callee: lowerExpression(context, syntax.callee),
+    arguments: [],
+  });
+  return at.container([
+    { name: "resolve", value: at.assign(settle, addSettler(context, syntax, outcome)) },
+    { name: "reject", value: at.read(settle) },
+    { name: "promise", value: at.block([at.assign(outcome, made), at.read(outcome)]) },
+  ]);
+}
+
+/**
+ * A function that writes its argument to a variable.
+ * @param {Context} context
+ * @param {ES.Node} syntax
+ * @param {number} outcome
+ */
+function addSettler(context, syntax, outcome) {
+  const at = context.at(syntax);
+  return addFunction(context, syntax, "<resolve>", () => {
+    const variable = context.temporary();
+    const body = at.block([at.assign(outcome, at.read(variable))]);
+    return { parameters: [{ variable, is_rest: false }], body };
+  });
 }

@@ -5,10 +5,16 @@
 /** @import { Entry, Key } from "./types.js" */
 
 import { NAMESPACE } from "./links.js";
-import { lowerDefinition, lowerObject, lowerPromise, lowerSuperCall } from "./lower-definitions.js";
+import {
+  lowerDefinition,
+  lowerObject,
+  lowerPromise,
+  lowerResolvers,
+  lowerSuperCall,
+} from "./lower-definitions.js";
 import { lowerAssignment } from "./lower-targets.js";
 import { field, index, spread } from "./program.js";
-import { keyOf, suspensionIn } from "./syntax.js";
+import { isImportMeta, keyOf, suspensionIn } from "./syntax.js";
 
 /** The expressions that can branch or loop, which are the only ones worth giving up. */
 const REPLACEABLE = /^(Conditional|Logical|Assignment|Call|New|Chain)Expression$/;
@@ -81,8 +87,7 @@ function lowerLink(context, syntax) {
   if (imported) node = links.lower(at, source, imported, NAMESPACE);
   else if (live) node = links.lower(at, source, live.imported, live.name);
   else if (links.ownObjects.has(syntax)) node = at.add({ kind: "module", file: source.id });
-  else if (syntax.type === "MetaProperty" && syntax.meta.name === "import")
-    node = global("import.meta");
+  else if (isImportMeta(syntax)) node = global("import.meta");
   else if (syntax.type === "Identifier" && syntax.name !== "undefined") node = global(syntax.name);
   if (node !== undefined) program.linkOf.set(syntax, node);
   return node;
@@ -149,6 +154,8 @@ function lowerKind(context, syntax) {
     case "NewExpression": {
       if (syntax.callee.type === "Super") return lowerSuperCall(context, syntax);
       if (isNewPromise(context, syntax)) return lowerPromise(context, syntax);
+      if (isWithResolvers(context, syntax)) return lowerResolvers(context, syntax);
+      if (isComputedInsertion(syntax)) return lowerComputedInsertion(context, syntax);
       const [callee, is_new] = [lower(syntax.callee), syntax.type === "NewExpression"];
       const operands = lowerArguments(context, syntax.arguments);
       return at.add({ kind: "call", callee, arguments: operands, is_new });
@@ -185,6 +192,45 @@ const isNewPromise = (context, syntax) =>
   context.source.isGlobal(syntax.callee, "Promise") &&
   syntax.arguments.length === 1 &&
   syntax.arguments[0].type !== "SpreadElement";
+
+/**
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+const isWithResolvers = (context, { callee, arguments: operands }) =>
+  callee.type === "MemberExpression" &&
+  context.source.isGlobal(callee.object, "Promise") &&
+  keyOf(callee) === "withResolvers" &&
+  operands.length === 0;
+
+/** @param {ES.CallExpression} syntax */
+const isComputedInsertion = ({ callee, arguments: operands }) =>
+  callee.type === "MemberExpression" &&
+  keyOf(callee) === "getOrInsertComputed" &&
+  operands.length === 2 &&
+  operands.every((it) => it.type !== "SpreadElement");
+
+/**
+ * To the core, a mutator stores a function and does not call it. So the call is one more argument.
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+function lowerComputedInsertion(context, syntax) {
+  const at = context.at(syntax);
+  const callee = lowerExpression(context, syntax.callee);
+  const [key, compute] = [context.temporary(), context.temporary()];
+  const given = [key, compute].map((variable, position) =>
+    at.assign(variable, lowerExpression(context, syntax.arguments[position])),
+  );
+  const operands = [{ name: null, value: at.read(key) }];
+  const computed = at.add({ kind: "call", callee: at.read(compute), arguments: operands });
+  const values = [...given, at.choice(at.read(key), computed)];
+  return at.add({
+    kind: "call",
+    callee,
+    arguments: values.map((value) => ({ name: null, value })),
+  });
+}
 
 /**
  * @param {Context} context

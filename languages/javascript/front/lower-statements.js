@@ -6,7 +6,8 @@
 import { lowerDefinition } from "./lower-definitions.js";
 import { lowerExpression, lowerOptional } from "./lower-expressions.js";
 import { bind } from "./lower-targets.js";
-import { ancestorOf, isLoop, keyOf } from "./syntax.js";
+import { field } from "./program.js";
+import { ancestorOf, isLoop, isUsing, keyOf } from "./syntax.js";
 
 /**
  * @param {Context} context
@@ -40,7 +41,26 @@ function isLabelledLoop(syntax) {
 export function lowerStatements(context, statements) {
   const functions = statements.filter((it) => it.type === "FunctionDeclaration");
   const rest = statements.filter((it) => it.type !== "FunctionDeclaration" && !("directive" in it));
-  return [...functions, ...rest].map((it) => lowerStatement(context, it));
+  const items = [...functions, ...rest].map((it) => lowerStatement(context, it));
+  return [...items, ...lowerDisposals(context, statements)];
+}
+
+/**
+ * What the end of a scope does for its `using` declarations.
+ * @param {Context} context
+ * @param {(ES.Node | null | undefined)[]} statements
+ */
+function lowerDisposals(context, statements) {
+  const declarators = statements.filter(isUsing).flatMap((it) => it.declarations);
+  return declarators.toReversed().map((declarator) => {
+    const at = context.at(declarator);
+    const resource = () => at.read(/** @type {number} */ (context.variableOf(declarator.id)));
+    const isAsync = /** @type {ES.VariableDeclaration} */ (declarator.parent).kind !== "using";
+    const calls = ["Symbol.dispose", ...(isAsync ? ["Symbol.asyncDispose"] : [])].map((name) =>
+      at.add({ kind: "call", callee: at.get(resource(), field(name)), arguments: [] }),
+    );
+    return at.choice(resource(), at.block([...calls, at.nothing()]));
+  });
 }
 
 /**
@@ -162,6 +182,8 @@ function lowerWhile(context, syntax) {
   const start = init ? [lowerStart(context, init)] : [];
   const test = at.block([...start, lowerOptional(context, syntax, syntax.test)]);
   const body = [lowerStatement(context, syntax.body), lowerOptional(context, syntax, update)];
+  // It comes after the last turn, but must be inside the loop's node too.
+  body.push(...lowerDisposals(context, [init]));
   return at.fill(id, { kind: "loop", test, item: null, body: at.block(body) });
 }
 
@@ -181,7 +203,11 @@ function lowerForEach(context, syntax) {
   const named = context.variableOf(target);
   const item = named ?? context.temporary();
   const binding = named === undefined ? [bind(context, target, at.read(item))] : [];
-  const body = at.block([...binding, lowerStatement(context, syntax.body)]);
+  const body = at.block([
+    ...binding,
+    lowerStatement(context, syntax.body),
+    ...lowerDisposals(context, [syntax.left]),
+  ]);
   return at.fill(id, { kind: "loop", test, item, body });
 }
 

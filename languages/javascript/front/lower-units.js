@@ -11,7 +11,7 @@ import { lowerDefinition } from "./lower-definitions.js";
 import { lowerExpression } from "./lower-expressions.js";
 import { lowerDeclarator, lowerStatement } from "./lower-statements.js";
 import { field, Program } from "./program.js";
-import { isClass, isFunction, keyOf, listedName } from "./syntax.js";
+import { isClass, isFunction, isImportMeta, keyOf, listedName } from "./syntax.js";
 
 /** @typedef {Omit<Unit, "source" | "statement">} Part */
 
@@ -31,7 +31,7 @@ export function lower(graph) {
 }
 
 /**
- * What `if (require.main === module)` guards.
+ * What `if (import.meta.main)` or `if (require.main === module)` guards.
  * @param {Source} source
  * @param {ES.Node} node
  */
@@ -39,6 +39,8 @@ export function mainGuardOf(source, node) {
   if (node.type !== "IfStatement" || node.alternate || node.parent !== source.tree)
     return undefined;
   const { test } = node;
+  if (test.type === "MemberExpression" && isImportMeta(test.object) && keyOf(test) === "main")
+    return node.consequent;
   if (test.type !== "BinaryExpression" || !/^===?$/.test(test.operator)) return undefined;
   const sides = [test.left, test.right];
   /** @type {(side: ES.Node) => boolean} */

@@ -1,6 +1,9 @@
 // Cleave's front end for JavaScript, which `cleave` runs. See docs/script-design.md.
 
-import { ScriptError } from "./source.js";
+import "../runtime/node-version.js";
+
+// A static import would be linked before that check has run.
+const { ScriptError } = await import("./source.js");
 
 const USAGE = "usage: front build SCRIPT | front trace SCRIPT FILE [ARGUMENT...]";
 

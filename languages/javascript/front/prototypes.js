@@ -79,5 +79,6 @@ function constructorOf(source, node) {
   if (!variable || isReassigned(variable)) return undefined;
   const definition = variable.defs[0]?.node;
   const value = definition?.type === "VariableDeclarator" ? definition.init : definition;
-  return /^Function(Declaration|Expression)$/.test(value?.type) ? value : undefined;
+  const isFunction = value?.type === "FunctionDeclaration" || value?.type === "FunctionExpression";
+  return isFunction ? value : undefined;
 }

@@ -5,6 +5,7 @@
 /** @import { Piece } from "./printer.js" */
 
 import { splice } from "./printer.js";
+import { isUsing } from "./syntax.js";
 
 /**
  * @param {string} name
@@ -42,8 +43,20 @@ export function rehearseControl(module, node) {
       return guard(node.discriminant, "test");
     case "LogicalExpression":
       return guard(node.left, testOf(node.operator));
+    case "VariableDeclaration":
+      if (!isUsing(node) || node.parent.type.startsWith("For")) return undefined;
+      return node.declarations.map((it) => ["const ", it, "; ", disposal(node, it)]);
+    case "ForOfStatement": {
+      const { left, right, body } = node;
+      if (!isUsing(left)) return guard(right, "known");
+      const [declarator] = left.declarations;
+      return splice(node, [
+        [left, ["const ", declarator]],
+        [right, through("known", right)],
+        [body, ["{ ", disposal(left, declarator), body, " }"]],
+      ]);
+    }
     case "ForInStatement":
-    case "ForOfStatement":
       return guard(node.right, "known");
     case "YieldExpression":
       return node.delegate ? guard(node.argument, "known") : note(node.argument);
@@ -63,6 +76,16 @@ export function rehearseControl(module, node) {
     default:
       return undefined;
   }
+}
+
+/**
+ * Disposes of a variable as `using` would, but not while a region is being given up.
+ * @param {ES.VariableDeclaration} declaration
+ * @param {ES.VariableDeclarator} declarator
+ */
+function disposal({ kind }, { id, start }) {
+  const { name } = /** @type {ES.Identifier} */ (id);
+  return `${kind} $resource${start} = $rehearsal.resource(${name}); `;
 }
 
 /**

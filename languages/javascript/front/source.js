@@ -4,6 +4,7 @@
 /** @import { Scope } from "eslint" */
 
 import fs from "node:fs";
+import { stripTypeScriptTypes } from "node:module";
 import path from "node:path";
 import { childrenOf } from "./syntax.js";
 import { acorn, eslintScope } from "./tools.js";
@@ -39,8 +40,8 @@ export function manifestOf(file) {
  * @returns {("commonjs" | "module")[]}
  */
 function formatsOf(file) {
-  if (file.endsWith(".mjs")) return ["module"];
-  if (file.endsWith(".cjs")) return ["commonjs"];
+  if (/\.m[jt]s$/.test(file)) return ["module"];
+  if (/\.c[jt]s$/.test(file)) return ["commonjs"];
   const manifest = manifestOf(file);
   if (!manifest) return ["commonjs", "module"];
   try {
@@ -60,6 +61,21 @@ const readText = (file) =>
     .replace(/\r\n?/g, "\n")
     .replace(/^#!/, "//");
 
+/**
+ * As Node does, with spaces in their place, so that all else stays where it was.
+ * @param {string} text
+ * @param {string} file
+ */
+function stripTypes(text, file) {
+  try {
+    return stripTypeScriptTypes(text);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    const line = Number(/^:(\d+)\n/.exec(error.stack ?? "")?.[1] ?? 1);
+    throw new ScriptError(`syntax error: ${error.message}`, { file, line, column: 0 });
+  }
+}
+
 export class Source {
   /** @type {Map<ES.Node, Scope.Variable>} */
   #variables = new Map();
@@ -77,14 +93,15 @@ export class Source {
     this.id = id;
     this.file = file;
     this.path = path.relative(folder, file);
-    this.text = readText(file);
+    const text = readText(file);
+    this.text = /\.[cm]?ts$/.test(file) ? stripTypes(text, this.path) : text;
     for (const { index } of this.text.matchAll(/\n/g)) this.#lineStarts.push(index + 1);
     const { format, tree } = this.#parse();
     this.format = format;
     this.tree = tree;
     adopt(this.tree);
     this.scopes = eslintScope.analyze(this.tree, {
-      ecmaVersion: 2025,
+      ecmaVersion: 2026,
       sourceType: this.format,
       ignoreEval: true,
       optimistic: true,
@@ -92,8 +109,9 @@ export class Source {
     });
     this.top = this.scopes.scopes[1];
     for (const scope of this.scopes.scopes) {
-      for (const { identifier, resolved } of scope.references) {
-        if (resolved) this.#variables.set(identifier, resolved);
+      for (const reference of scope.references) {
+        const { resolved } = reference;
+        if (resolved) this.#variables.set(nameIn(reference), resolved);
       }
     }
     // Outer scopes come last, since a declared class has a second binding inside itself.
@@ -210,6 +228,12 @@ function countUpTo(sorted, limit) {
   }
   return low;
 }
+
+/**
+ * Its type allows for JSX too, which is never parsed here.
+ * @param {Scope.Reference} reference
+ */
+export const nameIn = (reference) => /** @type {ES.Identifier} */ (reference.identifier);
 
 /**
  * Whether anything but its declaration writes a variable.

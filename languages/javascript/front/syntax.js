@@ -73,6 +73,17 @@ export const isLoop = (node) => /^(For|ForIn|ForOf|While|DoWhile)Statement$/.tes
  */
 export const isPattern = (node) => node.type === "ObjectPattern" || node.type === "ArrayPattern";
 
+/** @param {ES.Node} node */
+export const isImportMeta = (node) => node.type === "MetaProperty" && node.meta.name === "import";
+
+/**
+ * Whether it is a declaration with `using` or `await using`.
+ * @param {ES.Node | null | undefined} node
+ * @returns {node is ES.VariableDeclaration & { kind: "using" | "await using" }}
+ */
+export const isUsing = (node) =>
+  node?.type === "VariableDeclaration" && node.kind.endsWith("using");
+
 /**
  * The first `await` or `yield` that would suspend the function around a node.
  * @param {ES.Node} node
@@ -83,6 +94,7 @@ export const suspensionIn = (node) =>
     (it) =>
       it.type === "AwaitExpression" ||
       it.type === "YieldExpression" ||
+      (isUsing(it) && it.kind === "await using") ||
       (it.type === "ForOfStatement" && it.await),
     isFunction,
   );

@@ -4,15 +4,15 @@
 /** @import { Source } from "./source.js" */
 /** @import { Probed, ProbedFile } from "./trace-observer.js" */
 
-import Module, { createRequire, register } from "node:module";
+import Module, { createRequire, registerHooks } from "node:module";
 import path from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { Graph } from "./graph.js";
 import { nameDefinitions } from "./names.js";
 import { isFunction } from "./syntax.js";
 import { Observer } from "./trace-observer.js";
 
-const API = fileURLToPath(new URL("../package/index.js", import.meta.url));
+const API = path.join(import.meta.dirname, "../package/index.js");
 
 /** How many calls of each function are looked at. After that its probe is one test. */
 const BUDGET = 200;
@@ -30,7 +30,7 @@ export function trace(script, output, words) {
   const observer = new Observer(files, functions, output);
   observer.watch(createRequire(import.meta.url)(API));
   functions.forEach((_, id) => defineProbe(id, observer));
-  substitute(new Map(files.map((it) => [it.file, it.text])), sources);
+  substitute(files, sources);
   process.argv = [process.argv[0], path.resolve(script), ...words];
   // From a fresh stack, so that what it throws is uncaught and its ticks come in the usual order.
   setImmediate(() => Module.runMain());
@@ -56,23 +56,22 @@ function defineProbe(id, observer) {
 
 /**
  * Makes Node load these texts in place of their files, and this toolchain's `cleave`.
- * @param {Map<string, string>} texts
+ * @param {ProbedFile[]} files
  * @param {Source[]} sources
  */
-function substitute(texts, sources) {
-  const loader = /** @type {any} */ (Module);
-  const [compile, resolve] = [loader.prototype._compile, loader._resolveFilename];
-  /** @type {(this: unknown, text: string, file: string, ...rest: unknown[]) => unknown} */
-  loader.prototype._compile = function (text, file, ...rest) {
-    return compile.call(this, texts.get(file) ?? text, file, ...rest);
-  };
-  /** @type {(specifier: string, ...rest: unknown[]) => string} */
-  loader._resolveFilename = (specifier, ...rest) =>
-    specifier === "cleave" ? API : resolve.call(loader, specifier, ...rest);
-  const modules = sources.filter((it) => it.format === "module");
-  if (modules.length === 0) return;
-  const data = new Map(modules.map(({ file }) => [pathToFileURL(file).href, texts.get(file)]));
-  register("./trace-hooks.js", import.meta.url, { data });
+function substitute(files, sources) {
+  const ids = new Map(sources.map(({ file, id }) => [pathToFileURL(file).href, id]));
+  registerHooks({
+    resolve: (specifier, context, next) =>
+      specifier === "cleave"
+        ? { url: pathToFileURL(API).href, shortCircuit: true }
+        : next(specifier, context),
+    load(url, context, next) {
+      const id = ids.get(url);
+      if (id === undefined) return next(url, context);
+      return { format: sources[id].format, source: files[id].text, shortCircuit: true };
+    },
+  });
 }
 
 /**

@@ -6,7 +6,7 @@
 #include "script.h"
 
 enum { TAG_EARLIER = 29, TAG_ARGUMENT = 128, TAG_UTF16, FIRST_COPY, FIRST_REFERENCE = 192 };
-enum { THROWN = -2, RETURNED, CALL, CONCLUDE = 19 };
+enum { THROWN = -2, RETURNED, CALL, CONCLUDE = 21 };
 
 /* What the codec needs of one world. The hooks are functions of the runtime's. */
 struct codec {

@@ -106,6 +106,7 @@ static void run_world(struct cleave_bytes) {
   JS_SetPropertyStr(context, native, "isSecret", JS_NewBool(context, is_secret));
   add_event_functions(context, native);
   add_snapshot_functions(context, native);
+  add_rejection_functions(context, native);
   add_helper_functions(context, native);
   JS_SetPropertyStr(context, JS_GetGlobalObject(context), "$native", JS_DupValue(context, native));
   JSValue failure = run_scripts(context, is_secret ? SECRET_WORLD : PUBLIC_WORLD);

@@ -3,6 +3,16 @@
 
 #include "codec.h"
 
+struct rejection {
+  JSValue promise;
+  bool is_handled;
+};
+
+struct rejections {
+  struct rejection *items;
+  size_t count, capacity;
+};
+
 struct world {
   struct codec codec;
   /* The message that was last encoded. */
@@ -12,11 +22,13 @@ struct world {
   /* `Math.random` starts afresh at each event, so a loop that only one world runs does not put
    * them out of step. */
   uint64_t events, draws;
+  struct rejections rejections;
 };
 
 /* These add to the object that runtime/inside/native.d.ts describes. */
 void add_event_functions(JSContext *, JSValueConst native);
 void add_snapshot_functions(JSContext *, JSValueConst native);
+void add_rejection_functions(JSContext *, JSValueConst native);
 void add_helper_functions(JSContext *, JSValueConst native);
 
 /* The same in both worlds, and not secret. */

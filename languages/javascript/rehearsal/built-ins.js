@@ -25,19 +25,26 @@ const iterators = [[], new Map(), new Set()].map((it) => Object.getPrototypeOf(i
 describe({ inspected: 0, usesCallbacks: false }, [
   [Array, "of"],
   [Array.prototype, "fill push reduce reduceRight splice toSpliced unshift with"],
-  [Promise, "reject resolve"],
+  [Promise, "reject resolve try"],
   [Promise.prototype, "catch finally then"],
+  [Iterator.prototype, "reduce"],
+  [DisposableStack.prototype, "adopt"],
+  [AsyncDisposableStack.prototype, "adopt"],
   [generator, "next return throw"],
 ]);
 
 describe({ inspected: 1, usesCallbacks: false }, [
-  [Map.prototype, "set"],
-  [WeakMap.prototype, "set"],
+  [Map.prototype, "getOrInsert getOrInsertComputed set"],
+  [WeakMap.prototype, "getOrInsert getOrInsertComputed set"],
 ]);
 
 describe({ inspected: Infinity, usesCallbacks: false }, [
   [globalThis, "Array Boolean Promise Proxy"],
-  [Array, "from isArray"],
+  [Array, "from fromAsync isArray"],
+  [Iterator, "concat from"],
+  [Iterator.prototype, "drop flatMap forEach map take toArray"],
+  [DisposableStack.prototype, "defer dispose move use"],
+  [AsyncDisposableStack.prototype, "defer disposeAsync move use"],
   [Array.prototype, "at concat copyWithin entries forEach keys map pop reverse shift slice"],
   [Array.prototype, "toReversed values"],
   [Map.prototype, "clear delete entries forEach get has keys values"],
@@ -54,6 +61,8 @@ describe({ inspected: Infinity, usesCallbacks: false }, [
 
 describe({ inspected: Infinity, usesCallbacks: true }, [
   [Array.prototype, "every filter find findIndex findLast findLastIndex some sort toSorted"],
+  [Map, "groupBy"],
+  [Object, "groupBy"],
 ]);
 
 /** They only hold functions, so a call does not change them. */

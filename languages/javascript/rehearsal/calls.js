@@ -22,6 +22,7 @@ import {
 const SPARE_ARGUMENTS = 8;
 
 const { apply: applyDirectly } = Reflect;
+const { filter: LAZY_FILTER } = Iterator.prototype;
 const { apply: APPLY, bind: BIND, call: CALL } = Function.prototype;
 
 /**
@@ -143,8 +144,20 @@ function watched(value) {
 const guarded = (value) =>
   typeof value === "function" && !isPrepared(value) ? watched(value) : value;
 
+/**
+ * A lazy filter asks after its own call has ended, so it is whatever reads from it that must give up.
+ * @param {unknown} value
+ */
+function decisive(value) {
+  if (typeof value !== "function") return value;
+  return (/** @type {unknown[]} */ ...values) => {
+    const answer = call(value, values, 0);
+    return isPlaceholder(answer) ? abandon() : answer;
+  };
+}
+
 /** The built-ins that call a function and keep its answers, where others keep the function. */
-const CALLERS = /^(forEach|from|map|reduce|reduceRight|then)$/;
+const CALLERS = /^(flatMap|forEach|from(Async)?|getOrInsertComputed|map|reduce(Right)?|then|try)$/;
 
 /**
  * Runs a library's function, unless its result would depend on the unknown.
@@ -165,7 +178,8 @@ function attempt(callee, receiver, values, run) {
   const [notes, answers] = [countNotes(), unknownAnswers];
   try {
     let operands = values;
-    if (usesCallbacks) operands = values.map(watched);
+    if (callee === LAZY_FILTER) operands = values.map(decisive);
+    else if (usesCallbacks) operands = values.map(watched);
     else if (CALLERS.test(callee.name)) operands = values.map(guarded);
     const result = run(operands);
     return usesCallbacks && unknownAnswers !== answers ? FORGONE : result;
@@ -214,6 +228,8 @@ function forgo(receiver, key, values, flags) {
   else if (!hasReceiver) spoil(flags & IS_DROPPED ? values[0] : undefined);
   else if (flags & IS_DROPPED ? key !== "forEach" : MUTATORS.has(key)) spoil(receiver);
   if ((key === "exec" || key === "test") && isStatefulSearch(receiver)) spoil(receiver);
+  // There is no telling how far it would have been read.
+  if (isOpen(receiver) && receiver instanceof Iterator) spoil(receiver);
   const hasLostCalls = flags & IS_REGION && values.some((value) => typeof value === "function");
   return hasLostCalls ? abandon() : UNKNOWN;
 }

@@ -45,6 +45,29 @@ function pass(thrown) {
 }
 
 /**
+ * What `using` holds in place of a value. Like `finally`, it does nothing as the signal passes, since
+ * its effects are among those of the region that is being given up.
+ * @param {any} value
+ */
+function resource(value) {
+  if (Object(value) !== value) return value;
+  /** @param {symbol} key */
+  function disposer(key) {
+    const method = value[key];
+    if (typeof method !== "function") return method;
+    return () => (isUnwinding() ? undefined : Reflect.apply(method, value, []));
+  }
+  return {
+    get [Symbol.dispose]() {
+      return disposer(Symbol.dispose);
+    },
+    get [Symbol.asyncDispose]() {
+      return disposer(Symbol.asyncDispose);
+    },
+  };
+}
+
+/**
  * What a constructor that is given up returns. Before `super()` it has no object.
  * @param {() => object} receiver
  */
@@ -72,7 +95,7 @@ export function install(paths) {
   });
   const value = {
     ...{ unknown: UNKNOWN, at, first, list },
-    ...{ abandon, built, forget, isUnwinding, pass, region, settle, skip, spoilAll },
+    ...{ abandon, built, forget, isUnwinding, pass, region, resource, settle, skip, spoilAll },
     ...{ before, binary, known, present, template, test, unary },
     ...{ accessor, get, reference, remove, set },
     ...{ call, chain, construct, invoke },

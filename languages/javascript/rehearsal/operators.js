@@ -88,8 +88,10 @@ export const unary = {
   "+": converting((a) => +a),
   "-": converting((a) => -a),
   "~": converting((a) => ~a),
+  /* eslint-disable no-useless-assignment -- unlike `a + 1`, these suit big integers and strings */
   "++": converting((a) => ++a),
   "--": converting((a) => --a),
+  /* eslint-enable no-useless-assignment */
   "!": inspecting((a) => !a),
   typeof: inspecting((a) => typeof a),
 };

@@ -3,19 +3,17 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
-import { rewriteImports } from "./imports.js";
 
 /** As in native/bundle.h. */
 const [PUBLIC_WORLD, SECRET_WORLD] = [1, 2];
 
 /** lib/cleave/javascript, from its toolchain/runtime. */
-const installed = fileURLToPath(new URL("../..", import.meta.url));
+const installed = path.join(import.meta.dirname, "../..");
 
 /** @typedef {{ worlds: number, name: string, text: string }} Script */
 
 /** @type {import("./contract.js").Assemble} */
-export function assemble({ files, root, secretWorld, publicWorld, members, folder, bundle }) {
+export function assemble({ files, secretWorld, publicWorld, members, folder, bundle }) {
   const facts = { files: files.map(({ path, lines }) => ({ path, lines })), members };
   const runtime = fs.readFileSync(path.join(installed, "inside.js"), "utf8");
   const both = PUBLIC_WORLD | SECRET_WORLD;
@@ -37,13 +35,11 @@ export function assemble({ files, root, secretWorld, publicWorld, members, folde
   ]);
   fs.writeFileSync(bundle, bytecode);
 
-  const { texts, standIns } = rewriteImports(files, root);
-  const modules = files.map(({ path, format }, file) => ({ path, format, host: texts[file] }));
+  const modules = files.map(({ path, format, host }) => ({ path, format, host }));
   fs.mkdirSync(folder, { recursive: true });
   fs.copyFileSync(path.join(installed, "host.js"), path.join(folder, "index.js"));
   fs.writeFileSync(path.join(folder, "package.json"), '{ "type": "commonjs" }\n');
   fs.writeFileSync(path.join(folder, "modules.json"), JSON.stringify(modules));
-  for (const [name, text] of standIns) fs.writeFileSync(path.join(folder, name), text);
 }
 
 /** @param {Script[]} scripts */

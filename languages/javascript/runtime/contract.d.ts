@@ -52,13 +52,6 @@ export interface Host {
   offer(name: string, read: () => unknown): void;
   /** `require` as that file would have it, for offers in ES modules. */
   require(file: number, specifier: string): any;
-
-  // `assemble` adds the calls of these.
-
-  /** Makes `import.meta` that of the original file. */
-  locate(file: number, meta: ImportMeta): void;
-  /** `import()` as that file would have it. */
-  importer(file: number): (specifier: unknown, options?: ImportCallOptions) => Promise<any>;
 }
 
 /** The package `cleave`. */
@@ -154,8 +147,6 @@ export interface SourceFile {
 /** The argument of `assemble`, which `runtime/assemble.js` exports. */
 export interface Assembly {
   files: SourceFile[];
-  /** The absolute path of the script's folder. */
-  root: string;
   secretWorld: World;
   publicWorld: World;
   /** `Plan.members`. */

@@ -1,10 +1,10 @@
 // What Node's modules and globals are to an enclave.
 
 import crypto from "node:crypto";
-import { fileURLToPath } from "node:url";
+import path from "node:path";
 
 /** @param {string} name */
-const shim = (name) => fileURLToPath(new URL(`shims/${name}.js`, import.meta.url));
+const shim = (name) => path.join(import.meta.dirname, `shims/${name}.js`);
 
 /** @param {string} because */
 const missing = (because) => ({ missing: { because } });
@@ -47,11 +47,12 @@ export const modules = {
 /** @type {import("./contract.js").Libraries["globals"]} */
 export const globals = {
   ...each(
-    `AggregateError ArrayBuffer BigInt64Array BigUint64Array DataView Date Error EvalError Float32Array
-    Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON Map NaN Promise Proxy
-    RangeError ReferenceError Reflect RegExp Set Symbol SyntaxError TextDecoder TextEncoder TypeError
-    URIError Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet eval global
-    globalThis queueMicrotask structuredClone undefined`,
+    `AggregateError ArrayBuffer AsyncDisposableStack BigInt64Array BigUint64Array DataView Date
+    DisposableStack Error EvalError Float16Array Float32Array Float64Array Function Infinity
+    Int16Array Int32Array Int8Array Iterator JSON Map NaN Promise Proxy RangeError ReferenceError
+    Reflect RegExp Set SuppressedError Symbol SyntaxError TextDecoder TextEncoder TypeError URIError
+    Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet eval global globalThis
+    queueMicrotask structuredClone undefined`,
     { role: "pure" },
   ),
   ...each(
@@ -71,7 +72,7 @@ export const globals = {
     role: "pure",
     parts: { getRandomValues: "random", randomUUID: "random", subtle: OTHER_CRYPTO },
   },
-  ...each("Intl WebAssembly", { role: NATIVE }),
+  ...each("Intl Temporal WebAssembly", { role: NATIVE }),
   ...each("Atomics SharedArrayBuffer", { role: missing("trusted code has one thread") }),
   ...each("FinalizationRegistry WeakRef", {
     role: missing("the time of a collection depends on secrets"),

@@ -28,7 +28,6 @@ assemble({
   files: [
     { path: "app.js", format: "commonjs", host: read("host.js"), lines: inside.split("\n").length },
   ],
-  root: path.dirname(folder),
   secretWorld: world,
   publicWorld: world,
   members: ["add", "total", "doubled", "open", "constructor", "__proto__", "prototype", "call"],

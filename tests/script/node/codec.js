@@ -30,7 +30,15 @@ const TEXTS = [
 ];
 const SCALARS = [...NUMBERS, ...EDGES, ...BIG, ...TEXTS, true, false, null, undefined];
 const VIEWS = [Uint8Array, Uint8ClampedArray, Int8Array, Uint16Array, Int16Array, Uint32Array];
-VIEWS.push(Int32Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array, DataView);
+VIEWS.push(
+  Int32Array,
+  Float16Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+  DataView,
+);
 
 function generator(seed) {
   const below = (limit) => (seed = (seed * 48271) % 0x7fffffff) % limit;

@@ -15,8 +15,9 @@ function lazily(loaders) {
 /**
  * @param {Record<string, () => unknown>} libraries
  * @param {Record<string, number>[]} exports for each file, the variables that it exports
+ * @param {number[]} marked the files that have `__esModule`
  */
-export function install(libraries, exports) {
+export function install(libraries, exports, marked) {
   /** @type {Record<number, unknown>} by variable, once its module has started */
   const globals = {};
   const modules = exports.map((variables) => {
@@ -32,6 +33,7 @@ export function install(libraries, exports) {
     }
     return module;
   });
+  for (const file of marked) Object.defineProperty(modules[file], "__esModule", { value: true });
   const required = new Set();
   const links = {
     libraries: lazily(libraries),

@@ -1,5 +1,6 @@
 // The host's end of the conversation with the enclave.
 
+import { pathToFileURL } from "node:url";
 import { LeakError } from "../../package/checks.js";
 import { converse } from "../protocol/conversation.js";
 import { contentsOf } from "../protocol/data.js";
@@ -47,6 +48,7 @@ let isAnswer = false;
 let outgoingLoan = 0;
 /** A getter may call the enclave while a message is being written. */
 let isOutboxTaken = false;
+let willAskForRejections = false;
 let thrownAt = /** @type {Place | undefined} */ (undefined);
 
 /** @type {import("../protocol/wire.js").Describe} */
@@ -70,8 +72,8 @@ function create(tag, head) {
 }
 
 /** @param {import("./script.js").ScriptFile} file */
-const frameName = ({ format, path, absolute }) =>
-  format === "module" ? encodeURI(path) : absolute;
+const frameName = ({ format, absolute }) =>
+  format === "module" ? pathToFileURL(absolute).href : absolute;
 
 const trustedFrame = () =>
   thrownAt ? `\n    at <enclave> (${frameName(files[thrownAt.file])}:${thrownAt.line})` : "";
@@ -191,8 +193,24 @@ const complete = converse(
  * @param {unknown[]} items
  */
 export function call(kind, subject, items) {
+  if (!willAskForRejections) {
+    willAskForRejections = true;
+    queueMicrotask(() => process.nextTick(askForRejections));
+  }
   catchUp();
   return complete(write(kind, subject, items, describe));
+}
+
+/**
+ * Runs after the jobs that follow a call, just before Node looks for its own unhandled rejections.
+ * It has to ask each time, since the public world cannot tell whether the secret one has any.
+ */
+function askForRejections() {
+  try {
+    if (!failure) complete(write(wire.REPORT_REJECTIONS, 0, [], describe));
+  } finally {
+    willAskForRejections = false;
+  }
 }
 
 /**

@@ -1,12 +1,13 @@
 // The entry of a built script. It defines `$cleave`, and runs the host's copy of the script.
 
+import "../node-version.js";
 import { files } from "./script.js";
 
 import { createRequire } from "node:module";
 import { LeakError } from "../../package/checks.js";
 import { STEP } from "../protocol/wire.js";
 import { call, values, watches } from "./line.js";
-import { importer, locate, runScript } from "./modules.js";
+import { runScript } from "./modules.js";
 import { makePlaceholder } from "./proxies.js";
 import { offers } from "./services.js";
 
@@ -37,8 +38,6 @@ const host = {
   share: (id, value) => values.share(id, value),
   offer: (name, read) => void offers.set(name, read),
   require: (file, specifier) => createRequire(files[file].absolute)(specifier),
-  locate,
-  importer,
 };
 
 Reflect.defineProperty(globalThis, "$cleave", { value: host });

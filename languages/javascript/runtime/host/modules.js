@@ -1,72 +1,56 @@
-// Runs the host's texts as if they were the original files. ../imports.js has prepared them.
+// Runs the host's texts as if they were the original files, which need not exist.
 
-import Module from "node:module";
+import Module, { registerHooks } from "node:module";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
-import { API_MODULE, findImported, findRequired, isPath, standInFor } from "./resolve.js";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { files, folder } from "./script.js";
 
-/** These have no documented counterparts before Node 22, but all that hooks `require` uses them. */
-const loader = /** @type {any} */ (Module);
+const byPath = new Map(files.map((file) => [file.absolute, file]));
 
-const paths = files.map(({ absolute }) => absolute);
+/** @param {string} url */
+const fileAt = (url) => (url.startsWith("file:") ? byPath.get(fileURLToPath(url)) : undefined);
 
-/** @param {number} file */
-const standIn = (file) => path.join(folder, standInFor(files, file));
-
-/** @param {object} api */
-function hookRequire(api) {
-  const apiName = path.join(folder, "cleave.js");
-  loader._cache[apiName] = Object.assign(new Module(apiName), { exports: api, loaded: true });
-
-  const resolve = loader._resolveFilename;
-  loader._resolveFilename = (
-    /** @type {string} */ request,
-    /** @type {Module | undefined} */ parent,
-    /** @type {unknown[]} */ ...rest
-  ) => {
-    if (request === "cleave") return apiName;
-    const own = findRequired(paths, request, parent?.filename ?? __filename);
-    if (own < 0) return resolve.call(Module, request, parent, ...rest);
-    return files[own].format === "module" ? standIn(own) : paths[own];
-  };
-
-  const load = loader._extensions[".js"];
-  loader._extensions[".js"] = (/** @type {any} */ module, /** @type {string} */ name) => {
-    const file = files[paths.indexOf(name)];
-    return file?.format === "commonjs" ? module._compile(file.host, name) : load(module, name);
-  };
+/**
+ * The URL of the script's own module that `require` would find, if it would find one.
+ * @param {string} request
+ * @param {string} parent a URL
+ */
+function findRequired(request, parent) {
+  const base = path.resolve(fileURLToPath(new URL(".", parent)), request);
+  const isFolder = /(^|\/)\.{0,2}$/.test(request);
+  const candidates = [...(isFolder ? [] : [base, `${base}.js`]), path.join(base, "index.js")];
+  const found = candidates.find((name) => byPath.has(name));
+  return found && pathToFileURL(found).href;
 }
 
 /** @param {object} api what the package `cleave` exports */
 export function runScript(api) {
-  process.env.CLEAVE_PARTITIONED = process.argv[1] = paths[0];
-  hookRequire(api);
-  if (files[0].format === "commonjs") {
-    loader._load(paths[0], null, true);
-  } else {
-    process.mainModule = undefined;
-    Module.runMain(standIn(0));
-  }
-}
+  const apiUrl = pathToFileURL(path.join(folder, "cleave.js")).href;
+  // Node finds the names that `import` can take by looking for assignments.
+  const names = Object.keys(api).map((name) => `exports.${name} = $cleave.api.${name};`);
+  const apiFile = { format: "commonjs", host: names.join("\n") };
 
-/** @type {import("../contract.js").Host["locate"]} */
-export function locate(file, meta) {
-  const { resolve } = meta;
-  const url = pathToFileURL(paths[file]).href;
-  Object.assign(meta, { url, filename: paths[file], dirname: path.dirname(paths[file]) });
-  meta.resolve = (specifier) =>
-    isPath(specifier) ? new URL(specifier, url).href : resolve(specifier);
-}
+  registerHooks({
+    resolve(specifier, context, next) {
+      if (specifier === "cleave") return { url: apiUrl, shortCircuit: true };
+      const { conditions, parentURL = apiUrl } = context;
+      if (/^(\.\.?(\/|$)|\/|file:)/.test(specifier) && parentURL.startsWith("file:")) {
+        const url = conditions.includes("require")
+          ? findRequired(specifier, parentURL)
+          : new URL(specifier, parentURL).href;
+        const file = url && fileAt(url);
+        if (file) return { url, format: file.format, shortCircuit: true };
+      }
+      return next(specifier, context);
+    },
+    load(url, context, next) {
+      const file = url === apiUrl ? apiFile : fileAt(url);
+      if (!file) return next(url, context);
+      return { format: file.format, source: file.host, shortCircuit: true };
+    },
+  });
 
-/** @type {import("../contract.js").Host["importer"]} */
-export function importer(file) {
-  // Code that is compiled under a file's name imports as that file would.
-  const module = new loader(paths[file]);
-  module._compile("module.exports = (it, options) => import(it, options);", paths[file]);
-  return async (specifier, options) => {
-    const own = findImported(paths, `${specifier}`, paths[file]);
-    const ours = specifier === "cleave" ? path.join(folder, API_MODULE) : own >= 0 && standIn(own);
-    return module.exports(ours ? pathToFileURL(ours).href : specifier, options);
-  };
+  process.env.CLEAVE_PARTITIONED = process.argv[1] = files[0].absolute;
+  process.mainModule = undefined;
+  Module.runMain(files[0].absolute);
 }

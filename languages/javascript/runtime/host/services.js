@@ -31,6 +31,10 @@ services[wire.CHANGE] = (loan, [number, contents, links]) =>
   loans.change(loan, number, contents, links);
 services[wire.LOOK_UP] = (_, [name]) => lookUp(name);
 services[wire.PRINT] = (_, [method, ...items]) => void Reflect.get(console, method)(...items);
+services[wire.REJECT] = (_, [reason]) => {
+  const rejected = Promise.reject(reason);
+  return () => void rejected.catch(() => {});
+};
 services[wire.READ_SEALED] = (_, [file]) => readIfPresent(file);
 services[wire.WRITE_SEALED] = (_, [file, blob]) => createWhole(file, blob);
 

@@ -3,9 +3,7 @@
 import { toUtf8 } from "./text.js";
 import { native } from "./world.js";
 
-/** Node's types do not have these methods yet. */
-const Bytes = /** @type {any} */ (Uint8Array);
-const { toHex, toBase64 } = Bytes.prototype;
+const { toHex, toBase64 } = Uint8Array.prototype;
 
 /** @type {Map<string, (bytes: Uint8Array) => string>} */
 const PRINTERS = new Map([
@@ -22,13 +20,13 @@ const PRINTERS = new Map([
 function parseBase64(text) {
   const digits = text.split("=")[0].replaceAll("-", "+").replaceAll("_", "/");
   const clean = digits.replace(/[^A-Za-z0-9+/]+/g, "");
-  return Bytes.fromBase64(clean.length % 4 === 1 ? clean.slice(0, -1) : clean);
+  return Uint8Array.fromBase64(clean.length % 4 === 1 ? clean.slice(0, -1) : clean);
 }
 
 /** @type {Map<string, (text: string) => Uint8Array<ArrayBuffer>>} */
 const PARSERS = new Map([
   ["utf8", toUtf8],
-  ["hex", (text) => Bytes.fromHex(/^(?:[0-9a-f]{2})*/i.exec(text)?.[0])],
+  ["hex", (text) => Uint8Array.fromHex(/^(?:[0-9a-f]{2})*/i.exec(text)?.[0] ?? "")],
   ["base64", parseBase64],
   ["base64url", parseBase64],
 ]);

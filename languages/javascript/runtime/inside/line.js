@@ -55,6 +55,7 @@ function write(kind, subject, items, describer, known) {
  */
 function stopAtUnknown(kind, first, known) {
   if (kind === wire.CHANGE) stop(world.LEAK_IN_CHANGE, blamedPlace());
+  if (kind === wire.REJECT) stop(world.LEAK_IN_EXCEPTION, placeOf(first) ?? rehearsal.lastReturn());
   if (kind >= 0) stop(kind === wire.PRINT ? world.LEAK_IN_OUTPUT : world.LEAK_IN_ARGUMENT, here());
   const place = served === wire.STEP ? undefined : rehearsal.lastReturn();
   try {
@@ -77,9 +78,16 @@ function finish(outcome, result, kind) {
     if (depth === 0) forgetStored();
     served = kind;
   }
-  if (outcome === wire.RETURNED) return;
-  const place = placeOf(result);
-  if (!place || values.isCopiedError(result)) return;
+  if (outcome === wire.THROWN) locate(result);
+}
+
+/**
+ * Says where the exception in the next message was made.
+ * @param {unknown} thrown
+ */
+export function locate(thrown) {
+  const place = placeOf(thrown);
+  if (!place || values.isCopiedError(thrown)) return;
   if (isSecret) native.blame(world.LEAK_BY_EXCEPTION, place.file, place.line);
   else notice(wire.THROWN_AT, place.file, place.line);
 }

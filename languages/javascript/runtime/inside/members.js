@@ -29,6 +29,8 @@ const IMPLICIT = [
   Symbol.toPrimitive,
   Symbol.iterator,
   Symbol.asyncIterator,
+  Symbol.dispose,
+  Symbol.asyncDispose,
 ];
 /** @type {Key[]} */
 const ITERATION = ["next", "return", "throw"];

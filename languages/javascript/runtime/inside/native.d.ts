@@ -64,6 +64,8 @@ export interface Native {
   drain(): void;
   /** Frees the cycles that nothing refers to. */
   collect(): void;
+  /** Since the last call: those that are rejected with no handler, and earlier ones that have got one. */
+  takeRejections(): [promise: Promise<unknown>, isHandled: boolean, reason: unknown][];
   snapshot: Line["snapshot"];
   /** A spoiled object counts as changed. */
   changed: Line["changed"];

@@ -106,6 +106,7 @@ class Traps {
 /**
  * @param {number} handle
  * @param {boolean} isFunction
+ * @returns {object}
  */
 export const makeProxy = (handle, isFunction) =>
   new Proxy(isFunction ? hostFunction.bind(null) : new HostObject(), new Traps(handle));

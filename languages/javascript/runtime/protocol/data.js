@@ -16,7 +16,11 @@ const TYPED_ARRAYS = [
   BigInt64Array,
   Float32Array,
   Float64Array,
+  Float16Array,
 ];
+
+/** The fields that errors have, but do not list. */
+export const UNLISTED = ["cause", "errors", "error", "suppressed"];
 
 /** @type {Map<object | null, number>} */
 const tags = new Map();
@@ -111,12 +115,19 @@ function fillFields(object, fields) {
   for (let index = 0; index < fields.length; index += 2) {
     const value = fields[index + 1];
     const property =
-      index < 2 * kept
+      index < 2 * kept || isUnlisted(object, fields[index])
         ? { value }
         : { value, writable: true, enumerable: true, configurable: true };
     Reflect.defineProperty(object, `${fields[index]}`, property);
   }
 }
+
+/**
+ * @param {object} object
+ * @param {string} key
+ */
+const isUnlisted = (object, key) =>
+  Error.isError(object) && UNLISTED.includes(key) && Object.hasOwn(object, key);
 
 /**
  * @param {any} value

@@ -1,7 +1,7 @@
 // How every value crosses: plain data and errors as copies, shared definitions by number, and all
 // else as handles.
 
-import { createData, describeData, fieldsOf } from "./data.js";
+import { createData, describeData, fieldsOf, UNLISTED } from "./data.js";
 import * as wire from "./wire.js";
 
 /** @typedef {import("./wire.js").Form} Form */
@@ -12,6 +12,7 @@ const ERRORS = [
   EvalError,
   RangeError,
   ReferenceError,
+  SuppressedError,
   SyntaxError,
   TypeError,
   URIError,
@@ -20,7 +21,9 @@ const ERRORS = [
 
 /** Those that both engines have. */
 const SYMBOLS = /** @type {const} */ ([
+  "asyncDispose",
   "asyncIterator",
+  "dispose",
   "hasInstance",
   "isConcatSpreadable",
   "iterator",
@@ -164,8 +167,12 @@ export class Values {
       prototype = Object.getPrototypeOf(prototype);
     }
     const type = this.#sharedClasses.get(prototype) ?? ERRORS.findIndex((t) => error instanceof t);
-    const head = [type, this.#handles.lend(error), error.name, error.message];
-    return [wire.ERROR, head, fieldsOf(error)];
+    const unlisted = UNLISTED.filter(
+      (key) => Object.getOwnPropertyDescriptor(error, key)?.enumerable === false,
+    );
+    const head = [type, this.#handles.lend(error), error.name, error.message, ...unlisted];
+    const hidden = unlisted.flatMap((key) => [key, Reflect.get(error, key)]);
+    return [wire.ERROR, head, [...fieldsOf(error), ...hidden]];
   }
 
   /**
@@ -187,7 +194,7 @@ export class Values {
       case wire.INSTANCE:
         return Object.create(this.#sharedPrototype(head));
       case wire.ERROR:
-        return this.#createError(head[0], head[1], head[2], head[3]);
+        return this.#createError(head);
       case wire.YOUR_ERROR:
         return head[0];
       case wire.REGISTERED_SYMBOL:
@@ -205,13 +212,8 @@ export class Values {
     return definition.prototype;
   }
 
-  /**
-   * @param {unknown} type
-   * @param {unknown} handle
-   * @param {unknown} name
-   * @param {unknown} message
-   */
-  #createError(type, handle, name, message) {
+  /** @param {unknown[]} head */
+  #createError([type, handle, name, message, ...unlisted]) {
     const error = new Error();
     const prototype =
       typeof type === "number" ? ERRORS[type].prototype : this.#sharedPrototype(type);
@@ -219,6 +221,7 @@ export class Values {
     defineHidden(error, "message", message);
     if (error.name !== name) defineHidden(error, "name", name);
     defineHidden(error, "stack", typeof message === "string" ? `${name}: ${message}` : name);
+    for (const key of UNLISTED) if (unlisted.includes(key)) defineHidden(error, key, undefined);
     this.#originals.set(error, this.#handles.borrow(handle, false));
     return error;
   }

@@ -34,7 +34,7 @@ export const REGEXP = 133;
 export const DICTIONARY = 134;
 /** Of a shared class, which is the head. */
 export const INSTANCE = 135;
-/** The head is its class and its handle. */
+/** The head is its class, handle, name and message, and the keys of the fields that it does not list. */
 export const ERROR = 136;
 /** What the console should show of an object: the name of its class, and its fields. */
 export const LIKENESS = 137;
@@ -95,30 +95,34 @@ export const STEP = 7;
 export const UPDATE = 8;
 /** Of nothing: pairs of a handle and how often it had arrived. */
 export const TAKE_BACK = 9;
+/** Of nothing. The enclave calls REJECT for each promise that has been left unhandled. */
+export const REPORT_REJECTIONS = 10;
 
 // Only to the host.
 
 /** A key and a value. */
-export const PUT = 10;
+export const PUT = 11;
 /** A key. */
-export const DELETE = 11;
+export const DELETE = 12;
 /** Of nothing, like all below: a name. */
-export const LOOK_UP = 12;
+export const LOOK_UP = 13;
 /** A method of the console, and its arguments. */
-export const PRINT = 13;
+export const PRINT = 14;
 /** A file. Gives its bytes, or undefined. */
-export const READ_SEALED = 14;
+export const READ_SEALED = 15;
 /** A file and its bytes. Gives whether it is new. */
-export const WRITE_SEALED = 15;
+export const WRITE_SEALED = 16;
 /** A secret's name, and an address. Gives a socket. */
-export const AWAIT_CALLER = 16;
+export const AWAIT_CALLER = 17;
 /** The `errno` of that caller, or 0. */
-export const DISMISS_CALLER = 17;
+export const DISMISS_CALLER = 18;
 /** Of a loan: an object's number, its contents, and the position, loan and number of each lent one. */
-export const CHANGE = 18;
+export const CHANGE = 19;
+/** Of nothing: the reason of an unhandled rejection. Gives a function that marks it handled. */
+export const REJECT = 20;
 
 /** A world makes this for itself, when native code has made a call. Of its outcome: its result. */
-export const CONCLUDE = 19;
+export const CONCLUDE = 21;
 
 // Findings.
 

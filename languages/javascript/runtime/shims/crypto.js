@@ -7,6 +7,7 @@ import { sha224, sha256, sha384, sha512, sha512_256 } from "@noble/hashes/sha2.j
 import { sha3_256, sha3_512 } from "@noble/hashes/sha3.js";
 
 /** @typedef {string | ArrayBuffer | ArrayBufferView} Data */
+/** @typedef {BufferEncoding | "buffer"} Encoding */
 
 /** @type {import("../contract.js").Inside} */
 const { api, draw } = Reflect.get(globalThis, "$cleave");
@@ -55,7 +56,7 @@ class Hash {
     return this;
   }
 
-  /** @param {BufferEncoding | "buffer"} [encoding] */
+  /** @param {Encoding} [encoding] */
   digest(encoding) {
     const bytes = Buffer.from(this.#state.digest().buffer);
     return encoding && encoding !== "buffer" ? bytes.toString(encoding) : bytes;
@@ -79,10 +80,14 @@ export const createHmac = (algorithm, key) =>
 /**
  * @param {string} algorithm
  * @param {Data} data
- * @param {BufferEncoding | "buffer"} encoding
+ * @param {Encoding | { outputEncoding?: Encoding }} [options]
  */
-export const hash = (algorithm, data, encoding = "hex") =>
-  createHash(algorithm).update(data).digest(encoding);
+export function hash(algorithm, data, options) {
+  const encoding = typeof options === "object" ? options.outputEncoding : options;
+  return createHash(algorithm)
+    .update(data)
+    .digest(encoding ?? "hex");
+}
 
 /**
  * @param {Data} password

@@ -1,0 +1,2 @@
+const scale = (value) => value * 10;
+export { scale as "module.exports" };

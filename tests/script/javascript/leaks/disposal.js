@@ -1,0 +1,11 @@
+const { secret } = require("cleave");
+const word = secret(process.env.SECRET);
+
+function initial() {
+  let seen = "";
+  {
+    using probe = { [Symbol.dispose]() { seen = word[0]; } };
+  }
+  return seen; // stops here
+}
+if (process.argv[2]) console.log(initial());

@@ -1,0 +1,7 @@
+const { secret } = require("cleave");
+const word = secret(process.env.SECRET);
+
+function start() {
+  Promise.reject(new Error(`not ${word}`)); // stops here
+}
+if (process.argv[2]) start();
