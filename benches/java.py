@@ -27,6 +27,8 @@ from storage import take_turns
 WARM_UP_SECONDS = 3
 # Or the first touch of each page of a growing heap would be counted as the cost of allocating.
 SETTLED_HEAP = ("-Xms512m", "-XX:+AlwaysPreTouch")
+# JMH uses sun.misc.Unsafe, of which the JVM would warn.
+ALLOW_UNSAFE = "--sun-misc-unsafe-memory-access=allow"
 PALDB_KEYS = 200_000
 PAGERANK_ITERATIONS = 4
 # Enough to fill the heap several times, so that every sample has its share of collections.
@@ -45,7 +47,7 @@ def running(command: list[str], session: Session) -> Iterator[Worker]:
 
 def settled(command: list[str]) -> list[str]:
     java, *arguments = command
-    return [java, *SETTLED_HEAP, *arguments]
+    return [java, *SETTLED_HEAP, ALLOW_UNSAFE, *arguments]
 
 
 @contextmanager

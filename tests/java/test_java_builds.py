@@ -41,6 +41,21 @@ def test_a_program_with_no_trusted_class_is_not_passed_off_as_protected(tmp_path
     assert project.partitioned("exit").returncode == 7
 
 
+def test_a_main_counts_only_if_java_can_start_it(tmp_path):
+    project = Project.copy("whole", tmp_path)
+
+    def check(members, *options):
+        project.source("Main.java").write_text(
+            f"package whole; @dev.cleave.Trusted class Main {{ {members} }}"
+        )
+        return project.attempt("-Dcleave.check", *options)
+
+    succeed(check("void main() {}"))
+    assert "nothing would be protected" in check("private Main() {} void main() {}").stdout
+    refusal = check("private static void main() {}", "-Dcleave.whole")
+    assert "needs a Main-Class that `java` can start" in refusal.stdout
+
+
 def test_a_change_to_the_host_alone_does_not_rebuild_an_enclave(small, tmp_path):
     project = Project.copy("crossing", tmp_path)
     shutil.copy(small.folder / "cleave.toml", tmp_path)

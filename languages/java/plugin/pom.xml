@@ -30,7 +30,8 @@
       <artifactId>gson</artifactId>
       <version>2.15.0</version>
     </dependency>
-    <!-- Native Image. It runs in a process of its own, on the JDK that enclave/set-up pins. -->
+    <!-- Native Image. It runs in a process of its own, on a JDK that enclave/set-up accepts.
+         Later releases need a later JDK than conda-forge has. -->
     <dependency>
       <groupId>org.graalvm.nativeimage</groupId>
       <artifactId>svm</artifactId>
