@@ -47,6 +47,10 @@ def refusal(folder, files):
             {"app.js": f"{START}using it = {{ key, [Symbol.dispose]() {{}} }};"},
             ["app.js:3", "`using` at the top level"],
         ),
+        (
+            {"app.js": f"{START}for (using it = null; declassify(key < 0); );"},
+            ["app.js:3", "`for` loop with `using`"],
+        ),
         ({"app.js": f"{START}declassify(Temporal.Duration.from(key));"}, ["app.js:3", "Temporal"]),
         (
             {"app.js": 'require("./kinds.ts");', "kinds.ts": "\nenum Kind {}"},

@@ -8,7 +8,7 @@
 
 import { commas, lineAt, print, quote, splice } from "./printer.js";
 import { isHoistedVariable } from "./source.js";
-import { idOf, keyOf, suspensionIn } from "./syntax.js";
+import { idOf, isUsing, keyOf, suspensionIn } from "./syntax.js";
 
 /** The secret world's: the source as it was written, but for its links and `declassify`. */
 export class WorldModule {
@@ -221,6 +221,11 @@ export class WorldModule {
   copy(node) {
     switch (node.type) {
       case "VariableDeclaration":
+        if (isUsing(node) && node.parent.type === "ForStatement") {
+          // Node disposes of it after each turn, and QuickJS only after the last.
+          const message = "trusted code cannot start a `for` loop with `using`";
+          throw this.source.error(node, message, "declare it before the loop, or in its body");
+        }
         if (node.kind !== "const") return splice(node);
         return [
           this.#keyword(node),

@@ -323,7 +323,11 @@ function addSettler(context, syntax, outcome) {
   const at = context.at(syntax);
   return addFunction(context, syntax, "<resolve>", () => {
     const variable = context.temporary();
-    const body = at.block([at.assign(outcome, at.read(variable))]);
+    // What awaits the promise needs this call even if its value is secret. The rehearsal leaves out
+    // nothing that throws, so the core is told of an exception that goes nowhere.
+    const raise = at.add({ kind: "raise", value: at.nothing() });
+    const kept = at.add({ kind: "try", body: raise, caught: null, handlers: [at.block([])] });
+    const body = at.block([at.assign(outcome, at.read(variable)), kept]);
     return { parameters: [{ variable, is_rest: false }], body };
   });
 }

@@ -48,7 +48,7 @@ export function lowerStatements(context, statements) {
 /**
  * What the end of a scope does for its `using` declarations.
  * @param {Context} context
- * @param {(ES.Node | null | undefined)[]} statements
+ * @param {ES.Node[]} statements
  */
 function lowerDisposals(context, statements) {
   const declarators = statements.filter(isUsing).flatMap((it) => it.declarations);
@@ -182,8 +182,6 @@ function lowerWhile(context, syntax) {
   const start = init ? [lowerStart(context, init)] : [];
   const test = at.block([...start, lowerOptional(context, syntax, syntax.test)]);
   const body = [lowerStatement(context, syntax.body), lowerOptional(context, syntax, update)];
-  // It comes after the last turn, but must be inside the loop's node too.
-  body.push(...lowerDisposals(context, [init]));
   return at.fill(id, { kind: "loop", test, item: null, body: at.block(body) });
 }
 

@@ -44,7 +44,7 @@ export function rehearseControl(module, node) {
     case "LogicalExpression":
       return guard(node.left, testOf(node.operator));
     case "VariableDeclaration":
-      if (!isUsing(node) || node.parent.type.startsWith("For")) return undefined;
+      if (!isUsing(node)) return undefined;
       return node.declarations.map((it) => ["const ", it, "; ", disposal(node, it)]);
     case "ForOfStatement": {
       const { left, right, body } = node;

@@ -8,6 +8,7 @@ import { hostConsole, silentConsole } from "./console.js";
 import { call, handles, serveForever, services, values } from "./line.js";
 import "./locales.js";
 import "./members.js";
+import "./regexp.js";
 import "./rejections.js";
 import { api, draw, getRandomValues, randomUUID, release, structuredClone } from "./secrets.js";
 import { defineModule, watch } from "./steps.js";

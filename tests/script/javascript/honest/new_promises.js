@@ -8,8 +8,8 @@ async function deferred(limit) {
   queueMicrotask(() => resolve(key * 2));
   const gate = Promise.withResolvers();
   gate.resolve(key + 1);
-  const size = (await promise) > limit ? "large" : "small";
-  return declassify([size, (await gate.promise) % 2 ? "odd" : "even"]);
+  const [double, next] = [await promise, await gate.promise];
+  return declassify([double > limit ? "large" : "small", next % 2 ? "odd" : "even"]);
 }
 
 async function attempt(divisor) {

@@ -23,6 +23,7 @@ function halve(weights) {
 
 function search(text, pattern) {
   const found = new RegExp(RegExp.escape(word)).test(text);
+  console.log(RegExp.escape("1 é\x7f\u2028😀\ud800-\n/"));
   return declassify([found, word.match(/[\p{L}--[a-z]]/gv), pattern.exec(word)[0], /(?i:A)\.b/.test(word)]);
 }
 

@@ -5,20 +5,17 @@ const key = secret(Number("7"));
 let kept;
 
 async function check(name) {
-  declassify(key > 0);
   throw new RangeError(name);
 }
 function start(name) {
-  kept = check(name);
+  if (declassify(key > 0)) kept = check(name);
 }
 function handle() {
   kept.catch((error) => console.log("caught", error.message));
 }
 async function quiet() {
-  const risky = async () => {
-    if (key > 5) throw new Error(`${key}`);
-  };
-  await Promise.allSettled([risky(), check("settled"), check("too")]);
+  const onlyWithTheSecret = async () => BigInt(key / 2);
+  await Promise.allSettled([onlyWithTheSecret(), check("settled"), check("too")]);
 }
 
 process.once("unhandledRejection", (error) => console.log("unhandled", `${error}`));

@@ -1,3 +1,4 @@
+// The secret is copied as a scope ends.
 const { secret } = require("cleave");
 const word = secret(process.env.SECRET);
 
@@ -6,6 +7,6 @@ function initial() {
   {
     using probe = { [Symbol.dispose]() { seen = word[0]; } };
   }
-  return seen; // stops here
+  return seen;
 }
-if (process.argv[2]) console.log(initial());
+if (process.argv[2]) console.log(initial()); // stops here

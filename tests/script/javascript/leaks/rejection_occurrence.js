@@ -1,11 +1,9 @@
-// It stops for one secret.
+// An operator rejects a promise that nothing handles, for one secret.
 const { secret } = require("cleave");
 const word = secret(process.env.SECRET);
 
-async function check() {
-  if (word.startsWith("s")) throw new Error("wrong"); // stops here
-}
 function start() {
-  check();
+  const text = word.startsWith("s") ? word : "0";
+  Promise.try(() => BigInt(text)); // stops here
 }
 if (process.argv[2]) start();

@@ -1,3 +1,4 @@
+// The secret is in a rejection that nothing handles.
 const { secret } = require("cleave");
 const word = secret(process.env.SECRET);
 
