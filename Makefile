@@ -15,9 +15,9 @@ PARTS := sysroot plugin splitter runtime lvi command packaging
 SCRIPTING := python javascript
 PREFIX := /usr/local
 
-BUILD_PACKAGES := clang-22 cmake g++ libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build python3
-JAVA_PACKAGES := default-jdk-headless maven unzip xz-utils zlib1g-dev
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf python3-venv shellcheck
+BUILD_PACKAGES := clang-22 libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build
+JAVA_PACKAGES := unzip xz-utils zlib1g-dev
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf shellcheck
 
 LVI_FEATURES := +lvi-cfi,+lvi-load-hardening
 LVI_ASSEMBLY := -x86-experimental-lvi-inline-asm-hardening
@@ -80,8 +80,8 @@ lvi: sysroot
 
 command: build-packages
 	echo "Building the cleave command"
-	$(call locked,cargo) $(CARGO_BUILD) -p cleave
-	$(call locked,cargo) scripts/place build/bin target/release/cleave
+	$(call locked,cargo) cargo build --profile command --locked --target-dir target -p cleave
+	$(call locked,cargo) scripts/place build/bin target/command/cleave
 
 packaging:
 	scripts/place build/lib/cmake/Cleave packaging/CleaveConfig.cmake

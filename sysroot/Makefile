@@ -30,7 +30,7 @@ $(MUSL)/lib/libc.a: build/musl-1.2.3.tar.gz sysroot/Makefile $(wildcard sysroot/
 
 $(OUT)/libc/%.o: sysroot/libc/%.c $(wildcard sysroot/libc/*.h) sysroot/Makefile $(MUSL)/lib/libc.a
 	mkdir -p $(@D)
-	clang-22 -std=c11 -O2 -ffreestanding -nostdlibinc -D_XOPEN_SOURCE=700 $(LIBC_FLAGS) \
+	clang-22 -std=c23 -O2 -ffreestanding -nostdlibinc -D_XOPEN_SOURCE=700 $(LIBC_FLAGS) \
 	  -Wall -Wextra -Wno-unused-parameter -Wno-psabi -Werror $(LIBC_INCLUDES:%=-isystem $(MUSL)/%) -c $< -o $@
 
 $(LIB)/libc.a: $(MUSL)/lib/libc.a $(LIBC_OBJECTS)

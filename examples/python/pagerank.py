@@ -10,7 +10,7 @@ DAMPING = 0.85
 TOLERANCE = 1e-10
 
 
-def load_graph(name: str) -> tuple["array[int]", "array[int]"]:
+def load_graph(name: str) -> tuple[array[int], array[int]]:
     """Each line is a link: two page numbers."""
     numbers = array("I", map(int, Path(name).read_text().split()))
     return numbers[::2], numbers[1::2]
@@ -25,7 +25,7 @@ def spread(ranks: list[float], links: list[tuple[int, int]], degrees: list[int])
     return following
 
 
-def best_pages(sources: "array[int]", targets: "array[int]", count: int) -> list[tuple[int, float]]:
+def best_pages(sources: array[int], targets: array[int], count: int) -> list[tuple[int, float]]:
     pages = max(max(sources), max(targets)) + 1
     links = list(zip(sources, targets, strict=True))
     degrees = [0] * pages

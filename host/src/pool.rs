@@ -64,7 +64,7 @@ pub fn leave_column(column: usize) {
 pub fn take(column: usize) -> &'static Activation {
     let first = |free: usize| SLOTS.get((free % CHANGE).checked_sub(1)?);
     (COLUMNS[column].free)
-        .fetch_update(Acquire, Acquire, |free| {
+        .try_update(Acquire, Acquire, |free| {
             Some(changed(free, first(free)?.next_free.load(Relaxed)))
         })
         .ok()
@@ -73,7 +73,7 @@ pub fn take(column: usize) -> &'static Activation {
 }
 
 pub fn give_back(activation: &Activation) {
-    let _ = (COLUMNS[activation.column].free).fetch_update(Release, Relaxed, |free| {
+    let _ = (COLUMNS[activation.column].free).try_update(Release, Relaxed, |free| {
         SLOTS[activation.number]
             .next_free
             .store(free % CHANGE, Relaxed);

@@ -16,7 +16,7 @@ CFLAGS = -O2 -MMD
 -include *.d
 """
 LISTS = """
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 {before}
 project(sample C)
 {after}

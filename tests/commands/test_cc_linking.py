@@ -188,7 +188,7 @@ def test_cmake_accepts_it_as_the_compiler(project):
     project.write(
         "CMakeLists.txt",
         """
-        cmake_minimum_required(VERSION 3.20)
+        cmake_minimum_required(VERSION 4.4)
         project(sample C)
         add_library(vault STATIC vault.c)
         add_executable(program main.c)

@@ -167,14 +167,14 @@ class Scope:
             if (made := option(self, *more)) is not None:
                 return made
 
-    def under(self, frame: Frame, repeats: int = 1) -> "Scope":
+    def under(self, frame: Frame, repeats: int = 1) -> Scope:
         return replace(self, frames=(*self.frames, frame), repeats=self.repeats * repeats)
 
-    def declaring(self, variable: Variable) -> "Scope":
+    def declaring(self, variable: Variable) -> Scope:
         declared = replace(variable, depth=len(self.frames))
         return replace(self, variables=(*self.variables, declared))
 
-    def with_array(self, array: Object) -> "Scope":
+    def with_array(self, array: Object) -> Scope:
         return replace(self, arrays=(*self.arrays, array))
 
     def may_assign(self, variable: Variable) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from support import Word, run, succeed
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
-FLAGS = ("-O2", "-std=gnu2x", "-w")
+FLAGS = ("-O2", "-std=gnu23", "-w")
 NOBODY = 65534
 CANNOT_RUN = 125
 ONE_CORE = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))

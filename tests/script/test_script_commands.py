@@ -266,6 +266,12 @@ def test_source_reads_the_same_however_it_is_saved(save, here, tmp_path):
         ("app.py", "x = 1\nreturn x\n", "app.py:2:1: error: 'return' outside function"),
         ("app.py", "x = " + "[" * 500, "app.py:1:205: error: too many nested parentheses"),
         ("app.py", "import cleave\nasync def f():\n  cleave.random()\n", "cannot be trusted"),
+        ("app.py", "import cleave\nt'{cleave.random()}'", "newer than the enclave's Python 3.13"),
+        (
+            "app.py",
+            "import cleave\nfrozendict(a=cleave.random())",
+            "py:2:1: error: the enclave",
+        ),
         ("app.rb", "", "app.rb is not a script"),
     ],
 )
@@ -320,3 +326,19 @@ def test_a_full_heap_does_not_tell_the_public_run_a_secret(write, here):
     result = here("run", "app.py", "on")
     assert result.stdout == "ready\n"
     assert re.search("LeakError.*out of heap", result.stderr)
+
+
+def test_what_the_interpreter_imports_by_itself_is_there(write, here):
+    write("""
+        import cleave
+        def use():
+            import datetime, tomllib, uuid
+            huge = cleave.secret(7**20_000) // 7**10_000
+            day = datetime.datetime.strptime("2030-01-31", "%Y-%m-%d").strftime("%a")
+            others = uuid.uuid5(uuid.NAMESPACE_DNS, "a").hex, tomllib.loads("a = 1")
+            return cleave.declassify(huge.bit_length()), day, others, "é".encode("utf-16")
+        print(use())
+    """)
+    package = {"PYTHONPATH": str(ROOT / "languages/python/package")}
+    plain = succeed(here("app.py", command=sys.executable, env=package))
+    assert succeed(here("run", "app.py")).stdout == plain.stdout

@@ -1,26 +1,19 @@
-"""Writes the folder that the host runs, and the bundle that the enclave does.
+"""Writes the folder that the host runs, and has bundler.py make the enclave's bundle."""
 
-    bundle = marshal((code of runtime/boot.py, {module: (start, end, is_package)})), module...
-
-Each module is marshalled code, whose place is counted back from the bundle's end. The one named
-`SCRIPT` is instead what runtime/inside.py needs to know of the script.
-"""
-
-import marshal
+import ast
+import pickle
 import py_compile
 import shutil
+import subprocess
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from types import CodeType
-from typing import Any
 
 from . import standard
-from .libraries import Libraries, scan
+from .libraries import INTERPRETER, Libraries, scan
 
 RUNTIME = Path(__file__).parent.parent / "runtime"
 PACKAGE = "_cleave"
-SCRIPT = f"{PACKAGE}.script"
 ON_BOTH_SIDES = [
     "__init__",
     "copies",
@@ -45,16 +38,16 @@ INSIDE = [
     "system",
 ]
 
-# Later versions mark the objects that have several references, which differs from run to run.
-MARSHAL_VERSION = 2
+# The enclave's CPython must be able to read it.
+PICKLE_PROTOCOL = 5
 
 
 @dataclass(frozen=True)
 class Step:
-    """A trusted statement. Each code runs in its module's globals, in its world."""
+    """A trusted statement. Each tree runs in its module's globals, in its world."""
 
-    secret: CodeType | None
-    public: CodeType | None
+    secret: ast.Module | None
+    public: ast.Module | None
     gives: list[str]
     exports: list[str]
     shared: str | None
@@ -86,7 +79,8 @@ class Build:
 
 def assemble(build: Build, libraries: Libraries, folder: Path, bundle: Path) -> None:
     _write_folder(build, folder)
-    bundle.write_bytes(_bundle(build, libraries))
+    with warnings.catch_warnings(action="ignore"):
+        bundle.write_bytes(_bundle(build, libraries))
 
 
 def _write_folder(build: Build, folder: Path) -> None:
@@ -119,35 +113,33 @@ def _without_coding(text: str) -> str:
 
 
 def _bundle(build: Build, libraries: Libraries) -> bytes:
-    contents: dict[str, tuple[Any, bool]] = {SCRIPT: (_script(build), False)}
     wanted = [*build.bundled, *standard.CODECS, "array", "copyreg"]
     for module in build.modules:
         for chunk in module.host:
-            imports = scan(chunk, module.name, module.is_package)
+            imports = scan(ast.parse(chunk), module.name, module.is_package)
             wanted += standard.OF_VALUES.intersection(imports.needed + imports.optional)
+    modules: list[tuple[str, str | None, str, bool]] = []
     for name in INSIDE:
         is_package = name == "__init__"
         full_name = PACKAGE if is_package else f"{PACKAGE}.{name}"
-        contents[full_name] = (_runtime_code(name), is_package)
-        wanted += scan(_runtime_source(name), full_name, is_package).needed
+        modules.append((full_name, str(RUNTIME / f"{name}.py"), "runtime", is_package))
+        wanted += scan(ast.parse(_runtime_source(name)), full_name, is_package).needed
     own = {it.name for it in build.modules} | {"cleave"}
     wanted = [it for it in wanted if it.partition(".")[0] not in own]
     for name, source in libraries.closure(wanted).items():
-        contents[name] = (_renamed(source.compile(name), f"<{name}>"), bool(source.folders))
+        origin = "standard" if source.is_standard else "package"
+        file = str(source.file) if source.file else None
+        modules.append((name, file, origin, bool(source.folders)))
 
-    index, blobs, end = {}, [], 0
-    for name, (content, is_package) in contents.items():
-        blobs.append(marshal.dumps(content, MARSHAL_VERSION))
-        index[name] = (end + len(blobs[-1]), end, is_package)
-        end += len(blobs[-1])
-    head = marshal.dumps((_runtime_code("boot"), index), MARSHAL_VERSION)
-    return b"".join([head, *reversed(blobs)])
+    boot = (f"{PACKAGE}.boot", str(RUNTIME / "boot.py"), "runtime")
+    request = pickle.dumps((_script(build), boot, modules), PICKLE_PROTOCOL)
+    command = [str(INTERPRETER), "-ISB", "-Wignore", str(Path(__file__).with_name("bundler.py"))]
+    return subprocess.run(command, input=request, stdout=subprocess.PIPE, check=True).stdout
 
 
 def _script(build: Build) -> object:
     def step(it: Step) -> object:
-        codes = (marshal.dumps(code, MARSHAL_VERSION) for code in (it.public, it.secret))
-        return (tuple(codes), it.gives, it.exports, it.shared)
+        return (_plain([it.public, it.secret]), it.gives, it.exports, it.shared)
 
     modules = [
         (it.name, it.path, it.is_package, it.lines, [step(each) for each in it.steps])
@@ -156,16 +148,15 @@ def _script(build: Build) -> object:
     return (modules, build.watched, sorted(build.members), build.from_host)
 
 
+def _plain(node: object) -> object:
+    """A syntax tree as lists and dicts, which another version of Python can read."""
+    if isinstance(node, list):
+        return [_plain(it) for it in node]
+    if not isinstance(node, ast.AST):
+        return node
+    names = (it for it in node._fields + node._attributes if hasattr(node, it))
+    return {"kind of node": type(node).__name__} | {it: _plain(getattr(node, it)) for it in names}
+
+
 def _runtime_source(name: str) -> str:
     return (RUNTIME / f"{name}.py").read_text(encoding="utf-8")
-
-
-def _runtime_code(name: str) -> CodeType:
-    file_name = f"<{PACKAGE}.{name}>"
-    return compile(_runtime_source(name), file_name, "exec", dont_inherit=True, optimize=2)
-
-
-def _renamed(code: CodeType, file_name: str) -> CodeType:
-    """No path of the build machine's may reach the image."""
-    constants = (_renamed(it, file_name) if type(it) is CodeType else it for it in code.co_consts)
-    return code.replace(co_filename=file_name, co_consts=tuple(constants))

@@ -1,11 +1,7 @@
 """Turns a plan into the host's modules and the enclave's steps."""
 
-import __future__
-
 import ast
 import copy
-import warnings
-from types import CodeType
 
 from .assemble import Build, Module, Step
 from .builder import Builder, Fields, Unit
@@ -49,10 +45,7 @@ def _module(builder: Builder, plan: Fields, file: int) -> Module:
         if not unit.written:
             change.after.append(ast.unparse(unit.statement))
         outer, inner = _split_decorators(unit, placement["host_decorators"])
-        secret, public = (
-            None if side == "host" else _compile(world.rewrite(inner), source.path)
-            for world in worlds
-        )
+        secret, public = (None if side == "host" else world.rewrite(inner) for world in worlds)
         name = getattr(inner, "name", "")
         shared = name if placement["is_shared"] else None
         if hidden := names(placement, "hides"):
@@ -74,11 +67,3 @@ def _split_decorators(unit: Unit, count: int) -> tuple[list[ast.expr], ast.stmt]
     if count:
         inner.__dict__["decorator_list"] = decorators[count:]
     return decorators[:count], inner
-
-
-def _compile(tree: ast.Module, path: str) -> CodeType:
-    """Annotations are not evaluated, since they may name what only the host has."""
-    with warnings.catch_warnings(action="ignore"):
-        flags = __future__.annotations.compiler_flag
-        code: CodeType = compile(tree, path, "exec", flags, dont_inherit=True)
-    return code

@@ -15,7 +15,7 @@ from .project import Source
 
 SIMPLE = (
     *(ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Delete, ast.Assert, ast.Raise),
-    *(ast.Import, ast.ImportFrom, ast.Pass, ast.Global),
+    *(ast.Import, ast.ImportFrom, ast.Pass, ast.Global, ast.TypeAlias),
 )
 
 

@@ -9,13 +9,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import CodeType
 
 from . import standard
 
-STANDARD_FOLDER = Path(ast.__file__).parent
+# The enclave's CPython, as an ordinary program.
+VERSION = (3, 13)
+VERSION_TEXT = "{}.{}".format(*VERSION)
+INTERPRETER = Path(__file__).parents[2] / "bin/python3"
+STANDARD_FOLDER = Path(__file__).parents[2] / f"lib/python{VERSION_TEXT}"
+TOO_NEW = f"is newer than the enclave's Python {VERSION_TEXT}"
 # Spares each build the parsing of the standard library. `write_index` makes it.
 INDEX = STANDARD_FOLDER / "imports.json"
 MISSING = "is not installed"
@@ -30,13 +33,6 @@ class Source:
     file: Path | None
     folders: tuple[Path, ...]
     is_standard: bool
-
-    def compile(self, name: str) -> CodeType:
-        with warnings.catch_warnings(action="ignore"):
-            if self.is_standard and (code := SourceFileLoader(name, str(self.file)).get_code(name)):
-                return code
-            text = self.file.read_bytes() if self.file else b""
-            return compile(text, name, "exec", dont_inherit=True)
 
 
 @dataclass(frozen=True)
@@ -102,8 +98,8 @@ class Libraries:
                 return f"it {reasons[name]}{source}"
             try:
                 needed = self._needed_by(name, source)
-            except (SyntaxError, ValueError, OSError):
-                return f"it {reasons[name]}cannot be read as Python 3.11"
+            except SyntaxError, ValueError, OSError:
+                return f"it {reasons[name]}cannot be read as Python {VERSION_TEXT}"
             for other in needed:
                 if other not in reasons:
                     reasons[other] = f"{reasons[name]}imports `{other}`, which "
@@ -114,7 +110,7 @@ class Libraries:
     def _find(self, name: str) -> Source | str:
         """The module, or what is wrong with it."""
         if name not in self._found:
-            self._found[name] = self._search("posixpath" if name == "os.path" else name)
+            self._found[name] = self._search(standard.ALIASES.get(name, name))
         return self._found[name]
 
     def _search(self, name: str) -> Source | str:
@@ -135,26 +131,28 @@ class Libraries:
                 return "has native code"
         if portions := tuple(it / last for it in folders if (it / last).is_dir()):
             return Source(None, portions, is_standard=False)
-        return "has native code" if is_standard and not parent else MISSING
+        if is_standard:
+            return TOO_NEW if parent else "has native code"
+        return MISSING
 
     def _needed_by(self, name: str, source: Source) -> list[str]:
         if name not in self._imports:
             if source.file and not source.is_standard:
                 self._read.add(source.file)
             text = source.file.read_bytes() if source.file else b""
-            self._imports[name] = scan(text, name, is_package=bool(source.folders))
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(text, feature_version=VERSION)
+            self._imports[name] = scan(tree, name, is_package=bool(source.folders))
         imports = self._imports[name]
         named = (it for it in imports.named if it.partition(".")[0] not in standard.NATIVE)
         return [*imports.needed, *(it for it in named if self._is_there(it))]
 
     def _is_there(self, name: str) -> bool:
         package = self._find(name.rpartition(".")[0])
-        return isinstance(package, Source) and self._find(name) != MISSING
+        return isinstance(package, Source) and self._find(name) not in (MISSING, TOO_NEW)
 
 
-def scan(text: bytes | str, name: str, is_package: bool) -> Imports:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text)
+def scan(tree: ast.Module, name: str, is_package: bool) -> Imports:
     package = name.split(".")[: None if is_package else -1]
     found = Imports(_with_parents(name)[:-1], [], [])
     for statement, odds in _import_statements(tree.body, Odds.CERTAIN):
@@ -210,7 +208,8 @@ def _with_parents(module: str) -> list[str]:
 
 
 def _is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
+    top = module.partition(".")[0]
+    return top in sys.stdlib_module_names or (STANDARD_FOLDER / f"{top}.py").exists()
 
 
 def _is_worth_having(module: str, importer: str) -> bool:

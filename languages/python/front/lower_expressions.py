@@ -10,6 +10,7 @@ from .roles import BUILTINS
 from .scopes import Comprehension, Scope, can_be_wrapped
 
 INITIALIZER = "new"
+TEMPLATES = "string.templatelib"
 
 
 ARITHMETIC = {
@@ -137,6 +138,10 @@ class Expressions(ABC):
                 return self.node(node, "container", entries=[it for pair in pairs for it in pair])
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 return self._comprehension(node)
+            case ast.TemplateStr(pieces):
+                self.builder.roles.of_module(TEMPLATES)
+                maker = self.node(node, "library", name=TEMPLATES)
+                return self.call(node, maker, *map(self.expression, pieces))
             case ast.Yield(value):
                 given = self.expression(value) if value else self.node(node, "constant")
                 return self.node(node, "yield", value=given)
@@ -201,6 +206,7 @@ class Expressions(ABC):
             scope.variables |= {name: self.local(name) for name in names}
         with self.within(scope):
             if isinstance(node, ast.DictComp):
+                assert node.value, "downgrade.py has rewritten those that unpack"
                 value = self.either(node, [self.expression(node.key), self.expression(node.value)])
             else:
                 value = self.expression(node.elt)

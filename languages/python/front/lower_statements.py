@@ -51,6 +51,8 @@ class Statements(Expressions):
                 first = self.assign(node, whole, self.expression(value))
                 rest = [self.store(it, self.read(node, whole)) for it in targets]
                 return self.block(node, [first, *rest])
+            case ast.TypeAlias(name):
+                return self.store(name, self.node(node, "constant"))
             case ast.AugAssign():
                 return self._update(node)
             case ast.Delete(targets):
@@ -274,6 +276,8 @@ class Statements(Expressions):
 
     def _class(self, node: ast.ClassDef) -> int:
         bases = [self.expression(it) for it in [*node.bases, *(it.value for it in node.keywords)]]
+        # The interpreter imports it by itself, for `Generic`.
+        bases += [self.node(node, "library", name="typing")] if node.type_params else []
         scope = Scope("class", self.scope, self.scope.function, self.scope.qualified(node.name))
         with self.within(scope):
             self._declare(node.body, [])

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
 
+from .downgrade import downgrade
+
 MAIN = "__main__"
 LARGEST_FILE = 8 << 20
 
@@ -96,11 +98,10 @@ def _read(folder: Path, name: str, path: str) -> Source:
             tree = ast.parse(data, path)
             # Only the compiler finds the rest, such as a `return` outside a function.
             compile(tree, path, "exec", dont_inherit=True)
-        return Source(name, path, decode_source(data), tree)
+        return Source(name, path, decode_source(data), downgrade(tree))
     except SyntaxError as error:
-        help = "Cleave reads the syntax of Python 3.11"
-        raise SourceError(error.msg, path, error.lineno or 1, error.offset or 0, help) from None
+        raise SourceError(error.msg, path, error.lineno or 1, error.offset or 0) from None
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot read this file: {error}", path, 1) from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise SourceError("this file nests too deeply", path, 1) from None

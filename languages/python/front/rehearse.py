@@ -157,9 +157,11 @@ class Rehearsal(Regions):
         holder = self.visit(target.value)
         if isinstance(target, ast.Attribute):
             name = scope_of(target).mangled(target.attr)
-            return ast.Expr(runtime("update_field", holder, name, operator, value))
+            return ast.Expr(
+                runtime("update_field", runtime("field_at", holder, name), operator, value)
+            )
         index = ast.Subscript(rehearsal("INDEX"), self.visit(target.slice), ast.Load())
-        return ast.Expr(runtime("update_item", holder, index, operator, value))
+        return ast.Expr(runtime("update_item", runtime("item_at", holder, index), operator, value))
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:

@@ -2,12 +2,13 @@
 
 import sys
 
-from .libraries import Libraries
+from .libraries import TOO_NEW, Libraries
 
 BUILTINS = "builtins."
 
 NOT_A_MODULE = "it is not installed"
 
+NEWER_BUILTINS = ["frozendict", "sentinel"]
 HOST_BUILTINS = ["print", "input", "open", "exit", "quit", "breakpoint", "help"]
 
 SCALAR_BUILTINS = [
@@ -48,6 +49,8 @@ class Roles:
         self.table |= {f"cleave.{name}": "source" for name in sources}
         self.table |= {BUILTINS + name: "host" for name in HOST_BUILTINS}
         self.table |= dict.fromkeys(CHANCES, "random")
+        too_new = {"missing": {"because": f"it {TOO_NEW}"}}
+        self.table |= {BUILTINS + name: too_new for name in NEWER_BUILTINS}
         self.table |= dict.fromkeys(SCALARS, "scalar")
 
     def of_module(self, module: str) -> Role:

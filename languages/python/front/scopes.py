@@ -13,7 +13,7 @@ class Scope:
     """A module, function, class or comprehension. `function` is the nearest that it is or is in."""
 
     kind: str
-    parent: "Scope | None" = None
+    parent: Scope | None = None
     function: int | None = None
     name: str = ""
     variables: dict[str, int] = field(default_factory=dict)
@@ -21,7 +21,7 @@ class Scope:
     nonlocals: set[str] = field(default_factory=set)
     receiver: int | None = None
 
-    def chain(self) -> Iterator["Scope"]:
+    def chain(self) -> Iterator[Scope]:
         """The scopes whose names it can see."""
         scope: Scope | None = self
         while scope:

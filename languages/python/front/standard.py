@@ -8,7 +8,7 @@ def _names(text: str) -> frozenset[str]:
 # As in native/world.c, and `posix`, which runtime/system.py stands in for.
 NATIVE = _names("""
     _abc _ast _bisect _blake2 _codecs _collections _contextvars _csv _datetime _decimal _functools
-    _heapq _imp _io _json _md5 _opcode _operator _random _sha1 _sha256 _sha3 _sha512 _sre _stat
+    _heapq _imp _io _json _md5 _opcode _operator _random _sha1 _sha2 _sha3 _sre _stat
     _statistics _string _struct _thread _tokenize _typing _warnings _weakref array atexit binascii
     builtins cmath errno gc itertools marshal math posix sys time unicodedata zlib
     _frozen_importlib
@@ -23,6 +23,9 @@ COMPUTING = _names("""
     numbers operator pprint random re reprlib secrets shlex statistics string struct textwrap time
     tomllib types typing unicodedata urllib.parse uuid weakref zlib
 """)
+
+# Names that their parents put in `sys.modules`.
+ALIASES = {"collections.abc": "_collections_abc", "os.path": "posixpath"}
 
 # What a standard module gets if it imports it only on some paths, besides those above.
 WORTH_HAVING = _names("_strptime copyreg importlib.machinery posixpath warnings")

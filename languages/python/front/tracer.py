@@ -8,19 +8,14 @@ been watched enough. Secrets are known by their identity.
 
 # ruff: noqa: PTH100, PTH120 (importing pathlib would slow a short run)
 
-from __future__ import annotations
-
 import ast
 import json
 import os
 import sys
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType, ModuleType
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+lazy from collections.abc import Callable
+lazy from typing import Any
 
 WATCHED_CALLS = 200
 MOST_SECRETS = 100_000

@@ -5,7 +5,6 @@
  * crosses again. Nothing else is shared, since the worlds may differ in which strings are one. */
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <string.h>
 

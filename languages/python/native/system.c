@@ -35,10 +35,10 @@
 
 ALIASES(refuse, __sysconf, __uflow, clock, clock_getres, clock_nanosleep, clock_settime, close,
         fclose, fcntl64, feof, ferror, fflush, fileno, fprintf, fputc, fputs, fstat64, ftell,
-        ftruncate64, getc, getpid, getrusage, gettimeofday, ioctl, lseek64, open64, printf,
-        pthread_create, pthread_getcpuclockid, puts, raise, read, readlink, setenv, setvbuf,
-        sigaction, sigaltstack, sigemptyset, stat64, syscall, times, ungetc, unsetenv, vfprintf,
-        write);
+        ftruncate64, getc, getpid, getrusage, gettimeofday, ioctl, lseek64, mprotect, open64,
+        printf, pthread_create, pthread_getcpuclockid, pthread_join, putc, puts, raise, read,
+        readlink, rewind, setenv, setvbuf, sigaction, sigaltstack, sigemptyset, stat64, syscall,
+        times, ungetc, unsetenv, vfprintf, write);
 ALIASES(give_zero, confstr, dlerror, dlopen, dlsym, fdopen, fgets, fopen64, fread, fwrite,
         getauxval, getcwd, getenv, isatty);
 /* There is one thread. */

@@ -3,6 +3,7 @@
  */
 #include "codec.h"
 
+#include <internal/pycore_codecs.h>
 #include <internal/pycore_import.h>
 #include <internal/pycore_pylifecycle.h>
 #include <marshal.h>
@@ -14,7 +15,7 @@
 #define MODULES(X) \
   X(_abc) X(_ast) X(_bisect) X(_blake2) X(_codecs) X(_collections) X(_contextvars) X(_csv) \
   X(_datetime) X(_decimal) X(_functools) X(_heapq) X(_imp) X(_io) X(_json) X(_md5) X(_opcode) \
-  X(_operator) X(_random) X(_sha1) X(_sha256) X(_sha3) X(_sha512) X(_sre) X(_stat) X(_statistics) \
+  X(_operator) X(_random) X(_sha1) X(_sha2) X(_sha3) X(_sre) X(_stat) X(_statistics) \
   X(_string) X(_struct) X(_thread) X(_tokenize) X(_typing) X(_weakref) X(array) X(atexit) \
   X(binascii) X(cmath) X(errno) X(gc) X(itertools) X(math) X(time) X(unicodedata) X(zlib)
 // clang-format on
@@ -24,7 +25,7 @@
 MODULES(DECLARE)
 PyObject *PyMarshal_Init(void);
 
-/* These stand in for CPython's config.c, frozen.c and deepfreeze.c. */
+/* These stand in for CPython's config.c and frozen.c. */
 struct _inittab _PyImport_Inittab[] = {
     {"builtins"},         {"sys"}, {"marshal", PyMarshal_Init}, {"_warnings", _PyWarnings_Init},
     MODULES(ENTRY){NULL},
@@ -37,13 +38,8 @@ const struct _frozen *_PyImport_FrozenBootstrap = frozen, *_PyImport_FrozenStdli
                      *_PyImport_FrozenTest = frozen + 1, *PyImport_FrozenModules;
 static const struct _module_alias no_aliases[1];
 const struct _module_alias *_PyImport_FrozenAliases = no_aliases;
-int _Py_Deepfreeze_Init(void) { return 0; }
-void _Py_Deepfreeze_Fini(void) {}
 
 extern const char cleave_script_bundle[];
-
-/* It would be the address, which differs between the worlds, and with it the order of sets. */
-static Py_hash_t hash_of_none(PyObject *none) { return 0x4e6f6e65; }
 
 static bool start_interpreter(void) {
   PyPreConfig before;
@@ -55,12 +51,19 @@ static bool start_interpreter(void) {
   PyConfig_InitIsolatedConfig(&config);
   config._init_main = config.site_import = config.write_bytecode = 0;
   config.module_search_paths_set = 1;
-  Py_TYPE(Py_None)->tp_hash = hash_of_none;
   return !PyStatus_Exception(Py_InitializeFromConfig(&config)) &&
          _PySys_UpdateConfig(PyThreadState_Get()) == 0;
 }
 
+/* It imports `encodings`, so it must wait until the bundle can be imported from. */
+static PyObject *start_codecs(PyObject *, PyObject *) {
+  if (PyStatus_Exception(_PyCodec_InitRegistry(PyInterpreterState_Get())))
+    cleave_script_stop(CLEAVE_RUNTIME_FAILED, 0, 0);
+  Py_RETURN_NONE;
+}
+
 static void run_bundle(void) {
+  static PyMethodDef starter = {"start_codecs", start_codecs, METH_NOARGS};
   Py_ssize_t size;
   memcpy(&size, cleave_script_bundle, sizeof size);
   char *start = (char *)cleave_script_bundle + sizeof size;
@@ -68,8 +71,9 @@ static void run_bundle(void) {
   if (!head || !PyArg_ParseTuple(head, "OO", &code, &index))
     return;
   PyObject *globals =
-      Py_BuildValue("{sOsOsNsN}", "__builtins__", PyEval_GetBuiltins(), "INDEX", index, "BUNDLE",
-                    PyMemoryView_FromMemory(start, size, PyBUF_READ), "NATIVE", create_module());
+      Py_BuildValue("{sOsOsNsNsN}", "__builtins__", PyEval_GetBuiltins(), "INDEX", index, "BUNDLE",
+                    PyMemoryView_FromMemory(start, size, PyBUF_READ), "NATIVE", create_module(),
+                    "START_CODECS", PyCFunction_New(&starter, NULL));
   if (globals)
     PyEval_EvalCode(code, globals, globals);
 }

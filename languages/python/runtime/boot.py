@@ -6,13 +6,15 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-    # native/world.c binds these. front/assemble.py describes the bundle.
+    # native/world.c binds these. front/bundler.py describes the bundle.
     BUNDLE: memoryview
     INDEX: dict[str, tuple[int, int, bool]]
     NATIVE: ModuleType
+    START_CODECS: Callable[[], None]
 
 _bundle, _index = BUNDLE, INDEX  # noqa: F821
 
@@ -39,5 +41,6 @@ class Bundle:
 
 
 sys.meta_path.append(Bundle)
+START_CODECS()  # noqa: F821
 sys.modules["_cleave.native"] = NATIVE  # noqa: F821
 __import__("_cleave.inside").inside.serve(_load("_cleave.script"))

@@ -9,7 +9,7 @@ import _imp
 import os
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
-from types import ModuleType
+from types import LazyImportType, ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ class Steps:
         if shared in self._space:
             copies.share(self._module, index, self._space[shared])
         given = {name: self._space[name] for name in gives if name in self._space}
+        given |= {name: it.resolve() for name, it in given.items() if type(it) is LazyImportType}
         self._space |= _HOST.ask(edge.STEP, self._module, index, given, sys.getrecursionlimit())
 
     def hide(self, *names: str) -> None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     Shape = tuple["Shape", ...]
     Getter = Callable[[], Any]
+    Place = tuple[Any, Any, Any]
 
 EVERY = "*"
 FEWEST_TO_SWEEP = 64
@@ -287,13 +288,23 @@ def updated(old: object, operator: str, value: object) -> "Any":
     return new
 
 
-def update_field(owner: object, name: str, operator: str, value: object) -> None:
-    if not is_unknown(owner):
-        setattr(owner, name, updated(getattr(owner, name), operator, value))
+def field_at(owner: object, name: str) -> "Place":
+    """The old value is read before the right side is evaluated, since either can call the host."""
+    return owner, name, UNKNOWN if is_unknown(owner) else getattr(owner, name)
 
 
-def update_item(container: object, index: object, operator: str, value: object) -> None:
-    Target(container)[index] = updated(item(container, index), operator, value)
+def item_at(container: object, index: object) -> "Place":
+    return container, index, item(container, index)
+
+
+def update_field(place: "Place", operator: str, value: object) -> None:
+    owner, name, old = place
+    setattr(holder(owner), name, updated(old, operator, value))
+
+
+def update_item(place: "Place", operator: str, value: object) -> None:
+    container, index, old = place
+    Target(container)[index] = updated(old, operator, value)
 
 
 def forget(module: str, name: str) -> None:

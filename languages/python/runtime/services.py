@@ -49,7 +49,7 @@ def _create(file: str, blob: bytes) -> bytes | None:
     return _read(file)
 
 
-def _callers(name: str, listen: str) -> Generator[int, str, None]:
+def _callers(name: str, listen: str) -> Generator[int, str]:
     """Gives the socket of each in turn. It is sent why the last one was refused."""
     import socket
 

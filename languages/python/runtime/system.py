@@ -24,6 +24,10 @@ def uname() -> tuple[str, ...]:
     return "Linux", "enclave", "0", "0", "x86_64"
 
 
+def cpu_count() -> int:
+    return 1
+
+
 def fspath(path: Any) -> Any:
     if isinstance(path, (str, bytes)):
         return path
@@ -46,5 +50,5 @@ _REFUSED += [
 ]
 globals().update(dict.fromkeys(_REFUSED, _refuse))
 
-__all__ = ["environ", "error", "fspath", "uname", "urandom"]
+__all__ = ["cpu_count", "environ", "error", "fspath", "uname", "urandom"]
 __all__ += _REFUSED

@@ -151,7 +151,7 @@ def the_enclave_uses_the_hosts_objects() -> None:
         count: Any = 0
         log = ""
 
-        def __enter__(self) -> "Thing":
+        def __enter__(self) -> Thing:
             return self
 
         def __exit__(self, *failure: object) -> None:

@@ -4,17 +4,15 @@ Under plain `python` the script runs as it is, and nothing is protected. A built
 copy of these functions.
 """
 
-from __future__ import annotations
-
 import os
 import sys
+lazy from collections.abc import Callable
+lazy from copy import deepcopy
+lazy from pathlib import Path
 
 TYPE_CHECKING = False  # Importing `typing` would slow the start of every script.
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar, overload
-
-    T = TypeVar("T")
+    from typing import Any, overload
 
 __all__ = ["LeakError", "declassify", "provisioned", "random", "sealed", "secret"]
 
@@ -33,7 +31,7 @@ class LeakError(Exception):
     """The enclave has stopped for good. The text has the file, the line and the cause."""
 
 
-def secret(value: T) -> T:
+def secret[T](value: T) -> T:
     """A copy of plain data, which stays in the enclave with all that is computed from it."""
     if value is None or not _is_plain(value):
         raise TypeError(
@@ -44,12 +42,10 @@ def secret(value: T) -> T:
         return value
     if isinstance(value, memoryview):
         return bytes(value) if value.format == "B" else value.tolist()  # type: ignore[return-value]
-    from copy import deepcopy
-
     return deepcopy(value)
 
 
-def declassify(value: T) -> T:
+def declassify[T](value: T) -> T:
     """Lets plain data that depends on a secret leave the enclave. Returns the same value."""
     if type(value) not in _SCALARS and not _is_plain(value):
         raise TypeError("declassify takes plain data, of up to 1 GiB and 500 levels")
@@ -66,7 +62,7 @@ if TYPE_CHECKING:
     @overload
     def sealed(file: str | os.PathLike[str]) -> bytes: ...
     @overload
-    def sealed(file: str | os.PathLike[str], make: Callable[[], T]) -> T: ...
+    def sealed[T](file: str | os.PathLike[str], make: Callable[[], T]) -> T: ...
 
 
 def sealed(file: str | os.PathLike[str], make: Callable[[], object] = random) -> object:
@@ -88,8 +84,6 @@ def provisioned(name: str, owner: str, listen: str = "127.0.0.1:7000") -> bytes:
 
     Under plain `python` they are read from the file `name` in `$CLEAVE_SECRETS`, or in `secrets/`.
     """
-    from pathlib import Path
-
     if not isinstance(owner, str) or len(owner) != 64 or owner.strip("0123456789abcdefABCDEF"):
         raise ValueError("owner must be the 64 hexadecimal digits of a caller's key hash")
     path = Path(os.environ.get("CLEAVE_SECRETS", "secrets"), name)
@@ -122,7 +116,7 @@ def _is_single_value(value: object) -> bool:
         return True
     try:
         return value is None or memoryview(value).format != "O"  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
