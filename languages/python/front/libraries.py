@@ -83,6 +83,7 @@ class Libraries:
             waiting += standard.UNSEEN_IMPORTS.get(name, [])
             if name not in standard.NATIVE and isinstance(source := self._find(name), Source):
                 sources[name] = source
+                waiting += [] if source.is_standard else standard.FOR_PACKAGES
                 waiting += self._needed_by(name, source)
                 waiting += (it for it in self._imports[name].optional if _is_worth_having(it, name))
         return dict(sorted(sources.items()))

@@ -9,7 +9,10 @@ from .builder import Builder, Fields
 from .roles import BUILTINS
 from .scopes import Comprehension, Scope, can_be_wrapped
 
+Display = ast.List | ast.Tuple | ast.Set | ast.Dict
+
 INITIALIZER = "new"
+FALLIBLE = ast.Call | ast.BoolOp | ast.IfExp | Comprehension | Display
 TEMPLATES = "string.templatelib"
 
 
@@ -89,7 +92,7 @@ class Expressions(ABC):
 
     def expression(self, node: ast.expr) -> int:
         lowered = self._expression(node)
-        may_be_given_up = isinstance(node, ast.Call | ast.BoolOp | ast.IfExp | Comprehension)
+        may_be_given_up = isinstance(node, FALLIBLE)
         is_free = may_be_given_up and self.scope.kind != "class" and can_be_wrapped(node)
         return self.builder.link(node, lowered, self.scope, "expression" if is_free else "part")
 

@@ -30,6 +30,9 @@ ALIASES = {"collections.abc": "_collections_abc", "os.path": "posixpath"}
 # What a standard module gets if it imports it only on some paths, besides those above.
 WORTH_HAVING = _names("_strptime copyreg importlib.machinery posixpath warnings")
 
+# What `typing` and `warnings.deprecated` import only when a package uses them in earnest.
+FOR_PACKAGES = ["inspect"]
+
 # Their optional imports serve rare functions, and would double every bundle.
 SELF_SUFFICIENT = _names("copyreg operator os types warnings")
 

@@ -35,7 +35,7 @@ const LANGUAGES: [Language; 2] = [
     },
     Language {
         name: "javascript",
-        extensions: &["js", "mjs", "cjs"],
+        extensions: &["js", "mjs", "cjs", "ts", "mts", "cts"],
         interpreter: "node",
         variable: "CLEAVE_NODE",
     },
@@ -53,7 +53,7 @@ impl Script {
         let extension = path.extension().unwrap_or_default();
         let is_its = |it: &&Language| it.extensions.iter().any(|known| extension == *known);
         let language = LANGUAGES.iter().find(is_its).with_context(|| {
-            format!("{name} is not a script; name a file that ends in .py, .js, .mjs or .cjs")
+            format!("{name} is not a script; name a file that ends in .py, .js or .ts, or the like")
         })?;
         let found = path
             .metadata()
