@@ -18,7 +18,7 @@ class Project:
     package: str
 
     @classmethod
-    def copy(cls, package: str, folder: Path) -> "Project":
+    def copy(cls, package: str, folder: Path) -> Project:
         for file in (PROGRAMS / package).iterdir():
             place = folder / "src/main" / ("java" if file.suffix == ".java" else "resources")
             (place / package).mkdir(parents=True, exist_ok=True)
@@ -41,7 +41,7 @@ class Project:
             command = ["mvn", "--batch-mode", "-Dcleave.quick", *settings, "package"]
             return run(*command, cwd=self.folder, seconds=BUILD_SECONDS)
 
-    def build(self, *options: str, settings: str = "", cleave: Path = CLEAVE) -> "Project":
+    def build(self, *options: str, settings: str = "", cleave: Path = CLEAVE) -> Project:
         (self.folder / "cleave.toml").write_text(settings)
         result = self.attempt(*options, cleave=cleave)
         assert result.returncode == 0, result.stdout
