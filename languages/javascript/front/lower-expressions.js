@@ -2,6 +2,7 @@
 
 /** @import * as ES from "estree" */
 /** @import { Context } from "./context.js" */
+/** @import { Builder } from "./program.js" */
 /** @import { Entry, Key } from "./types.js" */
 
 import { NAMESPACE } from "./links.js";
@@ -156,6 +157,7 @@ function lowerKind(context, syntax) {
       if (isNewPromise(context, syntax)) return lowerPromise(context, syntax);
       if (isWithResolvers(context, syntax)) return lowerResolvers(context, syntax);
       if (isComputedInsertion(syntax)) return lowerComputedInsertion(context, syntax);
+      if (isUseByStack(context, syntax)) return lowerUseByStack(context, syntax);
       const [callee, is_new] = [lower(syntax.callee), syntax.type === "NewExpression"];
       const operands = lowerArguments(context, syntax.arguments);
       return at.add({ kind: "call", callee, arguments: operands, is_new });
@@ -230,6 +232,43 @@ function lowerComputedInsertion(context, syntax) {
     callee,
     arguments: values.map((value) => ({ name: null, value })),
   });
+}
+
+/**
+ * Much else has a method called `use`, so it counts only in a module that names such a stack.
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+const isUseByStack = ({ source }, { callee, arguments: operands }) =>
+  callee.type === "MemberExpression" &&
+  keyOf(callee) === "use" &&
+  operands.length === 1 &&
+  operands[0].type !== "SpreadElement" &&
+  source.top.through.some((it) => /^(Async)?DisposableStack$/.test(it.identifier.name));
+
+/**
+ * `stack.use(resource)`. The core would not see the stack dispose of it, so that is put here.
+ * @param {Context} context
+ * @param {ES.CallExpression} syntax
+ */
+function lowerUseByStack(context, syntax) {
+  const [at, resource] = [context.at(syntax), context.temporary()];
+  const callee = lowerExpression(context, syntax.callee);
+  const given = at.assign(resource, lowerExpression(context, syntax.arguments[0]));
+  const operands = [given, lowerDisposal(at, resource)].map((value) => ({ name: null, value }));
+  return at.add({ kind: "call", callee, arguments: operands });
+}
+
+/**
+ * Calls whichever method disposes of a variable's value, unless that is null.
+ * @param {Builder} at
+ * @param {number} variable
+ */
+export function lowerDisposal(at, variable) {
+  const calls = ["Symbol.dispose", "Symbol.asyncDispose"].map((name) =>
+    at.add({ kind: "call", callee: at.get(at.read(variable), field(name)), arguments: [] }),
+  );
+  return at.choice(at.read(variable), at.block([...calls, at.nothing()]));
 }
 
 /**

@@ -4,9 +4,8 @@
 /** @import { Context } from "./context.js" */
 
 import { lowerDefinition } from "./lower-definitions.js";
-import { lowerExpression, lowerOptional } from "./lower-expressions.js";
+import { lowerDisposal, lowerExpression, lowerOptional } from "./lower-expressions.js";
 import { bind } from "./lower-targets.js";
-import { field } from "./program.js";
 import { ancestorOf, isLoop, isUsing, keyOf } from "./syntax.js";
 
 /**
@@ -53,13 +52,8 @@ export function lowerStatements(context, statements) {
 function lowerDisposals(context, statements) {
   const declarators = statements.filter(isUsing).flatMap((it) => it.declarations);
   return declarators.toReversed().map((declarator) => {
-    const at = context.at(declarator);
-    const resource = () => at.read(/** @type {number} */ (context.variableOf(declarator.id)));
-    const isAsync = /** @type {ES.VariableDeclaration} */ (declarator.parent).kind !== "using";
-    const calls = ["Symbol.dispose", ...(isAsync ? ["Symbol.asyncDispose"] : [])].map((name) =>
-      at.add({ kind: "call", callee: at.get(resource(), field(name)), arguments: [] }),
-    );
-    return at.choice(resource(), at.block([...calls, at.nothing()]));
+    const variable = /** @type {number} */ (context.variableOf(declarator.id));
+    return lowerDisposal(context.at(declarator), variable);
   });
 }
 

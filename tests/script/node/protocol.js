@@ -135,6 +135,10 @@ test("exceptions keep their class, message and fields, and gain the trusted line
     trusted(() => fail("text")),
     (thrown) => thrown === "text",
   );
+  assert.throws(
+    trusted(() => fail(new AggregateError([new TypeError("one")]))),
+    (error) => error.errors[0] instanceof TypeError && Object.keys(error).length === 0,
+  );
 });
 
 test("an exception that passes through the other side is the same object", () => {

@@ -19,8 +19,8 @@ const TYPED_ARRAYS = [
   Float16Array,
 ];
 
-/** The fields that errors have, but do not list. */
-export const UNLISTED = ["cause", "errors", "error", "suppressed"];
+/** Where an error that only gathers others has them, unlisted. A `cause` does not cross. */
+export const UNLISTED = ["errors", "error", "suppressed"];
 
 /** @type {Map<object | null, number>} */
 const tags = new Map();

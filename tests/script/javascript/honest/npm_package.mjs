@@ -8,4 +8,4 @@ const key = secret(utf8ToBytes("a key"));
 
 const tag = (text) => declassify(bytesToHex(hmac(sha256, key, utf8ToBytes(text))));
 
-console.log(tag("hello"), bytesToHex(sha256("hello")));
+console.log(tag("hello"), bytesToHex(sha256(utf8ToBytes("hello"))));

@@ -38,9 +38,18 @@ function count(limit) {
   return 2;
 }
 
+function stacked() {
+  const meter = { reading: 0, [Symbol.dispose]() { this.reading = key; } };
+  {
+    using stack = new DisposableStack();
+    stack.use(meter);
+  }
+  return declassify(meter.reading > 3 ? "high" : "low");
+}
+
 function fail() {
   using broken = { [Symbol.dispose]() { throw new RangeError("in closing"); } };
-  throw new TypeError(`in use ${declassify(key > 0)}`, { cause: "none" });
+  throw new TypeError(`in use ${declassify(key > 0)}`);
 }
 
 async function later() {
@@ -68,11 +77,11 @@ class Lock {
 if (import.meta.main) {
   using last = new Lock();
   console.log(nested(new Lock()), read());
-  console.log(compare(1), compare(100), borrow(), read());
+  console.log(compare(1), compare(100), stacked(), borrow(), read());
   console.log(await later(), read());
   try {
     fail();
   } catch (it) {
-    console.log(it instanceof SuppressedError, `${it.error}`, it.suppressed.cause, Object.keys(it));
+    console.log(it instanceof SuppressedError, `${it.error}`, `${it.suppressed}`, Object.keys(it));
   }
 }
