@@ -35,6 +35,10 @@ final class Hostile {
     }
   }
 
+  // The forms of a Term are in the order of their names, of which Constant is the first.
+  private static final char LITERAL = FIRST_FORM + 1;
+  private static final char SUM = FIRST_FORM + 2;
+
   private static Edge edge() throws ReflectiveOperationException {
     return (Edge) Class.forName("dev.cleave.generated.Enclave_trusted").getField("EDGE").get(null);
   }
@@ -82,7 +86,7 @@ final class Hostile {
       case "too-deep" -> {
         list(message, 1);
         for (int i = 0; i < 10_000; i++) {
-          message.putChar((char) (FIRST_FORM + 1));
+          message.putChar(SUM);
         }
       }
       default -> literal(message, 6);
@@ -103,7 +107,7 @@ final class Hostile {
 
   private static void literal(Message message, long value) {
     list(message, 1);
-    message.putChar(FIRST_FORM);
+    message.putChar(LITERAL);
     message.putLong(value);
   }
 }
