@@ -18,6 +18,8 @@ CLEAVE = ROOT / "build/bin/cleave"
 MODEL = ROOT / "build/sgx-model/bin/cleave"
 HEADERS = ROOT / "sysroot/include"
 LIBRARIES = ("-pthread", "-lm")
+# An allocation that must fail must also be made.
+PLAIN = ("cc", "-O1", "-fno-malloc-dce")
 TIMEOUT_SECONDS = 120
 SCAN_CHUNK_BYTES = 1 << 24
 
@@ -112,7 +114,7 @@ class Builder:
     def plain(self, source: Word, *flags: Word, name: str = "plain") -> Path:
         program = self.folder / name
         file = self._file(source, name)
-        succeed(run("cc", "-O1", "-I", HEADERS, *flags, file, "-o", program, *LIBRARIES))
+        succeed(run(*PLAIN, "-I", HEADERS, *flags, file, "-o", program, *LIBRARIES))
         return program
 
     def partitioned(self, source: Word, *flags: Word, name: str = "partitioned") -> Path:

@@ -94,7 +94,7 @@ def test_fortified_functions_stop_exactly_at_an_overflow(build, call):
     source = f"""
         #include <stdlib.h>
         void enclave_abort(void) {{ exit(99); }}
-        void *enclave___{call.split("(")[0]}();
+        void *enclave___{call.split("(")[0]}(...);
         int main(int argc, char **argv) {{
           char to[16] = "ab";
           size_t room = atoi(argv[1]);

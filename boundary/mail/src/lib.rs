@@ -16,7 +16,7 @@ mod outlet;
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::convert::Infallible;
-use core::ffi::c_int;
+use core::ffi::{c_int, c_void};
 
 use cleave_boundary::channel::{Commons, Lane};
 use cleave_boundary::post::Source;
@@ -143,7 +143,7 @@ pub struct Malloc;
 
 unsafe extern "C" {
     fn memalign(alignment: usize, size: usize) -> *mut u8;
-    fn free(block: *mut u8);
+    fn free(block: *mut c_void);
 }
 
 // SAFETY: the C library keeps the same promises.
@@ -155,6 +155,6 @@ unsafe impl GlobalAlloc for Malloc {
 
     unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
         // SAFETY: it came from `alloc`.
-        unsafe { free(block) }
+        unsafe { free(block.cast()) }
     }
 }

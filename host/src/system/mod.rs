@@ -88,7 +88,7 @@ impl Server {
                     registers[position] = numbers[position];
                 }
                 Argument::Unused => {}
-                _ => room[position] = Some(bytes).filter(|_| nulls >> position & 1 == 0),
+                _ => room[position] = (nulls >> position & 1 == 0).then_some(bytes),
             }
         }
         self.receive_buffers(call, &room, &mut registers);

@@ -116,7 +116,7 @@ fn key_id() -> Result<Vec<u8>, Trouble> {
     let all = ask::<BytesAlone>(KEY_IDS, &KeyIds { room })?
         .bytes
         .unwrap_or_default();
-    let mut ids = all.chunks_exact(KEY_ID_BYTES);
+    let mut ids = all.as_chunks::<KEY_ID_BYTES>().0.iter();
     (ids.find(|id| id[ALGORITHM.0..].starts_with(&ALGORITHM.1))
         .map(Vec::from))
     .ok_or(MALFORMED)

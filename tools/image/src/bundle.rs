@@ -115,10 +115,10 @@ impl Bundle {
             .split_at_checked(size_of::<image::Bundle>())
             .ok_or(Error::Damaged)?;
         let count = bytemuck::pod_read_unaligned::<image::Bundle>(header).enclaves;
-        let all = rest
-            .chunks_exact(size_of::<Descriptor>())
-            .take(count.min(MAX_ENCLAVES));
-        let descriptors: Vec<Descriptor> = all.map(bytemuck::pod_read_unaligned).collect();
+        let (all, _) = rest.as_chunks::<{ size_of::<Descriptor>() }>();
+        let wanted = all.iter().take(count.min(MAX_ENCLAVES));
+        let descriptors: Vec<Descriptor> =
+            wanted.map(|it| bytemuck::pod_read_unaligned(it)).collect();
         if descriptors.len() != count || !descriptors.iter().all(|it| is_sound(it, bytes)) {
             return Err(Error::Damaged);
         }

@@ -170,7 +170,7 @@ impl<'p> Evaluation<'_, 'p> {
         let is_guess = how.is_some()
             && closure.receiver.is_some()
             && matches!(self.flow.tree.kind(node), Kind::Call { .. });
-        let site = Some(node).filter(|_| !is_guess);
+        let site = (!is_guess).then_some(node);
         let callee = self.callee_context(site, closure, &given, !is_later && self.is_controlled());
         for (variable, value) in &given {
             (self.flow.heap).write(Cell::Argument(callee, *variable), value);
