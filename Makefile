@@ -170,7 +170,7 @@ test test-full: all java $(SCRIPTING) lint model sgx-model
 	cargo test --workspace --exclude cleave-host --exclude cleave-enclave --exclude cleave-loader \
 	  --locked --quiet -- $(RUST_SELECTION)
 	echo "Running the integration tests"
-	$(VENV)/bin/pytest -n 2 -m "$(SELECTION)" -k "not ($(OF_JAVA))" tests
+	$(VENV)/bin/pytest -n 2 --dist worksteal -m "$(SELECTION)" -k "not ($(OF_JAVA))" tests
 	echo "Running the tests of Java, one at a time, since its compiler takes every core"
 	$(VENV)/bin/pytest -m "$(SELECTION)" -k "$(OF_JAVA)" tests
 	scripts/trusted-size

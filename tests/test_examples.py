@@ -9,6 +9,8 @@ from support import CLEAVE, ROOT, run, succeed
 EXAMPLES = sorted(
     folder.name for folder in (ROOT / "examples").iterdir() if (folder / "run").is_file()
 )
+# Each spends minutes on compiling.
+LONG = {"java-bank", "java-graphchi", "java-paldb", "sqlite", "training"}
 
 
 def run_example(name, commands, *options):
@@ -16,7 +18,9 @@ def run_example(name, commands, *options):
     return run(ROOT / "examples" / name / "run", *options, env={"PATH": path}, seconds=1200)
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(it, marks=[pytest.mark.full] * (it in LONG)) for it in EXAMPLES]
+)
 def test_example_passes_its_own_checks(name):
     assert (ROOT / "examples" / name / "README.md").is_file()
     options = ["--short"] if name == "training" else []
