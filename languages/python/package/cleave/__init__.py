@@ -4,14 +4,14 @@ Under plain `python` the script runs as it is, and nothing is protected. A built
 copy of these functions.
 """
 
+from __future__ import annotations
+
 import os
 import sys
-lazy from collections.abc import Callable
-lazy from copy import deepcopy
-lazy from pathlib import Path
 
 TYPE_CHECKING = False  # Importing `typing` would slow the start of every script.
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, overload
 
 __all__ = ["LeakError", "declassify", "provisioned", "random", "sealed", "secret"]
@@ -42,6 +42,8 @@ def secret[T](value: T) -> T:
         return value
     if isinstance(value, memoryview):
         return bytes(value) if value.format == "B" else value.tolist()  # type: ignore[return-value]
+    from copy import deepcopy
+
     return deepcopy(value)
 
 
@@ -84,6 +86,8 @@ def provisioned(name: str, owner: str, listen: str = "127.0.0.1:7000") -> bytes:
 
     Under plain `python` they are read from the file `name` in `$CLEAVE_SECRETS`, or in `secrets/`.
     """
+    from pathlib import Path
+
     if not isinstance(owner, str) or len(owner) != 64 or owner.strip("0123456789abcdefABCDEF"):
         raise ValueError("owner must be the 64 hexadecimal digits of a caller's key hash")
     path = Path(os.environ.get("CLEAVE_SECRETS", "secrets"), name)
