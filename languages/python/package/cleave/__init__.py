@@ -120,7 +120,7 @@ def _is_single_value(value: object) -> bool:
         return True
     try:
         return value is None or memoryview(value).format != "O"  # type: ignore[arg-type]
-    except TypeError, ValueError:
+    except (TypeError, ValueError):
         return False
 
 

@@ -74,5 +74,5 @@ def create(path: str, value: object) -> None:
 def read(path: str) -> object:
     try:
         return _from_json(json.loads(Path(path).read_bytes()))
-    except ValueError, TypeError, LookupError, ArithmeticError:
+    except (ValueError, TypeError, LookupError, ArithmeticError):
         raise OSError(f"{path} is damaged, or was not written by cleave.sealed") from None
