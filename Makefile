@@ -91,6 +91,7 @@ packaging:
 	  packaging/cleave-platform@.service
 	mkdir -p build/bin
 	ln -sfn cleave build/bin/cleave-cc
+	ln -sfn cleave build/bin/cleave-c++
 
 java-packages:
 	$(call locked,packages) scripts/install-packages $(JAVA_PACKAGES)

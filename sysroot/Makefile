@@ -19,7 +19,7 @@ LEFT_OUT := pthread_cancel pthread_kill nftw ftw regcomp regexec
 
 .DELETE_ON_ERROR:
 .PHONY: all
-all: $(LIB)/libc.a $(patsubst sysroot/%,$(LIB)/%,$(wildcard sysroot/include/*.h sysroot/include/cleave/*.h))
+all: $(LIB)/libc.a $(patsubst sysroot/%,$(LIB)/%,$(wildcard sysroot/include/*.h sysroot/include/*/*.h))
 
 build/musl-1.2.3.tar.gz:
 	scripts/fetch-source musl $(MUSL_SHA256) $@

@@ -1,7 +1,9 @@
-/* Marks secrets for `cleave cc`. Under any other compiler the program means the same, with no
- * enclaves. */
+/* Marks secrets for `cleave cc` and `cleave c++`. Under any other compiler the program means the
+ * same, with no enclaves. */
 #ifndef CLEAVE_H
 #define CLEAVE_H
+
+#include "cleave/linkage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,21 +16,10 @@
 
 #define __CLEAVE_COLOR(text) __attribute__((__cleave_color__(text)))
 
-/* The scalar passes through a temporary so that one marker serves every type. */
-#define __CLEAVE_RELABEL(marker, x)                                                                \
-  (__extension__({                                                                                 \
-    __auto_type __cleave_value = ((void)0, (x));                                                   \
-    marker(&__cleave_value);                                                                       \
-    __cleave_value;                                                                                \
-  }))
+__CLEAVE_BEGIN_FUNCTIONS
+
 void __cleave_classify(void *scalar);
 void __cleave_declassify(void *scalar);
-
-/* Makes a host scalar usable in enclaves. Check it after this call, not before. */
-#define cleave_classify(x) __CLEAVE_RELABEL(__cleave_classify, x)
-
-/* Makes a secret scalar public. */
-#define cleave_declassify(x) __CLEAVE_RELABEL(__cleave_declassify, x)
 
 /* Copies `n` host bytes in and returns `n`, classified. Aborts if `n > capacity`. */
 size_t cleave_classify_bytes(void *secret, size_t capacity, const void *host, size_t n);
@@ -39,11 +30,67 @@ void cleave_declassify_bytes(void *host, const void *secret, size_t n);
 /* Fills `secret` with random bytes that the host never sees. */
 void cleave_random(void *secret, size_t n);
 
+__CLEAVE_END_FUNCTIONS
+
+/* cleave_classify(x) makes a host scalar usable in enclaves. Check it after this call, not before.
+ * cleave_declassify(x) makes a secret scalar public.
+ * The scalar passes through a temporary so that one marker serves every type. */
+#ifdef __cplusplus
+
+/* A statement cannot stand in a default argument or a global's initialiser, but a call can. These
+ * have no lines of their own, so once they are inlined the marker is on the user's. */
+#define __CLEAVE_UNSEEN __attribute__((__always_inline__, __nodebug__, __nothrow__)) static inline
+#define __CLEAVE_IS_NO_NUMBER(T) (__is_pointer(T) || __is_class(T) || __is_union(T))
+
+extern "C++" {
+template <class T>
+__CLEAVE_UNSEEN T cleave_classify(T scalar) __attribute__((
+    __diagnose_if__(__CLEAVE_IS_NO_NUMBER(T),
+                    "cleave_classify takes a number, not a pointer, an array or a class; "
+                    "copy the bytes with cleave_classify_bytes",
+                    "error"))) {
+  __cleave_classify(&scalar);
+  return scalar;
+}
+
+template <class T>
+__CLEAVE_UNSEEN T cleave_declassify(T scalar) __attribute__((
+    __diagnose_if__(__CLEAVE_IS_NO_NUMBER(T),
+                    "cleave_declassify takes a number, not a pointer, an array or a class; "
+                    "copy the bytes with cleave_declassify_bytes",
+                    "error"))) {
+  __cleave_declassify(&scalar);
+  return scalar;
+}
+}
+
+#else
+
+#define __CLEAVE_RELABEL(marker, x)                                                                \
+  (__extension__({                                                                                 \
+    __auto_type __cleave_value = ((void)0, (x));                                                   \
+    marker(&__cleave_value);                                                                       \
+    __cleave_value;                                                                                \
+  }))
+#define cleave_classify(x) __CLEAVE_RELABEL(__cleave_classify, x)
+#define cleave_declassify(x) __CLEAVE_RELABEL(__cleave_declassify, x)
+
+#endif
+
 #else
 
 #define __CLEAVE_COLOR(text)
+
+#ifdef __cplusplus
+/* The result is a copy here too, so that no reference to it sees later changes. */
+extern "C++" {
+template <class T> inline T cleave_classify(T scalar) { return scalar; }
+template <class T> inline T cleave_declassify(T scalar) { return scalar; }
+}
+#else
 #define cleave_classify(x) (x)
 #define cleave_declassify(x) (x)
+#endif
 
 static __inline__ size_t cleave_classify_bytes(void *secret, size_t capacity, const void *host,
                                                size_t n) {

@@ -3,9 +3,13 @@
 #ifndef CLEAVE_ATTEST_H
 #define CLEAVE_ATTEST_H
 
+#include "linkage.h"
+
 #include <cleave.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+__CLEAVE_BEGIN_FUNCTIONS
 
 #define CLEAVE_MAX_EVIDENCE 16384
 
@@ -34,5 +38,7 @@ int cleave_new_key_id(struct cleave_key_id *id, int binding);
 
 /* The same id gives the same key on this machine. EACCES: it is of a later version. */
 int cleave_sealing_key(unsigned char key[32], const struct cleave_key_id *id);
+
+__CLEAVE_END_FUNCTIONS
 
 #endif

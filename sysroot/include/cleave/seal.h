@@ -8,8 +8,12 @@
 #ifndef CLEAVE_SEAL_H
 #define CLEAVE_SEAL_H
 
+#include "linkage.h"
+
 #include <stdint.h>
 #include <sys/types.h>
+
+__CLEAVE_BEGIN_FUNCTIONS
 
 /* A blob is this much longer than its secret, which has up to 4 GiB. */
 #define CLEAVE_SEAL_OVERHEAD 164
@@ -32,5 +36,7 @@ ssize_t cleave_unseal(void *secret, size_t capacity, const void *blob, size_t si
 /* Seals a blob again under the latest key, or leaves it as it was. */
 int cleave_reseal(void *blob, size_t size, const char *label,
                   const struct cleave_application_key *keys, size_t count);
+
+__CLEAVE_END_FUNCTIONS
 
 #endif

@@ -4,8 +4,12 @@
 #ifndef CLEAVE_STORE_H
 #define CLEAVE_STORE_H
 
+#include "linkage.h"
+
 #include <stdint.h>
 #include <sys/types.h>
+
+__CLEAVE_BEGIN_FUNCTIONS
 
 struct cleave_store;
 
@@ -76,5 +80,7 @@ int cleave_mirror_save(struct cleave_mirror *mirror);
 
 /* Returns 1 once it has filled them, or 0 if none have been saved. */
 int cleave_mirror_restore(struct cleave_mirror *mirror);
+
+__CLEAVE_END_FUNCTIONS
 
 #endif

@@ -4,7 +4,11 @@
 #ifndef CLEAVE_TLS_H
 #define CLEAVE_TLS_H
 
+#include "linkage.h"
+
 #include <sys/types.h>
+
+__CLEAVE_BEGIN_FUNCTIONS
 
 struct cleave_tls;
 
@@ -30,5 +34,7 @@ void cleave_tls_close(struct cleave_tls *session);
 /* Takes the secret that `owner` delivers with `cleave provision`, and returns its size. */
 ssize_t cleave_provision(int socket, const struct cleave_caller *owner, void *secret,
                          size_t capacity);
+
+__CLEAVE_END_FUNCTIONS
 
 #endif

@@ -38,6 +38,12 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Compile and link C++, in place of c++
+    #[command(name = "c++", disable_help_flag = true)]
+    Cxx {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Show which functions of a Python or JavaScript program must be trusted, and why
     Analyze(script::analyze::Options),
     /// Partition a Python or JavaScript program
@@ -76,14 +82,14 @@ enum Command {
     Doctor(doctor::Options),
 }
 
-/// Under the name `cleave-cc` this is `cleave cc`, for builds whose compiler must be one path.
+/// `cleave-cc` is `cleave cc`, and `cleave-c++` likewise, for builds whose compiler must be one path.
 fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    if words
-        .first()
-        .is_some_and(|name| Path::new(name).ends_with("cleave-cc"))
-    {
-        words.insert(1, "cc".into());
+    for compiler in ["cc", "c++"] {
+        let link = format!("cleave-{compiler}");
+        if (words.first()).is_some_and(|name| Path::new(name).ends_with(&link)) {
+            words.insert(1, compiler.into());
+        }
     }
     words
 }
@@ -92,6 +98,7 @@ fn main() -> ExitCode {
     let success = |()| ExitCode::SUCCESS;
     let outcome = match Command::parse_from(command_line()) {
         Command::Cc { arguments } => cc::run(arguments).map(success),
+        Command::Cxx { arguments } => cc::run_as_cxx(arguments).map(success),
         Command::Analyze(options) => script::analyze::run(&options),
         Command::Build(options) => script::build::run(&options).map(success),
         Command::Run(options) => script::run::run(&options).map(success),

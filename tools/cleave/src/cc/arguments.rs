@@ -2,11 +2,13 @@
 //! joined, separate or both. Options that mean nothing to Cleave pass through to clang.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::response_files;
 use crate::settings::Settings;
+use crate::toolchain;
 
 const MAX_COLOR_LENGTH: usize = 63;
 
@@ -22,7 +24,16 @@ const INSTRUMENTATION: &str = "-fsanitize= -fsanitize-coverage= --coverage -cove
 
 const QUERIES: &str = "--version -dumpversion -dumpmachine -print- --print-";
 
-const OTHER_LANGUAGES: &str = "cc cp cpp cxx c++ C CPP ii m mm M cu";
+const OTHER_LANGUAGES: &str = "m mm M cu cppm ixx";
+
+/// The command that this one stands in for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Driver {
+    #[default]
+    Cc,
+    /// It reads `.c` files as C++, and links the C++ library.
+    Cxx,
+}
 
 /// How far to go. The earliest that is asked for wins.
 #[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
@@ -68,6 +79,10 @@ impl Source {
         self.language.starts_with("assembler")
     }
 
+    pub fn is_header(&self) -> bool {
+        self.language.ends_with("-header")
+    }
+
     pub fn object_name(&self) -> PathBuf {
         Path::new(self.path.file_name().unwrap_or_default()).with_extension("o")
     }
@@ -90,6 +105,7 @@ pub enum Sarif {
 
 #[derive(Default)]
 pub struct Invocation {
+    pub driver: Driver,
     pub stage: Stage,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
@@ -100,7 +116,7 @@ pub struct Invocation {
     pub settings: Option<PathBuf>,
     /// In place of those in any file.
     pub fixed_settings: Option<Vec<Settings>>,
-    /// The color of every C source.
+    /// The color of every C and C++ source.
     pub color: Option<String>,
     /// The enclave, written by hand, that all the inputs are gathered into.
     pub enclave: Option<String>,
@@ -118,8 +134,11 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn parse(arguments: Vec<String>) -> Result<Self> {
-        let mut invocation = Self::default();
+    pub fn parse(driver: Driver, arguments: Vec<String>) -> Result<Self> {
+        let mut invocation = Self {
+            driver,
+            ..Self::default()
+        };
         let mut rest = response_files::expand(arguments)?.into_iter();
         while let Some(argument) = rest.next() {
             let value = || {
@@ -158,6 +177,13 @@ impl Invocation {
             "only a release has a security version; add --release"
         );
         Ok(invocation)
+    }
+
+    /// clang, as the driver that knows which libraries to link.
+    pub fn clang(&self) -> Command {
+        let mut clang = toolchain::clang();
+        clang.args((self.driver == Driver::Cxx).then_some("--driver-mode=g++"));
+        clang
     }
 
     pub fn has(&self, option: &str) -> bool {
@@ -251,8 +277,15 @@ impl Invocation {
     fn take_file(&mut self, name: &str) -> Result<()> {
         let path = PathBuf::from(name);
         let extension = path.extension().and_then(|text| text.to_str());
+        let is_cxx = self.driver == Driver::Cxx;
         let language = match (self.language, extension.unwrap_or_default()) {
             (Some(chosen), _) => chosen,
+            (None, "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP") => "c++",
+            (None, "ii") => "c++-cpp-output",
+            (None, "hh" | "hpp" | "hxx" | "h++" | "H") => "c++-header",
+            (None, "c") if is_cxx => "c++",
+            (None, "i") if is_cxx => "c++-cpp-output",
+            (None, "h") if is_cxx => "c++-header",
             (None, "c") => "c",
             (None, "i") => "cpp-output",
             (None, "h") => "c-header",
@@ -260,7 +293,7 @@ impl Invocation {
             (None, "S" | "sx") => "assembler-with-cpp",
             (None, _) if name == "-" => "c",
             (None, extension) if OTHER_LANGUAGES.split(' ').any(|other| other == extension) => {
-                bail!("{name} is not C; {COMPILE_ELSEWHERE}")
+                bail!("{name} is not C or C++; {COMPILE_ELSEWHERE}")
             }
             (None, _) => {
                 self.inputs.push(Input::File(path));
@@ -368,11 +401,11 @@ fn starts_with_any(text: &str, prefixes: &str) -> bool {
 }
 
 fn language_named(name: &str) -> Result<Option<&'static str>> {
-    let known = "c cpp-output c-header assembler assembler-with-cpp";
+    let known = "c cpp-output c-header c++ c++-cpp-output c++-header assembler assembler-with-cpp";
     let language = known.split(' ').find(|known| *known == name);
     ensure!(
         language.is_some() || name == "none",
-        "-x {name} is not C; {COMPILE_ELSEWHERE}"
+        "-x {name} is not C or C++; {COMPILE_ELSEWHERE}"
     );
     Ok(language)
 }

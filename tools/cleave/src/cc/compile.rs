@@ -51,9 +51,9 @@ impl Build {
 
     pub(super) fn compile(&self, source: &Source, object: &Path) -> Result<()> {
         ensure!(
-            source.language != "c-header",
+            !source.is_header(),
             "{} is a header, and precompiled headers would lose their colors; \
-             name only .c files",
+             name only source files",
             source.path.display()
         );
         require_file(source)?;

@@ -32,7 +32,7 @@ impl Build {
         let is_whole = self.invocation.codegen.whole || codegen.is_some_and(|it| it.whole);
         ensure!(
             !is_whole || codegen.is_some() && !self.is_shared(),
-            "--whole makes a program from C that `cleave cc` has compiled; give it some, or for a \
+            "--whole makes a program from source that `cleave cc` has compiled; give it some, or for a \
              library use --color"
         );
         let mut report = Report {
@@ -111,7 +111,7 @@ impl Build {
         first: &[PathBuf],
         inputs: impl IntoIterator<Item = &'a Input>,
     ) -> Command {
-        let mut clang = toolchain::clang();
+        let mut clang = self.invocation.clang();
         clang
             .arg(USE_LLD)
             // Version scripts are written for GNU ld, which lets them name what is not defined.

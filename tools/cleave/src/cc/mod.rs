@@ -1,4 +1,4 @@
-//! `cleave cc`, the compiler driver.
+//! `cleave cc` and `cleave c++`, the compiler driver.
 
 mod arguments;
 mod by_hand;
@@ -6,7 +6,7 @@ mod compile;
 mod findings;
 mod guests;
 mod link;
-mod object_file;
+pub mod object_file;
 mod output;
 mod parts;
 mod response_files;
@@ -18,19 +18,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use self::arguments::{Input, Invocation, Stage};
+pub use self::arguments::{Codegen, LEVELS};
+use self::arguments::{Driver, Input, Invocation, Stage};
 use self::findings::Findings;
 use crate::settings::Settings;
 use crate::toolchain;
 
 const HELP: &str = "\
-Compile and link C, in place of cc. The link checks the whole program, and moves
-its colored parts into enclaves.
+Compile and link C and C++, in place of cc and c++. The link checks the whole program,
+and moves its colored parts into enclaves.
 
 Usage: cleave cc [OPTIONS] FILE...
+       cleave c++ [OPTIONS] FILE...
 
 Options, besides those of clang:
-      --color=NAME     Put all the code and data of these C files in the enclave NAME
+      --color=NAME     Put all the code and data of these files in the enclave NAME
       --whole          Put the whole program in one enclave
       --enclave=NAME   Gather these files into an object that is an enclave, for <cleave/message.h>
       --debug          Let debuggers into the enclaves, and show a backtrace at a fault
@@ -52,12 +54,16 @@ struct Build {
 }
 
 pub fn run(arguments: Vec<String>) -> Result<()> {
-    start(Invocation::parse(arguments)?)
+    start(Invocation::parse(Driver::Cc, arguments)?)
+}
+
+pub fn run_as_cxx(arguments: Vec<String>) -> Result<()> {
+    start(Invocation::parse(Driver::Cxx, arguments)?)
 }
 
 /// Links a program whose enclave has these settings, whatever any cleave.toml says.
 pub fn run_with(arguments: Vec<String>, settings: Settings) -> Result<()> {
-    let mut invocation = Invocation::parse(arguments)?;
+    let mut invocation = Invocation::parse(Driver::Cc, arguments)?;
     invocation.fixed_settings = Some(vec![settings]);
     start(invocation)
 }
@@ -88,7 +94,7 @@ fn answer_query(invocation: &Invocation) -> Result<()> {
     } else if invocation.has("-v") {
         eprintln!("{banner}");
     }
-    let mut clang = toolchain::clang();
+    let mut clang = invocation.clang();
     clang.arg(link::USE_LLD).args(&invocation.options);
     for input in &invocation.inputs {
         if let Input::LinkerOption(option) = input {
@@ -113,7 +119,7 @@ impl Build {
         let sources: Vec<_> = self.invocation.sources().collect();
         let chosen = self.invocation.output.as_ref();
         if sources.is_empty() {
-            bail!("-c needs a source file, whose name ends in .c, .i, .s or .S; or use -x c");
+            bail!("-c needs a source file, whose name ends in .c, .cpp, .i, .s or .S; or use -x c");
         }
         ensure!(
             chosen.is_none() || sources.len() == 1,

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use object::write::{Object, Relocation, SectionId, Symbol, SymbolSection};
 use object::{RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 
-use super::arguments::{Codegen, LEVELS};
+use super::{Codegen, LEVELS};
 use crate::{elf, toolchain};
 
 pub const GUARD: &str = "this_object_must_be_linked_by_cleave_cc";
