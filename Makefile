@@ -39,6 +39,7 @@ build-packages:
 
 sysroot: build-packages
 	$(call locked,sysroot) $(MAKE) -f sysroot/Makefile LIB=$(LIB)
+	$(call locked,sysroot) $(MAKE) -f sysroot/cxx/Makefile LIB=$(LIB)
 
 build/compiler/build.ninja: | build-packages
 	echo "Configuring the compiler"
@@ -73,6 +74,8 @@ lvi: sysroot
 	echo "Building the enclave runtime with LVI hardening"
 	$(call locked,sysroot) $(MAKE) -f sysroot/Makefile LIB=$(LIB)/lvi OUT=build/lvi \
 	  HARDENING="$(LVI_CFLAGS)" $(LIB)/lvi/libc.a
+	$(call locked,sysroot) $(MAKE) -f sysroot/cxx/Makefile LIB=$(LIB)/lvi OUT=build/lvi \
+	  HARDENING="$(LVI_CFLAGS)"
 	$(call locked,cargo) $(call crate_c,$(LVI_CFLAGS)) \
 	  RUSTFLAGS="-Awarnings -Ctarget-feature=$(LVI_FEATURES) -Cllvm-args=$(LVI_ASSEMBLY)" \
 	  $(CARGO_BUILD) --target x86_64-unknown-linux-gnu -p cleave-enclave
@@ -92,6 +95,9 @@ packaging:
 	mkdir -p build/bin
 	ln -sfn cleave build/bin/cleave-cc
 	ln -sfn cleave build/bin/cleave-c++
+	ln -sfn cleave build/bin/cargo-cleave
+	scripts/place $(LIB)/rust languages/rust/Cargo.toml
+	scripts/place $(LIB)/rust/src languages/rust/src/*.rs
 
 java-packages:
 	$(call locked,packages) scripts/install-packages $(JAVA_PACKAGES)

@@ -1,6 +1,7 @@
 //! The `cleave` command.
 
 mod attestation;
+mod cargo;
 mod cc;
 mod diagnostics;
 mod doctor;
@@ -17,6 +18,7 @@ mod script;
 mod settings;
 mod source_text;
 mod storage;
+mod symbols;
 mod terminal;
 mod toolchain;
 
@@ -94,9 +96,12 @@ fn command_line() -> Vec<OsString> {
     words
 }
 
-fn main() -> ExitCode {
+fn run(words: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    if let Some(outcome) = cargo::stand_in(&words) {
+        return outcome;
+    }
     let success = |()| ExitCode::SUCCESS;
-    let outcome = match Command::parse_from(command_line()) {
+    match Command::parse_from(words) {
         Command::Cc { arguments } => cc::run(arguments).map(success),
         Command::Cxx { arguments } => cc::run_as_cxx(arguments).map(success),
         Command::Analyze(options) => script::analyze::run(&options),
@@ -116,15 +121,22 @@ fn main() -> ExitCode {
         Command::Store(action) => storage::transfer::run(&action).map(success),
         Command::Witness(options) => storage::witness::run(&options).map(success),
         Command::Doctor(options) => doctor::run(&options).map(success),
-    };
-    let error = match outcome {
-        Ok(status) => return status,
-        Err(error) => error,
-    };
-    if !error.is::<AlreadyReported>() {
-        let text = format!("{error:#}");
-        let lines: Vec<_> = text.lines().map(terminal::printable).collect();
-        terminal::show(format!("cleave: error: {}\n", lines.join("\n")).as_bytes());
     }
-    ExitCode::FAILURE
+}
+
+fn main() -> ExitCode {
+    run(command_line()).unwrap_or_else(|error| {
+        terminal::show(explain(&error).as_bytes());
+        ExitCode::FAILURE
+    })
+}
+
+/// What the user has yet to be told of `error`.
+fn explain(error: &anyhow::Error) -> String {
+    if error.is::<AlreadyReported>() {
+        return String::new();
+    }
+    let text = format!("{error:#}");
+    let lines: Vec<_> = text.lines().map(terminal::printable).collect();
+    format!("cleave: error: {}\n", lines.join("\n"))
 }
