@@ -14,6 +14,19 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn functions_mut(&mut self) -> Vec<&mut String> {
+        let mut names = Vec::new();
+        for Enclave { boundary, .. } in &mut self.enclaves {
+            names.extend(boundary.entries.iter_mut().map(|it| &mut it.function));
+            names.extend(boundary.inputs.iter_mut().map(|it| &mut it.function));
+            for release in &mut boundary.releases {
+                names.push(&mut release.crossing.function);
+                names.extend(release.guards.iter_mut().map(|it| &mut it.function));
+            }
+        }
+        names
+    }
+
     pub fn places_mut(&mut self) -> Vec<&mut Place> {
         let mut places = Vec::new();
         for diagnostic in &mut self.diagnostics {

@@ -1,13 +1,13 @@
 //! Reads a linked image, and refuses what the loader and the runtime do not support.
 
-use cleave_boundary::PAGE;
 use cleave_boundary::image::{MAX_SEGMENTS, Segment, Span};
+use cleave_boundary::{PAGE, WORD};
 use cleave_sgx::identity::CONFIG_POINTER;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol, RelocationFlags};
 
-use crate::{Error, Kind, Spec};
+use crate::{Error, Kind, Spec, cxx};
 
 pub type File<'a> = ElfFile64<'a, Le>;
 
@@ -101,22 +101,12 @@ fn unsupported_feature(file: &File<'_>, spec: &Spec<'_>) -> Option<(&'static str
                 r_type: elf::R_X86_64_RELATIVE,
             }
     };
-    let start_up_tables = [
-        elf::SHT_INIT_ARRAY,
-        elf::SHT_PREINIT_ARRAY,
-        elf::SHT_FINI_ARRAY,
-    ];
 
     if headers.clone().any(is_writable_code) {
         Some(("writable code", "put code and data in different sections"))
     } else if !spec.has_threads && headers.any(|header| header.p_type(Le) == elf::PT_TLS) {
         Some(("a thread-local variable in assembly", "declare it in C"))
-    } else if matches!(spec.kind, Kind::Sliced)
-        && file
-            .elf_section_table()
-            .iter()
-            .any(|it| start_up_tables.contains(&it.sh_type(Le)))
-    {
+    } else if matches!(spec.kind, Kind::Sliced) && has_start_up_code(file) {
         Some((
             "a table of constructors or destructors",
             "call them from an entry instead",
@@ -134,6 +124,18 @@ fn unsupported_feature(file: &File<'_>, spec: &Spec<'_>) -> Option<(&'static str
     } else {
         None
     }
+}
+
+fn has_start_up_code(file: &File<'_>) -> bool {
+    let kinds = [
+        elf::SHT_INIT_ARRAY,
+        elf::SHT_PREINIT_ARRAY,
+        elf::SHT_FINI_ARRAY,
+    ];
+    let tables = (file.elf_section_table().iter()).filter(|it| kinds.contains(&it.sh_type(Le)));
+    let functions: usize = tables.map(|it| word(it.sh_size(Le)) / WORD).sum();
+    let names = file.symbols().filter_map(|symbol| symbol.name().ok());
+    functions > names.filter(|name| cxx::is_idle_constructor(name)).count()
 }
 
 fn segments(file: &File<'_>) -> Result<[Segment; MAX_SEGMENTS], Error> {

@@ -56,6 +56,21 @@ pub enum Error {
     )]
     NotHardened { color: String, function: String },
 
+    #[error(
+        "enclave \"{color}\" needs code from GCC's prebuilt C++ library, which is not hardened \
+         against LVI:\n  {names}\nhelp: do without these, or link without --lvi"
+    )]
+    Prebuilt { color: String, names: String },
+
+    #[error(
+        "enclave \"{color}\" uses {stream}, which only the host and a whole program set up; write \
+         to a std::ostringstream, or use <cstdio>"
+    )]
+    Stream { color: String, stream: &'static str },
+
+    #[error("C++ in an enclave needs GCC's {0}, which clang-22 cannot find; install g++")]
+    NoArchive(&'static str),
+
     #[error("enclave \"{color}\" has {what}, which an image cannot have; {remedy}")]
     Unsupported {
         color: String,

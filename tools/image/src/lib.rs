@@ -4,6 +4,7 @@
 //! enclave runtime and musl. The same inputs give the same bytes.
 
 mod bundle;
+mod cxx;
 mod elf;
 mod embed;
 mod error;
@@ -127,6 +128,8 @@ pub struct Spec<'a> {
     pub is_debug: bool,
     /// Whether all its code must be hardened against LVI.
     pub is_hardened: bool,
+    /// The compiler's options that say whose C++ headers it has read.
+    pub choice_of_gcc: &'a [&'a str],
     /// Where its code comes from.
     pub kind: Kind<'a>,
 }
@@ -210,6 +213,8 @@ pub struct Image {
     pub calls: Vec<SystemCall>,
     /// Whether its code can use a sealed store.
     pub has_store: bool,
+    /// The archives that it has the C++ library from, if it has.
+    pub cxx_archives: Vec<PathBuf>,
     product: u16,
     /// With file offsets in `elf`.
     descriptor: Descriptor,
@@ -218,7 +223,16 @@ pub struct Image {
 /// Builds the image for an enclave's object file, with the runtime and C library in `lib_dir`.
 pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Error> {
     let (heap, stack) = spec.limits.in_pages()?;
-    let mut elf = link::link(object, spec, lib_dir)?;
+    // Only a link shows all that native objects need.
+    let mut elf = link::link(object, spec, lib_dir, &cxx::Library::default())?;
+    let mut cxx_archives = Vec::new();
+    if let Some(library) = cxx::library_for(&elf, spec, lib_dir)? {
+        elf = link::link(object, spec, lib_dir, &library)?;
+        if spec.is_hardened {
+            cxx::refuse_prebuilt_code(&elf, spec)?;
+        }
+        cxx_archives = [library.ours, library.gcc].concat();
+    }
     let has_store = elf::has_store(&elf)?;
     if let Some(conflict) = store::conflict(spec).filter(|_| has_store) {
         return Err(Error::Calls(conflict));
@@ -281,6 +295,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         links,
         calls,
         has_store,
+        cxx_archives,
         descriptor,
     })
 }

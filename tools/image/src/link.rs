@@ -7,7 +7,7 @@ use syscalls::x86_64::Sysno;
 
 use crate::embed::constant_object;
 use crate::system::PREFIX;
-use crate::{Error, Kind, Spec};
+use crate::{Error, Kind, Spec, cxx};
 
 const LINKER: &str = "ld.lld-22";
 
@@ -37,7 +37,12 @@ const OPTIONS: &[&str] = &[
     "--unresolved-symbols=ignore-all",
 ];
 
-pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, Error> {
+pub fn link(
+    object: &Path,
+    spec: &Spec<'_>,
+    lib_dir: &Path,
+    cxx: &cxx::Library,
+) -> Result<Vec<u8>, Error> {
     let folder = tempfile::TempDir::new().map_err(Error::file(std::env::temp_dir()))?;
     let output = folder.path().join("image");
     let constant = |name: &str, bytes: &[u8]| {
@@ -96,11 +101,15 @@ pub fn link(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Vec<u8>, E
         .into_iter()
         .chain(spec.store.unwanted_symbols().map(String::from));
     linker.args(failing.map(|symbol| format!("--defsym={symbol}=cleave_no_syscall")));
+    let path = |input| Path::new(".").join(input);
+    linker
+        .args(&cxx.options)
+        .args(cxx.ours.iter().map(|it| path(it.as_path())));
     // The runtime's own definitions win, as it is loaded before anything asks for them. musl comes
     // first for the rest: the runtime's archive also has compiler builtins, some of which use cpuid.
     let (libc, runtime) = (lib_dir.join("libc.a"), lib_dir.join("libcleave_enclave.a"));
-    linker.args([&libc, &runtime, &listed, object].map(|input| Path::new(".").join(input)));
-    linker.args(rest);
+    linker.args([&libc, &runtime, &listed, object].map(path));
+    linker.args(rest).args(&cxx.gcc);
 
     let linked = linker.arg("-o").arg(&output).output();
     let linked = linked.map_err(|source| Error::Linker {

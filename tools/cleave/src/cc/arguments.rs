@@ -194,6 +194,11 @@ impl Invocation {
         self.options.iter().any(|o| starts_with_any(o, prefixes))
     }
 
+    pub fn choice_of_gcc(&self) -> Vec<&str> {
+        let options = self.options.iter().map(String::as_str);
+        options.filter(|it| it.starts_with("--gcc-")).collect()
+    }
+
     pub fn tells_linker(&self, options: &[&str]) -> bool {
         self.inputs.iter().any(|input| input.is_one_of(options))
     }
@@ -417,6 +422,7 @@ fn refuse_unsupported(option: &str) -> Result<()> {
              use it on a plain build of the same source"
         }
         "-m16" | "-m32" | "-mx32" => "Cleave builds for x86-64 only; remove it",
+        "-stdlib=libc++" => "the C++ library of enclaves is libstdc++; remove it",
         "-fopenmp" => "enclaves have no OpenMP runtime; remove it",
         "-emit-llvm" | "-include-pch" | "-fmodules" | "-###" => {
             "it bypasses the steps that check colors; remove it"

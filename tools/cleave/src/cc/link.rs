@@ -16,7 +16,7 @@ use crate::plan::{Diagnostic, Plan, Severity};
 use crate::report::{Report, sources};
 use crate::sarif::Rule;
 use crate::toolchain::{self, AlreadyReported};
-use crate::{diagnostics, terminal};
+use crate::{diagnostics, symbols, terminal};
 
 pub const USE_LLD: &str = "-fuse-ld=lld-22";
 
@@ -182,10 +182,12 @@ impl Build {
         let output = toolchain::capture(&mut split)?;
         terminal::show(&output.stderr);
         let json = std::fs::read(folder.join("plan.json"));
-        let plan: Plan = serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
-            .context("cleave-split is from another version of Cleave; run `make`")?;
+        let mut plan: Plan =
+            serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
+                .context("cleave-split is from another version of Cleave; run `make`")?;
         self.show_diagnostics(plan.diagnostics.clone())?;
         ensure!(output.status.success(), "cleave-split failed");
+        symbols::demangle(plan.functions_mut())?;
         Ok(plan)
     }
 

@@ -4,6 +4,7 @@
 //! definitions are placeholders that refer to `GUARD`, which only `cleave cc` supplies: any other
 //! link fails, and names it.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -52,6 +53,7 @@ pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
     let code = add_placeholders(&mut object, PLACEHOLDER_CODE, SectionKind::Text)?;
     let data = add_placeholders(&mut object, PLACEHOLDER_DATA, SectionKind::Data)?;
 
+    let mut unshared = None;
     let mut nm = Command::new("llvm-nm-22");
     nm.args(["--extern-only", "--format=bsd", "--no-sort", "--quiet"]);
     let listing = toolchain::run_quietly(nm.arg(bitcode_file))?;
@@ -62,6 +64,15 @@ pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
         };
         if name.starts_with(b"__cleave_") || MARKERS.contains(&name) {
             continue;
+        }
+        if b"WV".contains(kind) && name.starts_with(b"_Z") {
+            let unshared = match &mut unshared {
+                Some(known) => known,
+                None => unshared.insert(copied_by_each_user(bitcode_file)?),
+            };
+            if unshared.contains(name) {
+                continue;
+            }
         }
         let section = match kind {
             b'U' | b'w' | b'v' => SymbolSection::Undefined,
@@ -75,6 +86,23 @@ pub fn wrap(bitcode_file: &Path, codegen: Codegen) -> Result<Vec<u8>> {
         });
     }
     Ok(object.write()?)
+}
+
+/// C++'s inline functions, implicit instantiations, and the tables of classes that have no home.
+/// Native code that uses one has a copy. If they had placeholders it would be given ours, and they
+/// would be entries. Inline variables are not among them, since all must share one.
+fn copied_by_each_user(bitcode_file: &Path) -> Result<HashSet<Vec<u8>>> {
+    let mut disassembler = Command::new("llvm-dis-22");
+    // This leaves the bodies of functions unread.
+    disassembler.args(["--materialize-metadata", "-o", "-"]);
+    let text = toolchain::run_quietly(disassembler.arg(bitcode_file))?;
+    let text = String::from_utf8_lossy(&text);
+    let names = text.lines().filter_map(|line| match line.split_once('@')? {
+        (start, rest) if start.starts_with("define linkonce_odr ") => rest.split('(').next(),
+        ("", rest) if rest.starts_with("_ZT") => Some(rest.split_once(" = linkonce_odr ")?.0),
+        _ => None,
+    });
+    Ok(names.map(|name| name.trim_matches('"').into()).collect())
 }
 
 /// The units in a linker's output section, in the order of the link.

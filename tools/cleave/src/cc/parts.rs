@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cleave_image::{Bundle, Image, Kind, Spec};
 
 use super::arguments::Codegen;
@@ -11,7 +11,7 @@ use super::{Build, in_parallel, output};
 use crate::identity::keys;
 use crate::report::{self, sizes};
 use crate::settings::{self, Settings};
-use crate::{plan, toolchain};
+use crate::{plan, symbols, toolchain};
 
 /// The splitter has marked each function. This is for assembly.
 const HARDENED: &[&str] = &[
@@ -188,12 +188,16 @@ impl Build {
             product: settings.product,
             is_debug: self.invocation.debug,
             is_hardened: self.invocation.lvi,
+            choice_of_gcc: &self.invocation.choice_of_gcc(),
             kind,
         };
-        let mut image = cleave_image::build(&object, &spec, &library)?;
-        let symbols = image.for_debuggers.as_deref().unwrap_or_default();
-
-        let functions = sizes::measure(symbols, &image.color, &object, &library)?;
+        let mut image = cleave_image::build(&object, &spec, &library).or_else(|error| {
+            let mut message = error.to_string();
+            symbols::demangle([&mut message])?;
+            bail!(message)
+        })?;
+        symbols::demangle(image.calls.iter_mut().flat_map(|call| &mut call.chain))?;
+        let functions = sizes::measure(&image, &object, &library)?;
         image.for_debuggers.take_if(|_| !debug_info);
         Ok((image, functions))
     }

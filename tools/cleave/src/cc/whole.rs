@@ -9,9 +9,9 @@ use super::Build;
 use super::arguments::Input;
 use crate::toolchain;
 
-/// The enclave's C library has what these have.
-pub const PARTS_OF_LIBC: [&str; 9] = [
-    "c", "m", "pthread", "dl", "rt", "util", "resolv", "anl", "gcc_s",
+/// The enclave's own libraries have what these have.
+pub const PARTS_OF_LIBC: [&str; 10] = [
+    "c", "m", "pthread", "dl", "rt", "util", "resolv", "anl", "gcc_s", "stdc++",
 ];
 
 /// These would undo what makes an image, and mean nothing for one.

@@ -9,7 +9,6 @@ use minijinja::value::{Serde, Value};
 use minijinja::{Environment, UndefinedBehavior, context, escape_formatter};
 use serde::Serialize;
 
-use super::sizes::Origin;
 use super::sources::{Sources, Text};
 use super::{Enclave, Report, text};
 use crate::plan::{Guard, Place};
@@ -154,7 +153,7 @@ impl<'a> Listing<'a> {
             inputs
                 .push(context! { id, at, label, kind => &input.kind, function => &input.function });
         }
-        let origins = Origin::ALL.map(|origin| {
+        let origins = enclave.origins().map(|origin| {
             context! {
                 label => origin.label(),
                 bytes => enclave.bytes_from(origin),
@@ -163,7 +162,7 @@ impl<'a> Listing<'a> {
         });
         context! {
             index, releases, entries, inputs,
-            origins => origins.to_vec(),
+            origins => Vec::from_iter(origins),
             other_bytes => enclave.other_bytes(),
             io => Serde(&enclave.io),
             color => &enclave.color,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use cleave_image::Image;
 use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
@@ -23,21 +24,27 @@ pub enum Origin {
     Program,
     Runtime,
     Libc,
+    Libcxx,
 }
 
 impl Origin {
-    pub const ALL: [Self; 3] = [Self::Program, Self::Runtime, Self::Libc];
-
     pub fn label(self) -> &'static str {
         match self {
             Self::Program => "program",
             Self::Runtime => "runtime",
             Self::Libc => "C library",
+            Self::Libcxx => "C++ library",
         }
     }
 }
 
 impl super::Enclave {
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        let cxx = self.functions_from(Origin::Libcxx).next();
+        let always = [Origin::Program, Origin::Runtime, Origin::Libc];
+        always.into_iter().chain(cxx.map(|it| it.origin))
+    }
+
     pub fn functions_from(&self, origin: Origin) -> impl Iterator<Item = &Function> {
         (self.functions.iter()).filter(move |function| function.origin == origin)
     }
@@ -55,11 +62,13 @@ impl super::Enclave {
 }
 
 /// The functions of `image`, which was linked from `object` and the libraries in `folder`.
-pub fn measure(image: &[u8], color: &str, object: &Path, folder: &Path) -> Result<Vec<Function>> {
+pub fn measure(image: &Image, object: &Path, folder: &Path) -> Result<Vec<Function>> {
     let read = |path: &Path| {
         std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
     };
-    let (object, libc) = (read(object)?, read(&folder.join("libc.a"))?);
+    let (object, libc) = (read(object)?, [read(&folder.join("libc.a"))?]);
+    let libcxx = image.cxx_archives.iter().map(|path| read(path));
+    let libcxx = libcxx.collect::<Result<Vec<_>>>()?;
     let runtime = read(&folder.join("libcleave_enclave.a"))?;
     let symbols = ArchiveFile::parse(&*runtime)?
         .symbols()?
@@ -68,31 +77,32 @@ pub fn measure(image: &[u8], color: &str, object: &Path, folder: &Path) -> Resul
     let runtime: HashSet<_> = symbols.flatten().map(|symbol| symbol.name()).collect();
     // Static functions can share a name, so the size is part of a function's identity.
     let own: HashSet<_> = functions_in(&object)?.into_iter().map(|(_, f)| f).collect();
-    let mut library = HashSet::new();
-    for member in ArchiveFile::parse(&*libc)?.members() {
-        let functions = functions_in(member?.data(&*libc)?)?;
-        library.extend(functions.into_iter().map(|(_, function)| function));
-    }
+    let (libc, libcxx) = (functions_among(&libc)?, functions_among(&libcxx)?);
 
     // Of the names of one function, the shortest is the public one.
-    let mut all = functions_in(image)?;
+    let mut all = functions_in(image.for_debuggers.as_deref().unwrap_or_default())?;
     all.sort_by_key(|&(address, (name, _))| (address, name.len(), name));
     all.dedup_by_key(|(address, _)| *address);
 
-    let mut totals = BTreeMap::new();
-    for (_, function @ (name, bytes)) in all {
-        let key = if own.contains(&function) {
-            (source_name(name, color).to_owned(), Origin::Program)
-        } else if library.contains(&function) {
-            (name.to_owned(), Origin::Libc)
-        } else if let Ok(name) = rustc_demangle::try_demangle(name) {
-            (format!("{name:#}"), Origin::Runtime)
-        } else if runtime.contains(name.as_bytes()) {
-            (name.to_owned(), Origin::Runtime)
+    let classify = |(_, function @ (name, bytes))| {
+        let (name, origin) = if own.contains(&function) {
+            (source_name(name, &image.color), Origin::Program)
+        } else if libc.contains(&function) {
+            (name, Origin::Libc)
+        } else if libcxx.contains(&function) {
+            (name, Origin::Libcxx)
+        } else if rustc_demangle::try_demangle(name).is_ok() || runtime.contains(name.as_bytes()) {
+            (name, Origin::Runtime)
         } else {
             // It is from a native library of a whole program.
-            (name.to_owned(), Origin::Program)
+            (name, Origin::Program)
         };
+        ((name.to_owned(), origin), bytes)
+    };
+    let mut all: Vec<_> = all.into_iter().map(classify).collect();
+    crate::symbols::demangle(all.iter_mut().map(|((name, _), _)| name))?;
+    let mut totals = BTreeMap::new();
+    for (key, bytes) in all {
         *totals.entry(key).or_default() += bytes;
     }
     let describe = |((name, origin), bytes)| Function {
@@ -103,6 +113,17 @@ pub fn measure(image: &[u8], color: &str, object: &Path, folder: &Path) -> Resul
     let mut functions: Vec<_> = totals.into_iter().map(describe).collect();
     functions.sort_by_key(|function| Reverse(function.bytes));
     Ok(functions)
+}
+
+fn functions_among(archives: &[Vec<u8>]) -> Result<HashSet<(&str, u64)>> {
+    let mut all = HashSet::new();
+    for archive in archives.iter().map(Vec::as_slice) {
+        for member in ArchiveFile::parse(archive)?.members() {
+            let functions = functions_in(member?.data(archive)?)?;
+            all.extend(functions.into_iter().map(|(_, function)| function));
+        }
+    }
+    Ok(all)
 }
 
 /// The address, name and size of each.

@@ -140,7 +140,7 @@ impl Page<'_> {
     fn sizes(&mut self, enclave: &Enclave) {
         self.lines
             .extend([String::new(), "  Trusted size, in bytes".into()]);
-        for origin in Origin::ALL {
+        for origin in enclave.origins() {
             let (bytes, label) = (enclave.bytes_from(origin), origin.label());
             let count = enclave.functions_from(origin).count();
             self.lines
