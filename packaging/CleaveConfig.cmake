@@ -1,22 +1,32 @@
-# find_package(Cleave) before project() makes `cleave cc` the C compiler. After it, it checks that.
+# find_package(Cleave) before project() chooses the C and C++ compilers. After it, it checks them.
 get_filename_component(_cleave_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(Cleave_C_COMPILER "${_cleave_prefix}/bin/cleave-cc")
+set(Cleave_CXX_COMPILER "${_cleave_prefix}/bin/cleave-c++")
 set(Cleave_INCLUDE_DIR "${_cleave_prefix}/lib/cleave/include")
 option(CLEAVE_PLAIN "Build with the usual compiler, and so with no enclaves" OFF)
 
 if(CLEAVE_PLAIN)
   include_directories(SYSTEM "${Cleave_INCLUDE_DIR}")
-elseif(NOT CMAKE_C_COMPILER_LOADED)
-  set(CMAKE_C_COMPILER "${Cleave_C_COMPILER}")
 else()
-  # Any other compiler would accept the same source, and protect nothing.
-  include(CheckCSourceCompiles)
-  check_c_source_compiles("int main(void) { return __CLEAVE__; }" Cleave_IS_THE_COMPILER)
-  if(NOT Cleave_IS_THE_COMPILER)
-    message(FATAL_ERROR "${CMAKE_C_COMPILER} makes no enclaves. In a new build folder, put "
-      "find_package(Cleave) before project(), or pass -DCMAKE_C_COMPILER=${Cleave_C_COMPILER}; "
-      "or pass -DCLEAVE_PLAIN=ON for a build without protection.")
-  endif()
+  include(CheckSourceCompiles)
+  foreach(_cleave_language C CXX)
+    set(_cleave_variable CMAKE_${_cleave_language}_COMPILER)
+    set(_cleave_compiler "${Cleave_${_cleave_language}_COMPILER}")
+    if(NOT ${_cleave_variable}_LOADED)
+      set(${_cleave_variable} "${_cleave_compiler}")
+      continue()
+    endif()
+    # Any other compiler would accept the same source, and protect nothing.
+    check_source_compiles(${_cleave_language} "int main(void) { return __CLEAVE__; }"
+      Cleave_IS_THE_${_cleave_language}_COMPILER)
+    if(NOT Cleave_IS_THE_${_cleave_language}_COMPILER)
+      message(FATAL_ERROR "${${_cleave_variable}} makes no enclaves. In a new build folder, put "
+        "find_package(Cleave) before project(), or pass -D${_cleave_variable}=${_cleave_compiler}; "
+        "or pass -DCLEAVE_PLAIN=ON for a build without protection.")
+    endif()
+  endforeach()
+  # CMake would look for a scanner beside the compiler, and Cleave compiles no modules.
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 endif()
 
 # cleave_target(TARGET [COLOR name] [WHOLE] [MODE hardened|relaxed] [SETTINGS file])

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "cases")
 
 import support  # noqa: E402 (its assertions are rewritten only if it is imported after that call)
 

@@ -1,4 +1,4 @@
-"""What the integration tests share: building C programs both ways, and watching them run."""
+"""What the integration tests share: building C and C++ programs both ways, and watching them run."""
 
 import json
 import os
@@ -20,6 +20,8 @@ HEADERS = ROOT / "sysroot/include"
 LIBRARIES = ("-pthread", "-lm")
 # An allocation that must fail must also be made.
 PLAIN = ("cc", "-O1", "-fno-malloc-dce")
+PLAIN_CXX = ("c++", *PLAIN[1:], "-fno-allocation-dce")
+CXX_STANDARD = "-std=c++23"
 TIMEOUT_SECONDS = 120
 SCAN_CHUNK_BYTES = 1 << 24
 
@@ -106,7 +108,7 @@ def diagnostics(stderr: str) -> list[Diagnostic]:
 
 @dataclass(frozen=True)
 class Builder:
-    """Builds into one folder. A source is the path of a C file, or C text."""
+    """Builds into one folder. A source is the path of a C or C++ file, or C text."""
 
     folder: Path
     cleave: Path = CLEAVE
@@ -114,7 +116,8 @@ class Builder:
     def plain(self, source: Word, *flags: Word, name: str = "plain") -> Path:
         program = self.folder / name
         file = self._file(source, name)
-        succeed(run(*PLAIN, "-I", HEADERS, *flags, file, "-o", program, *LIBRARIES))
+        compiler = (*PLAIN_CXX, CXX_STANDARD) if file.suffix == ".cpp" else PLAIN
+        succeed(run(*compiler, "-I", HEADERS, *flags, file, "-o", program, *LIBRARIES))
         return program
 
     def partitioned(self, source: Word, *flags: Word, name: str = "partitioned") -> Path:
@@ -126,7 +129,8 @@ class Builder:
         """Runs `cleave cc`, which may refuse. Also returns where the program would be."""
         program = self.folder / name
         file = self._file(source, name)
-        return run(self.cleave, "cc", *flags, file, "-o", program, *LIBRARIES), program
+        compiler = ("c++", CXX_STANDARD) if file.suffix == ".cpp" else ("cc",)
+        return run(self.cleave, *compiler, *flags, file, "-o", program, *LIBRARIES), program
 
     def refused(self, source: Word, *flags: Word) -> list[Diagnostic]:
         """Checks that `cleave cc` refuses the program, and returns what it said."""

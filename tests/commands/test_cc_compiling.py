@@ -138,7 +138,7 @@ def test_a_device_can_be_the_output(project):
         (["-Ofoo", "main.c"], "is not a level"),
         (["main.mm"], "is not C or C++"),
         (["-stdlib=libc++", "main.c"], "is libstdc++"),
-        (["-xc++", "main.c"], "is not C"),
+        (["-xobjective-c", "main.c"], "is not C or C++"),
         (["-c", "main.h"], "precompiled headers"),
         (["-fsanitize=address", "main.c"], "on a plain build"),
         (["--coverage", "main.c"], "on a plain build"),

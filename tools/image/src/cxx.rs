@@ -13,7 +13,8 @@ use crate::{Error, Kind, Spec};
 
 const COMPILER: &str = "clang-22";
 
-const GCC_ARCHIVES: [&str; 3] = ["libstdc++.a", "libgcc_eh.a", "libgcc.a"];
+const UNWINDER: &str = "libgcc_eh.a";
+const GCC_ARCHIVES: [&str; 3] = ["libstdc++.a", UNWINDER, "libgcc.a"];
 
 /// How the names begin that only these archives define.
 const PREFIXES: [&str; 8] = [
@@ -27,13 +28,20 @@ const PREFIXES: [&str; 8] = [
     "__once_proxy",
 ];
 
-const OPTIONS: [&str; 5] = [
-    "--eh-frame-hdr",
+const OPTIONS: [&str; 4] = [
     // It loads the table in sysroot/cxx/all/threads.cpp.
     "--undefined=__libc_single_threaded",
+    // See sysroot/cxx/all/locale.cpp.
     "--wrap=__newlocale",
     "--wrap=__duplocale",
     "--wrap=__freelocale",
+];
+
+const TO_UNWIND: [&str; 3] = [
+    "--eh-frame-hdr",
+    "--wrap=dl_iterate_phdr",
+    // A weak reference, as musl's definition makes it, would not load this.
+    "--undefined=__wrap_dl_iterate_phdr",
 ];
 
 /// The checker takes these to stop the enclave, so that growing a container is not a way out.
@@ -46,15 +54,17 @@ const NEVER_THROWN: [&str; 5] = [
 ];
 
 /// Where nothing can catch an exception, a throw is the end, and none of this is needed.
-const UNWINDING: [&str; 9] = [
+const UNWINDING: [&str; 11] = [
     "_Unwind_RaiseException",
     "_Unwind_Resume",
     "_ZSt9terminatev",
     "__cxa_begin_catch",
+    "__cxa_call_terminate",
     "__cxa_call_unexpected",
     "__cxa_end_catch",
     "__cxa_rethrow",
     "__cxa_throw",
+    "__gcc_personality_v0",
     "__gxx_personality_v0",
 ];
 
@@ -73,9 +83,8 @@ const STANDARD_STREAMS: [&str; 8] = [
 #[derive(Default)]
 pub struct Library {
     pub options: Vec<OsString>,
-    /// They precede the C library, parts of which they replace.
-    pub ours: Vec<PathBuf>,
-    pub gcc: Vec<PathBuf>,
+    /// The first that defines a symbol supplies it.
+    pub archives: Vec<PathBuf>,
 }
 
 /// What `image` needs, if it has been linked without the C++ library and lacks some of it.
@@ -90,23 +99,39 @@ pub fn library_for(
     }
     let mut library = Library {
         options: OPTIONS.map(OsString::from).into(),
-        ours: vec![lib_dir.join("libcleave_cxx.a")],
-        gcc: Vec::new(),
+        archives: vec![lib_dir.join("libcleave_cxx.a")],
     };
-    if matches!(spec.kind, Kind::Sliced) {
+    let is_sliced = matches!(spec.kind, Kind::Sliced);
+    let can_catch = !is_sliced || lacking.contains("__cxa_begin_catch");
+    if can_catch {
+        library.options.extend(TO_UNWIND.map(OsString::from));
+    }
+    if is_sliced {
         if let Some(stream) = STANDARD_STREAMS.iter().find(|it| lacking.contains(**it)) {
             return Err(Error::Stream {
                 color: spec.color.to_owned(),
                 stream,
             });
         }
-        library.ours.push(lib_dir.join("libcleave_cxx_sliced.a"));
+        library
+            .archives
+            .push(lib_dir.join("libcleave_cxx_sliced.a"));
         let stop = |name| OsString::from(format!("--defsym={name}=abort"));
-        library.options.extend(stopping(&lacking).map(stop));
+        library
+            .options
+            .extend(stopping(&lacking, can_catch).map(stop));
+        if File::parse(image)?.symbol_by_name("__map_file").is_none() {
+            let no_files = "--defsym=__map_file=__cleave_cxx_no_file";
+            library.options.push(no_files.into());
+        }
     }
     if !spec.is_hardened {
-        let found = GCC_ARCHIVES.iter().map(|name| find(name, spec));
-        library.gcc = found.collect::<Result<_, _>>()?;
+        for name in GCC_ARCHIVES
+            .into_iter()
+            .filter(|&it| can_catch || it != UNWINDER)
+        {
+            library.archives.push(find(name, spec)?);
+        }
     }
     Ok(Some(library))
 }
@@ -123,10 +148,11 @@ pub fn refuse_prebuilt_code(image: &[u8], spec: &Spec<'_>) -> Result<(), Error> 
     })
 }
 
-/// Whether it is a constructor that the library works without. These only mark some numbers as
-/// initialised, which are zero as they should be.
-pub fn is_idle_constructor(name: &str) -> bool {
+/// Whether it is a constructor or destructor that the library works without. The former only mark
+/// some zeros as initialised, and the latter frees a table that stays empty.
+pub fn need_not_run(name: &str) -> bool {
     name.starts_with("_GLOBAL__sub_I_") && name.ends_with("locale_inst.cc")
+        || name == "btree_destroy"
 }
 
 fn lacking(image: &[u8]) -> Result<BTreeSet<&str>, Error> {
@@ -139,9 +165,9 @@ fn lacking(image: &[u8]) -> Result<BTreeSet<&str>, Error> {
 }
 
 /// The functions that stop a sliced enclave, in place of throwing.
-fn stopping<'a>(lacking: &BTreeSet<&'a str>) -> impl Iterator<Item = &'a str> {
+fn stopping<'a>(lacking: &BTreeSet<&'a str>, can_catch: bool) -> impl Iterator<Item = &'a str> {
     let mut names = BTreeSet::from(NEVER_THROWN);
-    if !lacking.contains("__cxa_begin_catch") {
+    if !can_catch {
         let is_thrower = |name: &&&str| {
             let rest = name.strip_prefix("_ZSt").unwrap_or_default();
             (rest.trim_start_matches(|c: char| c.is_ascii_digit())).starts_with("__throw_")

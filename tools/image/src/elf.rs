@@ -135,7 +135,7 @@ fn has_start_up_code(file: &File<'_>) -> bool {
     let tables = (file.elf_section_table().iter()).filter(|it| kinds.contains(&it.sh_type(Le)));
     let functions: usize = tables.map(|it| word(it.sh_size(Le)) / WORD).sum();
     let names = file.symbols().filter_map(|symbol| symbol.name().ok());
-    functions > names.filter(|name| cxx::is_idle_constructor(name)).count()
+    functions > names.filter(|name| cxx::need_not_run(name)).count()
 }
 
 fn segments(file: &File<'_>) -> Result<[Segment; MAX_SEGMENTS], Error> {

@@ -231,7 +231,7 @@ pub fn build(object: &Path, spec: &Spec<'_>, lib_dir: &Path) -> Result<Image, Er
         if spec.is_hardened {
             cxx::refuse_prebuilt_code(&elf, spec)?;
         }
-        cxx_archives = [library.ours, library.gcc].concat();
+        cxx_archives = library.archives;
     }
     let has_store = elf::has_store(&elf)?;
     if let Some(conflict) = store::conflict(spec).filter(|_| has_store) {

@@ -101,15 +101,11 @@ pub fn link(
         .into_iter()
         .chain(spec.store.unwanted_symbols().map(String::from));
     linker.args(failing.map(|symbol| format!("--defsym={symbol}=cleave_no_syscall")));
-    let path = |input| Path::new(".").join(input);
-    linker
-        .args(&cxx.options)
-        .args(cxx.ours.iter().map(|it| path(it.as_path())));
     // The runtime's own definitions win, as it is loaded before anything asks for them. musl comes
     // first for the rest: the runtime's archive also has compiler builtins, some of which use cpuid.
     let (libc, runtime) = (lib_dir.join("libc.a"), lib_dir.join("libcleave_enclave.a"));
-    linker.args([&libc, &runtime, &listed, object].map(path));
-    linker.args(rest).args(&cxx.gcc);
+    linker.args([&libc, &runtime, &listed, object].map(|input| Path::new(".").join(input)));
+    linker.args(&cxx.options).args(&cxx.archives).args(rest);
 
     let linked = linker.arg("-o").arg(&output).output();
     let linked = linked.map_err(|source| Error::Linker {

@@ -1,0 +1,34 @@
+"""Runs the C++ cases in run/ and reject/, which have the directives of conformance/README.md."""
+
+from pathlib import Path
+
+import pytest
+
+from cases import check_accepted, check_on_model, check_refused, each_case
+
+HERE = Path(__file__).parent
+QUICK_TO_RUN = ()
+QUICK_TO_REJECT = ()
+
+levels = pytest.mark.parametrize("level", [pytest.param("-O0", marks=pytest.mark.full), "-O2"])
+
+
+@levels
+@each_case(HERE / "run", "*.cpp", QUICK_TO_RUN)
+def test_accepted(case, level, build):
+    check_accepted(case, build, level)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("model", ["interrupts", "sgx1,interrupts"])
+@each_case(HERE / "run", "*.cpp")
+def test_on_the_model_of_sgx(case, model, for_model):
+    check_on_model(case, for_model, model)
+
+
+@levels
+@each_case(HERE / "reject", "*.cpp", QUICK_TO_REJECT)
+def test_refused(case, level, build):
+    said = check_refused(case, build, level)
+    in_headers = [it for it in said if it.severity == "error" and Path(it.file) != case.path]
+    assert not in_headers
