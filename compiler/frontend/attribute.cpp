@@ -54,9 +54,11 @@ void refuseNonVariable(DiagnosticsEngine &engine, const Decl &decl, SourceLocati
 
 /// clang replaces reads of a `const` variable by its initial value, both while parsing and while
 /// emitting code, which would hide them from the checker. checkEffect still refuses writes.
+/// In C++ the type chooses among overloads, so it stays, and folding.cpp takes over.
 void stopFolding(VarDecl &variable) {
   const ASTContext &context = variable.getASTContext();
-  if (isa<ParmVarDecl>(variable) || !variable.getType().isConstant(context))
+  if (context.getLangOpts().CPlusPlus || isa<ParmVarDecl>(variable) ||
+      !variable.getType().isConstant(context))
     return;
   Qualifiers qualifiers;
   const QualType bare = context.getUnqualifiedArrayType(variable.getType(), qualifiers);
@@ -83,13 +85,24 @@ void attach(Decl *decl, const ParsedAttr &attribute) {
   };
   auto *variable = dyn_cast<VarDecl>(decl);
   if (const auto *field = dyn_cast<FieldDecl>(decl)) {
-    isFirst(fileColors().fields, field);
+    // Instantiations learn their colors from the annotation.
+    if (isFirst(fileColors().fields, field) && field->isTemplated())
+      annotate(*decl, (colorPrefix + name).str(), where);
   } else if (!variable) {
     refuseNonVariable(engine, *decl, where);
   } else if (isFirst(fileColors().variables, variable)) {
-    annotate(*variable, ("cleave.color." + name).str());
+    annotate(*variable, (colorPrefix + name).str(), where);
     stopFolding(*variable);
   }
+}
+
+template <typename Named>
+bool adopt(llvm::MapVector<const Named *, Color> &colors, const Named &named) {
+  for (const auto *annotation : named.template specific_attrs<AnnotateAttr>())
+    if (StringRef name = annotation->getAnnotation();
+        name.consume_front(colorPrefix) && !annotation->isInherited())
+      colors.insert({&named, Color{.name = name.str(), .written = annotation->getLocation()}});
+  return colors.contains(&named);
 }
 
 class ColorAttribute final : public ParsedAttrInfo {
@@ -115,9 +128,15 @@ const ParsedAttrInfoRegistry::Add<ColorAttribute> registration("cleave-color", "
 
 } // namespace
 
-void annotate(Decl &declaration, StringRef text) {
-  declaration.addAttr(AnnotateAttr::CreateImplicit(declaration.getASTContext(), text, nullptr, 0,
-                                                   declaration.getLocation()));
+bool adoptColor(const VarDecl &variable) { return adopt(fileColors().variables, variable); }
+bool adoptColor(const FieldDecl &field) { return adopt(fileColors().fields, field); }
+
+void annotate(Decl &declaration, StringRef text, SourceLocation where) {
+  if (llvm::none_of(declaration.specific_attrs<AnnotateAttr>(),
+                    [&](const AnnotateAttr *each) { return each->getAnnotation() == text; }))
+    declaration.addAttr(
+        AnnotateAttr::CreateImplicit(declaration.getASTContext(), text, nullptr, 0,
+                                     where.isValid() ? where : declaration.getLocation()));
 }
 
 StringLiteral *newString(const ASTContext &context, StringRef text) {

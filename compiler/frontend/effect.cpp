@@ -3,7 +3,9 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/StmtCXX.h"
 #include "clang/Analysis/CFG.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -20,7 +22,15 @@ bool belongsToFunction(const ParmVarDecl &parameter) {
 
 void checkVariable(ASTContext &context, const VarDecl &variable, SourceLocation where) {
   DiagnosticsEngine &engine = context.getDiagnostics();
-  if (const auto *parameter = dyn_cast<ParmVarDecl>(&variable)) {
+  const auto *function = dyn_cast<FunctionDecl>(variable.getDeclContext());
+  if (function && function->isConsteval()) {
+    refuseNoEffect(engine, where, "in a 'consteval' function", "compute secrets at run time");
+  } else if (function && variable.hasLocalStorage() &&
+             isa_and_present<CoroutineBodyStmt>(function->getBody())) {
+    report(engine, where,
+           "a variable of a coroutine cannot have a color, since its frame is the host's; "
+           "move the work on secrets to an ordinary function");
+  } else if (const auto *parameter = dyn_cast<ParmVarDecl>(&variable)) {
     if (!belongsToFunction(*parameter))
       refuseNoEffect(engine, where, "on a parameter of a function pointer or function type",
                      "color the parameter of the function itself");
@@ -28,6 +38,9 @@ void checkVariable(ASTContext &context, const VarDecl &variable, SourceLocation 
     refuseNoEffect(engine, where, "on an alias", "use the colored variable by its own name");
   } else if (variable.getStorageClass() == SC_Register && variable.isFileVarDecl()) {
     refuseNoEffect(engine, where, "on a global register variable", "use an ordinary variable");
+  } else if (context.getLangOpts().CPlusPlus) {
+    if (variable.isConstexpr())
+      refuseNoEffect(engine, where, "on a 'constexpr' variable", "declare it 'const'");
   } else if (variable.isConstexpr() || variable.getType().isConstant(context)) {
     // `const` comes back when a type is deduced.
     refuseNoEffect(engine, where, "on a 'constexpr' variable or a constant of deduced type",
@@ -64,6 +77,12 @@ const VarDecl *variableHolding(const Expr *target) {
   return variableHolding(whole->IgnoreParenImpCasts());
 }
 
+/// A handler's variable has no statement that declares it.
+bool isDeclaredByStatement(const VarDecl &variable) {
+  return variable.isLocalVarDecl() && variable.hasLocalStorage() &&
+         !variable.isExceptionVariable() && !variable.isTemplated();
+}
+
 /// Gives back the errors that were lost with `const`.
 class ConstantWrites final : public ConstDynamicRecursiveASTVisitor {
 public:
@@ -91,6 +110,29 @@ private:
   }
 
   const FileColors &colors;
+};
+
+/// Such a pointer is only an offset, which would lead to the host's bytes.
+class MemberPointers final : public ConstDynamicRecursiveASTVisitor {
+public:
+  MemberPointers() { ShouldVisitTemplateInstantiations = true; }
+
+  bool VisitUnaryOperator(const UnaryOperator *operation) override {
+    const auto *name = dyn_cast<DeclRefExpr>(operation->getSubExpr());
+    if (!name || operation->getOpcode() != UO_AddrOf)
+      return true;
+    const auto *indirect = dyn_cast<IndirectFieldDecl>(name->getDecl());
+    const auto *field = indirect ? indirect->getAnonField() : dyn_cast<FieldDecl>(name->getDecl());
+    if (field && adoptColor(*field) && reported.insert(operation->getExprLoc()).second)
+      report(field->getASTContext().getDiagnostics(), operation->getExprLoc(),
+             "%0 has a color, so there can be no pointer to it as a member; "
+             "use a lambda that names it")
+          << field;
+    return true;
+  }
+
+private:
+  llvm::DenseSet<SourceLocation> reported;
 };
 
 /// clang annotates a local where it is declared, so a declaration that is always jumped over, as
@@ -127,8 +169,9 @@ void checkDeclarationsAreReached(ASTContext &context, const Decl &function,
   }
 
   for (const auto &[variable, color] : colors.variables)
-    if (variable->isLocalVarDecl() && variable->hasLocalStorage() && used.contains(variable) &&
-        !declared.contains(variable))
+    if (isDeclaredByStatement(*variable) &&
+        variable->getDeclContext() == Decl::castToDeclContext(&function) &&
+        used.contains(variable) && !declared.contains(variable))
       refuseNoEffect(context.getDiagnostics(), color.written,
                      "on a declaration that is always jumped over",
                      "declare the variable before the 'switch' or 'goto'");
@@ -146,15 +189,19 @@ void checkEffect(ASTContext &context, const FileColors &colors, ArrayRef<SourceL
                      "only variables, parameters and fields have colors");
 
   llvm::DenseSet<const Decl *> functions;
+  llvm::DenseSet<SourceLocation> checked;
   for (const auto &[variable, color] : colors.variables) {
-    checkVariable(context, *variable, color.written);
-    if (const StringLiteral *literal = findLiteral(variable->getInit()))
+    // A template stands for its instantiations.
+    const bool isFirst = checked.insert(variable->getLocation()).second;
+    if (isFirst)
+      checkVariable(context, *variable, color.written);
+    if (const StringLiteral *literal = findLiteral(variable->getInit()); literal && isFirst)
       report(engine, literal->getBeginLoc(),
              "this initial value of %0 is public, because it is part of the program file; "
              "make secrets at run time, with cleave_random or cleave_classify_bytes",
              DiagnosticsEngine::Warning)
           << variable;
-    if (parsed && variable->isLocalVarDecl() && variable->hasLocalStorage()) {
+    if (parsed && isDeclaredByStatement(*variable)) {
       const Decl *function = Decl::castFromDeclContext(variable->getDeclContext());
       if (functions.insert(function).second)
         checkDeclarationsAreReached(context, *function, colors);
@@ -162,6 +209,8 @@ void checkEffect(ASTContext &context, const FileColors &colors, ArrayRef<SourceL
   }
   if (!colors.readOnly.empty())
     ConstantWrites(colors).TraverseAST(context);
+  if (context.getLangOpts().CPlusPlus && !colors.fields.empty())
+    MemberPointers().TraverseAST(context);
 }
 
 } // namespace cleave

@@ -10,6 +10,7 @@
 #include "llvm/Support/JSON.h"
 
 #include <map>
+#include <memory>
 #include <string>
 
 namespace cleave {
@@ -21,14 +22,16 @@ struct Color {
 
 /// What has been seen of one source file.
 struct FileColors {
-  /// Colors as written, not as inherited from an earlier declaration.
+  /// Colors as written or as instantiated, not as inherited from an earlier declaration.
   llvm::MapVector<const clang::VarDecl *, Color> variables;
   llvm::MapVector<const clang::FieldDecl *, Color> fields;
   /// The structs that have colored fields, in themselves or in their members.
   std::map<const clang::RecordDecl *, llvm::json::Value> layouts;
+  /// The structs that have been searched for them.
+  llvm::DenseSet<const clang::RecordDecl *> described;
   /// The colors that the parser handed over with a declaration. It drops others silently.
   llvm::DenseSet<clang::SourceLocation> attached;
-  /// Variables that were declared `const`, and had that taken away.
+  /// Variables of C that were declared `const`, and had that taken away.
   llvm::DenseSet<const clang::VarDecl *> readOnly;
   /// How many of clang's errors are about colors, while it parses.
   unsigned refusals = 0;
@@ -47,6 +50,10 @@ struct FileColors {
 /// Global because clang makes attribute handlers once per process, with no arguments.
 FileColors &fileColors();
 
+/// Records the color that an instantiation has from its template. Says whether it has a color.
+bool adoptColor(const clang::VarDecl &variable);
+bool adoptColor(const clang::FieldDecl &field);
+
 /// Refuses colors that turn out to have no effect, and warns of public initial values. `written` is
 /// the place of every color in the file.
 void checkEffect(clang::ASTContext &context, const FileColors &colors,
@@ -56,16 +63,33 @@ void checkEffect(clang::ASTContext &context, const FileColors &colors,
 /// cleave-split does the same across files.
 std::string checkDeclarations(clang::ASTContext &context, const FileColors &colors);
 
-/// Annotates the colored fields of a struct that has just been defined, and records its layout.
+/// Annotates the colored fields of a struct that has been defined, and records its layout.
 void describeRecord(clang::RecordDecl &record);
 /// Null unless the type is a struct with colored fields, or an array of them.
 const llvm::json::Value *layoutOf(const clang::ASTContext &context, clang::QualType type);
 std::string textOf(const llvm::json::Value &layout);
 
-/// Marks the uses of such structs in a function or global, before clang emits it.
-void markObjects(clang::Decl &declaration);
+/// Changes functions and globals before clang emits them.
+class Pass {
+public:
+  virtual ~Pass() = default;
+  virtual void prepare(clang::DeclaratorDecl &declaration) = 0;
+  /// Reports what it has refused, once it has seen the whole file.
+  virtual void finish() = 0;
+};
 
-void annotate(clang::Decl &declaration, llvm::StringRef text);
+/// Keeps clang from replacing reads of C++'s colored constants by their values.
+std::unique_ptr<Pass> newUnfolder(clang::ASTContext &context);
+/// Marks the uses of structs with colored fields.
+std::unique_ptr<Pass> newMarker(clang::ASTContext &context);
+
+/// Whether it is part of the standard library of C++.
+bool isInLibrary(const clang::Decl &declaration);
+
+constexpr llvm::StringLiteral colorPrefix = "cleave.color.";
+
+/// It does nothing a second time. `where` defaults to the declaration's own place.
+void annotate(clang::Decl &declaration, llvm::StringRef text, clang::SourceLocation where = {});
 clang::StringLiteral *newString(const clang::ASTContext &context, llvm::StringRef text);
 
 /// No option silences an error made here.

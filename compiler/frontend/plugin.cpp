@@ -3,6 +3,9 @@
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -21,6 +24,30 @@ struct Options {
   std::string color;
 };
 
+/// Finds the functions and globals of C++, with those that clang has written or instantiated.
+class Definitions final : public DynamicRecursiveASTVisitor {
+public:
+  Definitions() {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldVisitImplicitCode = true;
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *function) override {
+    if (function->doesThisDeclarationHaveABody())
+      found.push_back(function);
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *variable) override {
+    adoptColor(*variable);
+    if (variable->isFileVarDecl())
+      found.push_back(variable);
+    return true;
+  }
+
+  std::vector<DeclaratorDecl *> found;
+};
+
 class Consumer final : public ASTConsumer {
 public:
   Consumer(CompilerInstance &compiler, Options options)
@@ -34,23 +61,41 @@ public:
     });
   }
 
+  void Initialize(ASTContext &context) override {
+    if (context.getLangOpts().CPlusPlus)
+      passes.push_back(newUnfolder(context));
+    passes.push_back(newMarker(context));
+  }
+
   void HandleTagDeclDefinition(TagDecl *tag) override {
-    const unsigned errorsBefore = compiler.getDiagnostics().getNumErrors();
     if (auto *record = dyn_cast<RecordDecl>(tag))
       describeRecord(*record);
-    fileColors().refusals += compiler.getDiagnostics().getNumErrors() - errorsBefore;
   }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group)
-      if (!compiler.getDiagnostics().hasErrorOccurred())
-        markObjects(*declaration);
+      prepareIfUrgent(*declaration);
     return true;
+  }
+
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { prepare(*variable); }
+
+  void HandleInlineFunctionDefinition(FunctionDecl *function) override {
+    if (function->hasAttr<UsedAttr>() || function->hasAttr<ConstructorAttr>() ||
+        function->hasAttr<DestructorAttr>())
+      prepare(*function);
   }
 
   void HandleTranslationUnit(ASTContext &context) override {
     const FileColors &colors = fileColors();
+    Definitions definitions;
+    if (context.getLangOpts().CPlusPlus && !written.empty())
+      definitions.TraverseAST(context);
+    for (DeclaratorDecl *definition : definitions.found)
+      prepare(*definition);
     checkEffect(context, colors, written);
+    for (const auto &pass : passes)
+      pass->finish();
     std::string records = checkDeclarations(context, colors);
     if (!options.color.empty())
       records += "# cleave.library " + options.color + "\n";
@@ -67,6 +112,37 @@ public:
   }
 
 private:
+  void prepare(DeclaratorDecl &declaration) {
+    if (written.empty() || compiler.getDiagnostics().hasErrorOccurred() ||
+        declaration.isInvalidDecl() || declaration.isTemplated() ||
+        !prepared.insert(&declaration).second)
+      return;
+    // This option alone keeps clang from copying a run of members as bytes. It pads nothing
+    // unless the address sanitizer is on.
+    if (compiler.getLangOpts().CPlusPlus && !fileColors().fields.empty())
+      compiler.getLangOpts().SanitizeAddressFieldPadding = 1;
+    for (const auto &pass : passes)
+      pass->prepare(declaration);
+  }
+
+  /// clang emits the other functions of C++ last. Until then it may need to evaluate them.
+  void prepareIfUrgent(Decl &declaration) {
+    if (written.empty() || compiler.getDiagnostics().hasErrorOccurred() ||
+        declaration.isInvalidDecl() || declaration.isTemplated())
+      return;
+    if (auto *variable = dyn_cast<VarDecl>(&declaration)) {
+      prepare(*variable);
+    } else if (auto *function = dyn_cast<FunctionDecl>(&declaration)) {
+      if (function->doesThisDeclarationHaveABody() &&
+          (!compiler.getLangOpts().CPlusPlus ||
+           compiler.getASTContext().DeclMustBeEmitted(function)))
+        prepare(*function);
+    } else if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl, CXXRecordDecl>(declaration)) {
+      for (Decl *member : cast<DeclContext>(declaration).decls())
+        prepareIfUrgent(*member);
+    }
+  }
+
   void emitAssembly(ASTContext &context, StringRef text) {
     if (text.empty())
       return;
@@ -78,6 +154,8 @@ private:
   CompilerInstance &compiler;
   Options options;
   std::vector<SourceLocation> written;
+  std::vector<std::unique_ptr<Pass>> passes;
+  llvm::DenseSet<const Decl *> prepared;
 };
 
 class Action final : public PluginASTAction {
