@@ -11,16 +11,23 @@
 //! assert!(!declassify(*PIN == classify(guess)));
 //! ```
 
+pub mod attest;
+pub mod message;
+pub mod seal;
+
 mod color;
 mod crossing;
+mod error;
 mod markers;
 mod plain;
+mod runtime;
 mod secret;
 
 pub use color::Color;
 #[doc(hidden)]
 pub use color::checked_name;
 pub use crossing::{Classify, Declassify, classify, declassify};
+pub use error::Error;
 pub use markers::{fill_random, random};
 pub use plain::Plain;
 pub use secret::Secret;

@@ -66,7 +66,18 @@ impl CommandLine {
                 None => line.for_cargo.push(word.clone()),
             }
         }
+        line.check_signing()?;
         Ok(Some(line))
+    }
+
+    /// The link would find this too, but would explain it in terms of its own `--release`.
+    fn check_signing(&self) -> Result<()> {
+        let has = |start| self.for_link.iter().any(|it| it.starts_with(start));
+        ensure!(
+            !has("--release") || has("--key=") && !has("--debug"),
+            "--security-version needs --key=FILE, and no --debug; `cleave keygen` makes a key"
+        );
+        Ok(())
     }
 
     fn take<'a>(&mut self, word: &str, next: impl FnOnce() -> Option<&'a OsString>) -> Result<()> {
