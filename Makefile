@@ -150,7 +150,7 @@ build/java-lint.classpath: $(JAVA)/lint/pom.xml | java-packages
 	$(call locked,maven) $(MAVEN) --file $< dependency:build-classpath "-Dmdep.outputFile=$$PWD/$@"
 	touch $@
 
-lint: test-tools build/compiler/build.ninja build/java-lint.classpath
+lint: test-tools packaging build/compiler/build.ninja build/java-lint.classpath
 	PATH="$$PWD/$(VENV)/bin:$$PATH" scripts/lint
 
 # A copy of the toolchain whose programs run SGX enclaves on a model of the processor.
@@ -161,6 +161,7 @@ sgx-model: all
 	mkdir -p build/sgx-model/bin build/sgx-model/lib/cleave
 	find $(LIB)/* -prune -not -name cleave-loader -exec ln -sfrt build/sgx-model/lib/cleave {} +
 	scripts/place build/sgx-model/bin build/bin/cleave
+	ln -sfn cleave build/sgx-model/bin/cargo-cleave
 	scripts/place build/sgx-model/lib/cleave target/sgx-model/release/cleave-loader
 
 # loom has a folder of its own, since its flag changes every crate.

@@ -1,0 +1,12 @@
+//! Formatting a `Secret` itself gives its color, and nothing of its value.
+// expect: Secret<Vault> true
+
+use cleave::{Secret, declassify};
+
+cleave::color!(Vault);
+
+static PIN: Secret<u32, Vault> = Secret::new(1234);
+
+fn main() {
+    println!("{PIN:?} {}", declassify(*PIN > 1000));
+}
