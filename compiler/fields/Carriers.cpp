@@ -3,6 +3,8 @@
 //
 // From where a pointer loses the type, the search goes forward. From where one takes it on, it also
 // goes back to the allocation. Memory is told apart by variable and by field, not by object.
+//
+// C++ has its own search, which stays out of memory: all vectors, say, share their fields.
 #include "colors/Operation.h"
 #include "fields/Fields.h"
 
@@ -78,7 +80,9 @@ SmallVector<const CallBase *> directCallsOf(const Function &function) {
 
 class Search {
 public:
-  explicit Search(const Module &module) : sizes(module.getDataLayout()) {
+  Search(const Module &module, bool isTyped) : sizes(module.getDataLayout()), isTyped(isTyped) {
+    if (isTyped)
+      return;
     uniteOutParameters(module);
     for (const Function &function : module)
       for (const Instruction &instruction : instructions(function))
@@ -88,7 +92,8 @@ public:
   DenseMap<const Value *, LayoutSet> run(const Marks &marks) {
     for (const auto &[pointer, found] : marks)
       for (const Mark &mark : found)
-        visit(*pointer, *mark.layout, !mark.isErased);
+        if (mark.isTyped == isTyped)
+          visit(*pointer, *mark.layout, !mark.isErased);
     while (!pending.empty()) {
       const auto [pointer, layout, goesBack] = pending.pop_back_val();
       if (goesBack)
@@ -144,7 +149,7 @@ private:
 
   void visitCell(unsigned cell, const Layout &layout, bool goesBack) {
     cell = cells.leader(cell);
-    if (!visitedCells.insert({cell, &layout, goesBack}).second)
+    if (isTyped || !visitedCells.insert({cell, &layout, goesBack}).second)
       return;
     for (const Value *read : accesses[cell].read)
       visit(*read, layout);
@@ -238,6 +243,7 @@ private:
   }
 
   const DataLayout &sizes;
+  const bool isTyped;
   Cells cells;
   DenseMap<unsigned, Accesses> accesses;
   DenseMap<const Value *, LayoutSet> carriers;
@@ -250,7 +256,10 @@ private:
 } // namespace
 
 DenseMap<const Value *, LayoutSet> findCarriers(Module &module, const Marks &marks) {
-  return Search(module).run(marks);
+  auto carriers = Search(module, false).run(marks);
+  for (const auto &[pointer, layouts] : Search(module, true).run(marks))
+    carriers[pointer].insert_range(layouts);
+  return carriers;
 }
 
 } // namespace cleave

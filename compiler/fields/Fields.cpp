@@ -9,6 +9,7 @@ namespace {
 
 constexpr StringLiteral erasedMark = "__cleave_erased";
 constexpr StringLiteral objectMark = "__cleave_object";
+constexpr StringLiteral destroyedMark = "__cleave_destroyed";
 constexpr StringLiteral fieldPrefix = "cleave.field.";
 
 StringRef textOf(const Value *constant) {
@@ -44,12 +45,24 @@ Value *objectRound(Value *address, const Field &field, IRBuilder<> &builder) {
 bool isMark(const Value &value) {
   const auto *call = dyn_cast<CallInst>(&value);
   const Function *callee = call ? call->getCalledFunction() : nullptr;
-  return callee && is_contained({erasedMark, objectMark}, callee->getName());
+  return callee && is_contained({erasedMark, objectMark, destroyedMark}, callee->getName());
+}
+
+SmallVector<Instruction *> exitsOf(Function &function) {
+  SmallVector<Instruction *> exits;
+  for (Instruction &instruction : instructions(function)) {
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    if (isa<ReturnInst, ResumeInst>(instruction) ||
+        (call && call->getCalledOperand()->getName() == "cleave.resume"))
+      exits.push_back(&instruction);
+  }
+  return exits;
 }
 
 bool hasFields(const Module &module) {
   return module.getFunction(erasedMark) || module.getFunction(objectMark) ||
-         !annotatedGlobals(module, layoutPrefix).empty() ||
+         module.getFunction(destroyedMark) || !annotatedGlobals(module, layoutPrefix).empty() ||
+         !annotationsIn(module, Intrinsic::ptr_annotation, layoutPrefix).empty() ||
          !annotationsIn(module, Intrinsic::var_annotation, layoutPrefix).empty() ||
          !annotationsIn(module, Intrinsic::ptr_annotation, fieldPrefix).empty();
 }
@@ -58,6 +71,7 @@ Fields::Fields(Module &module, Colors &colors) : colors(colors), layouts(colors)
   if (!hasFields(module))
     return;
   introduceAccesses(module);
+  wipeAfterDestruction(module);
   const Marks marks = findMarks(module);
   findMisuses(marks);
   addMirrors(module, marks);
@@ -100,30 +114,63 @@ void Fields::introduceAccesses(Module &module) {
   }
 }
 
+/// The host can run a destructor twice. The second run then finds nothing to release.
+void Fields::wipeAfterDestruction(Module &module) {
+  Function *destroyed = module.getFunction(destroyedMark);
+  if (!destroyed)
+    return;
+  for (User *user : destroyed->users()) {
+    auto *mark = cast<CallInst>(user);
+    Value *object = mark->getArgOperand(0);
+    require(!mark->getDebugLoc() || !mark->getDebugLoc().getInlinedAt(),
+            "a destructor of colored members is not inlined");
+    for (Instruction *exit : exitsOf(*mark->getFunction())) {
+      IRBuilder<> builder(exit);
+      for (const Field *field : readMark(textOf(mark->getArgOperand(1))).layout->fields)
+        builder.CreateMemSet(createFieldAccess(builder, object, field->color, field->id),
+                             builder.getInt8(0), field->size, {});
+    }
+  }
+}
+
+Mark Fields::readMark(StringRef description, bool isErased) {
+  const bool isTyped = description.consume_front("typed.");
+  return {&layouts.parse(description), isErased, isTyped};
+}
+
 Marks Fields::findMarks(Module &module) {
+  for (CallInst *member : annotationsIn(module, Intrinsic::ptr_annotation, layoutPrefix)) {
+    IRBuilder<> builder(member);
+    Value *description = builder.CreateConstGEP1_64(builder.getInt8Ty(), member->getArgOperand(1),
+                                                    layoutPrefix.size());
+    member->replaceAllUsesWith(callNamed(builder, objectMark, builder.getPtrTy(),
+                                         {member->getArgOperand(0), description}));
+    member->eraseFromParent();
+  }
   Marks marks;
-  for (const StringRef name : {erasedMark, objectMark})
+  for (const StringRef name : {erasedMark, objectMark, destroyedMark})
     if (Function *function = module.getFunction(name))
       for (User *call : function->users())
-        marks[call].push_back({&layouts.parse(textOf(call->getOperand(1))), name == erasedMark});
+        marks[call].push_back(readMark(textOf(call->getOperand(1)), name == erasedMark));
   for (CallInst *annotation : annotationsIn(module, Intrinsic::var_annotation, layoutPrefix)) {
     const StringRef description =
         textOf(annotation->getArgOperand(1)).drop_front(layoutPrefix.size());
-    marks[annotation->getArgOperand(0)].push_back({&layouts.parse(description)});
+    marks[annotation->getArgOperand(0)].push_back(readMark(description));
     annotation->eraseFromParent();
   }
 
   const auto colored = annotatedGlobals(module, colorPrefix);
   const DenseSet<const Value *> isColored(from_range, make_first_range(colored));
+  DenseSet<const Value *> seen;
   for (const auto &[global, description] : annotatedGlobals(module, layoutPrefix)) {
-    const Layout &layout = layouts.parse(description);
+    const Mark mark = readMark(description);
     auto *variable = dyn_cast<GlobalVariable>(global);
     Value *object = variable ? static_cast<Value *>(variable) : cast<Function>(global)->arg_begin();
-    if (global->isDeclaration() || marks.contains(object))
+    if (global->isDeclaration() || !seen.insert(global).second)
       continue;
-    marks[object].push_back({&layout});
+    marks[object].push_back(mark);
     if (variable && !isColored.contains(variable) && libraryColor(*variable).empty())
-      moveInitialValues(*variable, layout);
+      moveInitialValues(*variable, *mark.layout);
   }
   return marks;
 }
@@ -133,6 +180,33 @@ void Fields::moveInitialValues(GlobalVariable &global, const Layout &layout) {
   global.setConstant(false);
   global.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
   global.setInitializer(withoutFields(global.getInitializer(), 0, global, layout));
+}
+
+/// False if its parts have to be moved one by one. `start` is where the field's struct lies.
+bool Fields::moveInitialValue(Constant *value, uint64_t offset, GlobalVariable &global,
+                              uint64_t start, const Field &field) {
+  if (value->getType()->isAggregateType() && globalsIn(*value).contains(&global))
+    return false;
+  IRBuilder<> folder(global.getContext());
+  // As an empty std::string does.
+  int64_t target = 0;
+  const bool pointsIntoTwin =
+      value->getType()->isPointerTy() &&
+      GetPointerBaseWithConstantOffset(value, target, global.getDataLayout()) == &global &&
+      target - start - field.offset <= field.size;
+  if (pointsIntoTwin)
+    value = folder.getInt64(target - start - field.offset + field.offsetInTwin);
+  auto *bytes =
+      new GlobalVariable(*global.getParent(), value->getType(), true, Function::PrivateLinkage,
+                         value, global.getName() + "." + field.name);
+  SmallVector<DIGlobalVariableExpression *, 1> places;
+  global.getDebugInfo(places);
+  if (!places.empty())
+    bytes->addDebugInfo(places.front());
+  colors.assign(*bytes, field.color);
+  initialValues.push_back({cast<Constant>(folder.CreatePtrAdd(&global, folder.getInt64(start))),
+                           &field, offset, bytes, pointsIntoTwin});
+  return true;
 }
 
 Constant *Fields::withoutFields(Constant *value, uint64_t offset, GlobalVariable &global,
@@ -146,19 +220,8 @@ Constant *Fields::withoutFields(Constant *value, uint64_t offset, GlobalVariable
   bool isMoved = false;
   layout.forEachField(offset, end, [&](uint64_t start, const Field &field) {
     const uint64_t first = start + field.offset;
-    isMoved = first <= offset && end <= first + field.size;
-    if (!isMoved)
-      return false;
-    auto *bytes = new GlobalVariable(*global.getParent(), type, true, Function::PrivateLinkage,
-                                     value, global.getName() + "." + field.name);
-    SmallVector<DIGlobalVariableExpression *, 1> places;
-    global.getDebugInfo(places);
-    if (!places.empty())
-      bytes->addDebugInfo(places.front());
-    colors.assign(*bytes, field.color);
-    IRBuilder<> folder(global.getContext());
-    initialValues.push_back({cast<Constant>(folder.CreatePtrAdd(&global, folder.getInt64(start))),
-                             &field, offset - first, bytes});
+    isMoved = first <= offset && end <= first + field.size &&
+              moveInitialValue(value, offset - first, global, start, field);
     return false;
   });
   if (isMoved)
@@ -199,6 +262,10 @@ std::optional<ByteOperation> byteOperation(const CallBase &call) {
     return ByteOperation{Zero, operand(0), nullptr, operand(1)};
   if (is("free munmap"))
     return ByteOperation{Release, operand(0), nullptr, is("free") ? nullptr : operand(1)};
+  if (callee->getName().starts_with("_ZdlPv") || callee->getName().starts_with("_ZdaPv"))
+    return ByteOperation{
+        Release, operand(0), nullptr,
+        is("_ZdlPvm _ZdaPvm _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t") ? operand(1) : nullptr};
   if (is("realloc reallocarray"))
     return ByteOperation{Move, const_cast<CallBase *>(&call), operand(0)};
   return std::nullopt;

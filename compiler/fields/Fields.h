@@ -28,6 +28,8 @@ struct InitialValue {
   uint64_t offset;
   /// A colored global that holds the bytes.
   GlobalVariable *bytes;
+  /// They are an offset in the twin, and the field gets the address of that place.
+  bool pointsIntoTwin;
 };
 
 /// An access that would find the host's bytes where the program means a colored field.
@@ -41,6 +43,8 @@ struct Mark {
   const Layout *layout;
   /// The source gives up the type here, by a cast or a copy. Otherwise it takes the type on.
   bool isErased;
+  /// C++ marks each use of the whole struct, so this pointer need not be followed through memory.
+  bool isTyped;
 };
 using Marks = MapVector<Value *, SmallVector<Mark, 1>>;
 
@@ -60,8 +64,12 @@ private:
   class Mirrors;
 
   void introduceAccesses(Module &module);
+  void wipeAfterDestruction(Module &module);
+  Mark readMark(StringRef description, bool isErased = false);
   Marks findMarks(Module &module);
   void moveInitialValues(GlobalVariable &global, const Layout &layout);
+  bool moveInitialValue(Constant *value, uint64_t offset, GlobalVariable &global, uint64_t start,
+                        const Field &field);
   Constant *withoutFields(Constant *value, uint64_t offset, GlobalVariable &global,
                           const Layout &layout);
   void findMisuses(const Marks &marks);
@@ -77,6 +85,9 @@ bool hasFields(const Module &module);
 
 /// Whether the value only passes a pointer on, with the plugin's mark.
 bool isMark(const Value &value);
+
+/// Where the function returns, or lets an exception go on.
+SmallVector<Instruction *> exitsOf(Function &function);
 
 /// The call through which a struct's own bytes may be moved, cleared or freed.
 struct ByteOperation {

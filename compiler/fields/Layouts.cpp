@@ -67,7 +67,8 @@ const Layout &Layouts::read(const json::Object &description) {
                                              .color = colors.intern(*each.getString("color")),
                                              .offset = number(each, "offset"),
                                              .size = number(each, "size"),
-                                             .align = Align(number(each, "align"))});
+                                             .align = Align(number(each, "align")),
+                                             .isPinned = each.get("pinned") != nullptr});
     for (const json::Value &offset : *each.getArray("pointers"))
       field.pointers.push_back(*offset.getAsInteger());
     field.offsetInTwin = alignTo(twinSizes[field.color], field.align);

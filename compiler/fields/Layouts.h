@@ -20,6 +20,8 @@ struct Field {
   Align align;
   /// Offsets within the field.
   std::vector<uint64_t> pointers;
+  /// It is of a class that may own memory or point into itself, so its bytes are never copied.
+  bool isPinned;
   /// A twin holds the fields of one color, closed up.
   uint64_t offsetInTwin;
   Place place;

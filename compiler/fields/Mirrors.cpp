@@ -16,6 +16,8 @@ constexpr size_t mostFieldsOneByOne = 32;
 struct Position {
   const Layout *layout;
   uint64_t offset;
+  /// Once C++ is inlined, the mark on a variable may be that of its first base.
+  bool isSure;
 };
 
 struct Placed {
@@ -26,11 +28,14 @@ struct Placed {
   bool operator==(const Placed &) const = default;
 };
 
-void addRecords(const Layout &layout, MapVector<Color, LayoutSet> &records) {
+/// A host that could have a pinned field copied would make two objects own one block.
+void addRecords(const Layout &layout, Mirror::Action action, MapVector<Color, LayoutSet> &records) {
+  if (action == Copy && any_of(layout.fields, [](const Field *field) { return field->isPinned; }))
+    return;
   for (const Field *field : layout.fields)
     records[field->color].insert(&layout);
   for (const Layout::Part &part : layout.parts)
-    addRecords(*part.layout, records);
+    addRecords(*part.layout, action, records);
 }
 
 Value *product(IRBuilder<> &builder, Value *count, Value *size) {
@@ -65,7 +70,7 @@ private:
     MapVector<Color, LayoutSet> records;
     for (const Value *pointer : {destination, source})
       for (const Layout *layout : carriers.lookup(pointer))
-        addRecords(*layout, records);
+        addRecords(*layout, action, records);
     for (auto &[color, layouts] : records) {
       createMirror(builder, destination,
                    source ? source : ConstantPointerNull::get(builder.getPtrTy()),
@@ -89,9 +94,9 @@ private:
         builder.CreateMul(builder.CreateZExt(local.getArraySize(), builder.getInt64Ty()),
                           builder.getInt64(sizes.getTypeAllocSize(local.getAllocatedType())));
     add(Release, &local, length);
-    for (BasicBlock &block : *local.getFunction())
-      if (local.isStaticAlloca() && isa<ReturnInst>(block.getTerminator())) {
-        builder.SetInsertPoint(block.getTerminator());
+    if (local.isStaticAlloca())
+      for (Instruction *exit : exitsOf(*local.getFunction())) {
+        builder.SetInsertPoint(exit);
         add(Release, &local, length);
       }
   }
@@ -106,6 +111,8 @@ private:
       add(Release, &call, product(builder, call.getArgOperand(0), call.getArgOperand(1)));
     else if (name == "malloc" || name == "aligned_alloc")
       add(Release, &call, call.getArgOperand(call.arg_size() - 1));
+    else if (name.starts_with("_Znwm") || name.starts_with("_Znam"))
+      add(Release, &call, call.getArgOperand(0));
   }
 
   Value *extentOf(Value *block) {
@@ -121,7 +128,7 @@ private:
       call.addFnAttr(Attribute::get(call.getContext(), freesTwins));
     } else if (operation.action == Move) {
       addForMove(call);
-    } else if (!addOneByOne(call, operation)) {
+    } else if (!refuseIfPinned(call, operation) && !addOneByOne(call, operation)) {
       refuseIfUnfaithful(call, operation);
       add(operation.action, operation.destination, operation.length, operation.source);
     }
@@ -147,18 +154,19 @@ private:
     const auto *found = marks.find(base);
     if (found == marks.end() || offset.isNegative())
       return std::nullopt;
-    const Layout &layout = *found->second.front().layout;
+    const Mark &mark = found->second.front();
+    const Layout &layout = *mark.layout;
     // Beyond a pointer's first struct there may be others, or there may be a flexible array.
     if (offset.uge(layout.size) && isMark(*base))
       return std::nullopt;
-    return Position{&layout, offset.getZExtValue()};
+    return Position{&layout, offset.getZExtValue(), !mark.isTyped || isMark(*base)};
   }
 
   /// The fields in that many bytes, if they are known, few, and each wholly within the range.
   std::optional<SmallVector<Placed>> fieldsAt(Value *pointer, Value *length) const {
     const std::optional<Position> position = positionOf(pointer);
     const auto *known = dyn_cast<ConstantInt>(length);
-    if (!position || !known)
+    if (!position || !position->isSure || !known)
       return std::nullopt;
     const uint64_t begin = position->offset;
     const uint64_t end = begin + known->getZExtValue();
@@ -185,7 +193,8 @@ private:
     if (operation.action == Copy) {
       const auto sources = fieldsAt(operation.source, operation.length);
       // Clang's own temporaries have no mark.
-      if (!placed && isa<AllocaInst>(operation.destination) && isMark(*operation.source))
+      if (!placed && isMark(*operation.source) &&
+          (isa<AllocaInst>(operation.destination) || marks.lookup(operation.source)[0].isTyped))
         placed = sources;
       else if (sources != placed && !(isa<AllocaInst>(operation.source) && !sources &&
                                       carriers.contains(operation.source)))
@@ -212,27 +221,56 @@ private:
     return true;
   }
 
+  /// The first field in the range that is `wanted`, as far as a mark in the same function shows.
+  const Field *fieldAt(Value *pointer, Value *length,
+                       function_ref<bool(const Field &)> wanted) const {
+    const std::optional<Position> position = positionOf(pointer);
+    const auto *known = dyn_cast<ConstantInt>(length);
+    if (!position || (!position->isSure && !known))
+      return nullptr;
+    const Layout &layout = *position->layout;
+    const Field *found = nullptr;
+    layout.forEachField(position->offset,
+                        position->offset +
+                            (known ? known->getLimitedValue(layout.size) : layout.size),
+                        [&](uint64_t, const Field &field) {
+                          found = wanted(field) ? &field : nullptr;
+                          return !found;
+                        });
+    return found;
+  }
+
+  void refuse(const CallInst &call, Value *pointer, const Field &field, const Twine &what,
+              StringRef help) {
+    fields.misuses.try_emplace(
+        &call, Misuse{pointer,
+                      {.place = placeOf(call),
+                       .message = ("the colored field '" + field.name + "' " + what).str(),
+                       .help = help.str()}});
+  }
+
+  bool refuseIfPinned(const CallInst &call, const ByteOperation &operation) {
+    for (Value *pointer : {operation.source, operation.destination})
+      if (const Field *field = operation.action != Copy
+                                   ? nullptr
+                                   : fieldAt(pointer, operation.length,
+                                             [](const Field &each) { return each.isPinned; })) {
+        refuse(call, pointer, *field, "is of a class that cannot be copied as bytes",
+               "copy the object by assignment");
+        return true;
+      }
+    return false;
+  }
+
   void refuseIfUnfaithful(const CallInst &call, const ByteOperation &operation) {
-    const std::optional<Position> position = positionOf(operation.destination);
-    const auto *length = dyn_cast<ConstantInt>(operation.length);
     const Field *field =
-        !position ? nullptr
-                  : position->layout->fieldIn(position->offset,
-                                              position->offset + (length ? length->getZExtValue()
-                                                                         : position->layout->size));
-    const auto refuse = [&](const Twine &what, StringRef help) {
-      fields.misuses.try_emplace(
-          &call, Misuse{operation.destination,
-                        {.place = placeOf(call),
-                         .message = ("the colored field '" + field->name + "' " + what).str(),
-                         .help = help.str()}});
-    };
+        fieldAt(operation.destination, operation.length, [](const Field &) { return true; });
     if (field && operation.fill)
       refuse(
-          "cannot be filled through its struct here",
+          call, operation.destination, *field, "cannot be filled through its struct here",
           "fill with zeros, or a few whole structs of constant length, or the field by its name");
     else if (field && operation.source && !carriers.contains(operation.source))
-      refuse("would be set from bytes of the host",
+      refuse(call, operation.destination, *field, "would be set from bytes of the host",
              "copy into the field by its name, with cleave_classify_bytes");
   }
 

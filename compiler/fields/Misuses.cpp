@@ -10,6 +10,9 @@ namespace cleave {
 namespace {
 
 bool movesBytesOutside(StringRef name) {
+  // The `write`, `read` and `readsome` of C++'s streams.
+  if (is_contained({"_ZNSo5writeEPKcl", "_ZNSi4readEPcl", "_ZNSi8readsomeEPcl"}, name))
+    return true;
   name.consume_front("__");
   for (const StringRef suffix : {"_chk", "_unlocked", "64"})
     name.consume_back(suffix);

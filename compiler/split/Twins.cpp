@@ -106,12 +106,12 @@ void Twins::mirror(IRBuilder<> &builder, const Instruction &call) {
 
 void Twins::initialize(IRBuilder<> &builder, Color enclave) {
   SmallVector<Constant *> items;
-  for (const auto &[object, field, offset, bytes] : fields.initialValues)
+  for (const auto &[object, field, offset, bytes, pointsIntoTwin] : fields.initialValues)
     if (field->color == enclave)
       items.push_back(ConstantStruct::getAnon(
           {recordOf(*field->owner, enclave), object, builder.getInt64(field->offsetInTwin + offset),
-           bytes,
-           builder.getInt64(module.getDataLayout().getTypeAllocSize(bytes->getValueType()))}));
+           bytes, builder.getInt64(module.getDataLayout().getTypeAllocSize(bytes->getValueType())),
+           builder.getInt64(pointsIntoTwin)}));
   if (!items.empty())
     callNamed(builder, "cleave_enclave_initialize_twins", builder.getVoidTy(),
               {table(items.front()->getType(), items), builder.getInt64(items.size())});

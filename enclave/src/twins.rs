@@ -65,6 +65,8 @@ struct InitialValue {
     name: usize,
     offset: usize,
     bytes: List<u8>,
+    /// Not zero if the bytes are an offset in the twin, to be made an address.
+    points_into_twin: usize,
 }
 
 struct Table {
@@ -328,11 +330,14 @@ extern "C" fn cleave_enclave_initialize_twins(values: List<InitialValue>) {
                 cleave_enclave_twin(value.record, value.name, 0),
                 &value.bytes,
             );
-            // SAFETY: the compiler has placed the bytes within the twin.
+            // SAFETY: the compiler has placed the bytes, and any offset in them, within the twin.
             unsafe {
-                fields
-                    .add(value.offset)
-                    .copy_from(bytes.0.as_ptr(), bytes.1)
+                let place = fields.add(value.offset);
+                place.copy_from(bytes.0.as_ptr(), bytes.1);
+                if value.points_into_twin != 0 {
+                    let target = fields.add(place.cast::<usize>().read_unaligned());
+                    place.cast::<*mut u8>().write_unaligned(target);
+                }
             }
         }
     })
