@@ -2,9 +2,12 @@
 #include "check/Rules.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Statics.h"
+#include "colors/VirtualTables.h"
 #include "split/Modules.h"
 #include "split/Plan.h"
 #include "split/Unsliced.h"
+#include "support/Origins.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
@@ -93,8 +96,10 @@ private:
       if (!part)
         diagnostics.add({.message = "an object is damaged: " + failure.getMessage().str(),
                          .help = "compile it again"});
-      if (part)
+      if (part) {
+        tagLanguage(*part);
         tagLibrary(*part);
+      }
       if (!part || linker.linkInModule(std::move(part)))
         return false;
     }
@@ -115,7 +120,7 @@ private:
 
   void dropOverriddenDefinitions() {
     for (GlobalValue *symbol : listedIn(options.natives))
-      if (symbol->isWeakForLinker() && !symbol->isDeclaration() && !convertToDeclaration(*symbol))
+      if (symbol->isInterposable() && !symbol->isDeclaration() && !convertToDeclaration(*symbol))
         symbol->eraseFromParent();
   }
 
@@ -124,7 +129,7 @@ private:
     for (const GlobalValue *symbol : exported)
       if (colors.of(*symbol))
         diagnostics.error(*symbol,
-                          "'" + symbol->getName() + "' has a color, but native code refers to it",
+                          "'" + sourceName(*symbol) + "' has a color, but native code refers to it",
                           "compile every file that uses it with cleave cc");
     for (const GlobalValue *symbol : listedIn(options.offered))
       if (!symbol->isDeclaration() && !symbol->hasLocalLinkage() &&
@@ -135,9 +140,11 @@ private:
 
   bool checkAndSplit() {
     dropOverriddenDefinitions();
+    readTypeTests(*module);
     checkDeclarations(*module, diagnostics);
     settleLibraries(*module, listedIn(options.exports));
     introduceMarkers(*module, diagnostics);
+    colorStatics(*module, diagnostics);
     const bool isColored = hasColors(*module) || hasFields(*module);
     if (options.whole)
       return putInOneEnclave(isColored);
@@ -149,7 +156,7 @@ private:
       stripDebugInfo(*module);
       return true;
     }
-    normalize(*module);
+    normalize(*module, diagnostics);
     Colors colors;
     const Fields fields(*module, colors);
     colors.read(*module, diagnostics);

@@ -100,6 +100,8 @@ private:
           visit({caller, site->getOperand(parameter->getArgNo()), range, true});
     } else if (const auto *load = dyn_cast<LoadInst>(pointer)) {
       followSlot(alias, *load->getPointerOperand());
+    } else if (isa<CallBase>(pointer) && markerOf(*cast<CallBase>(pointer)) == Marker::Place) {
+      visit({instance, cast<CallBase>(pointer)->getArgOperand(0), range, true});
     } else if (isa<PHINode, SelectInst>(pointer)) {
       for (const Value *choice : cast<User>(pointer)->operand_values())
         if (choice->getType()->isPointerTy())
@@ -180,7 +182,7 @@ private:
     } else if (const auto *store = dyn_cast<StoreInst>(&user)) {
       if (store->getValueOperand() == pointer)
         followSlot(alias, *store->getPointerOperand());
-    } else if (isa<PHINode, SelectInst>(user)) {
+    } else if (isa<PHINode, SelectInst>(user) || operation.kind == Kind::Place) {
       visit({instance, &user, range, false});
     } else if (operation.has(LibraryFunction::Copies) && user.getOperand(1) == pointer) {
       const auto *length = dyn_cast<ConstantInt>(operation.operand(Access::Length));
@@ -262,8 +264,11 @@ void checkHoldsNoPointer(const Program &program, const Instance &instance, const
   if (!evidence)
     return;
   notes.insert(notes.begin(), {placeOf(*evidence), "those bytes hold a pointer here"});
-  diagnostics.add({placeOf(copy), "the host's bytes would overwrite a pointer in an enclave", notes,
-                   "copy into memory that holds no pointers, and set the pointers inside"});
+  refuseAt(instance, copy,
+           {.message = "the host's bytes would overwrite a pointer in an enclave",
+            .notes = notes,
+            .help = "copy into memory that holds no pointers, and set the pointers inside"},
+           diagnostics);
 }
 
 } // namespace cleave

@@ -1,5 +1,8 @@
 #include "check/Program.h"
 
+#include "colors/Failures.h"
+#include "support/Origins.h"
+
 namespace cleave {
 namespace {
 
@@ -21,13 +24,12 @@ std::vector<const Function *> listedIn(const Module &module, StringRef name) {
 Program::Program(const Module &module, const Colors &colors, const Fields &fields, Mode mode,
                  ArrayRef<const GlobalValue *> exported)
     : module(module), colors(colors), fields(fields), mode(mode), targets(module),
-      secrecy(module, colors, shapes, targets), trusts(module, secrecy, colors) {
+      secrecy(module, colors, mode, shapes, targets), trusts(module, secrecy, colors) {
   // Secrecy must be final before trust builds on it, so it covers all that may become an entry.
   const DenseSet<const GlobalValue *> isExported(from_range, exported);
   for (const Function &function : module)
     if (!function.isDeclaration() && !isLibrary(function) &&
-        (function.hasAddressTaken() || function.getName() == "main" ||
-         isExported.contains(&function)))
+        (function.hasAddressTaken() || isMain(function) || isExported.contains(&function)))
       secrecy.asEntry(function);
   secrecy.settle();
 
@@ -52,6 +54,9 @@ void Program::addEntriesFromTheStart(ArrayRef<const GlobalValue *> exported) {
     addEntry(*constructor, Entry::Opening::InTurn);
   if (const Function *main = module.getFunction("main"))
     addEntry(*main, Entry::Opening::InTurn);
+  for (const Function &function : module)
+    if (isMain(function))
+      addEntry(function, Entry::Opening::InTurn);
   for (const Function *destructor : listedIn(module, "llvm.global_dtors"))
     addEntry(*destructor, Entry::Opening::Once);
 
@@ -77,8 +82,13 @@ TargetSet Program::handedOver(const Instance &instance, const Instruction &instr
   if (!isHostCall && !operation.writes())
     return 0;
   TargetSet set = 0;
-  if (const auto *call = dyn_cast<CallBase>(&instruction); call && isHostCall)
+  if (const auto *call = dyn_cast<CallBase>(&instruction); call && isHostCall && !isFailure(*call))
     set = instance.label(*call->getCalledOperand()).targets;
+  // A panic is not checked, so all that it may print with is the host's to call.
+  if (isFailure(instruction))
+    for (const GlobalValue *global : mentionedBy(*cast<CallBase>(instruction).getCalledFunction()))
+      if (!isa<Function>(global) || cast<Function>(global)->hasAddressTaken())
+        set = targets.unite(set, targets.of(*global));
   for (const Operand &operand : operation.operands)
     set = targets.unite(set, instance.label(*operand.value).targets);
   return set;

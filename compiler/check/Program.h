@@ -6,8 +6,6 @@
 
 namespace cleave {
 
-enum class Mode : uint8_t { Hardened, Relaxed };
-
 /// A function that the host may start.
 struct Entry {
   enum class Opening : uint8_t {

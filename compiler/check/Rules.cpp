@@ -2,6 +2,9 @@
 
 #include "check/Trace.h"
 #include "colors/Markers.h"
+#include "colors/Normalize.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/Regex.h>
@@ -11,6 +14,9 @@ namespace {
 
 constexpr const char *releaseIt =
     "if it may be public, release it with cleave_declassify or cleave_declassify_bytes";
+constexpr const char *catchItInside =
+    "catch it in a try block that holds only enclave code; or release the condition with "
+    "cleave_declassify, and throw nothing secret";
 constexpr const char *releaseTheCondition =
     "release the condition with cleave_declassify, or move this out of the branch";
 
@@ -56,11 +62,16 @@ public:
       return destinationIsColored("cleave_random") && oneColor() && hostOperands();
     case Kind::Field:
       return oneColor();
+    case Kind::Place:
+      return oneColor() && isPlacedInside();
+    case Kind::Threw:
+      return exception();
     case Kind::Mirror:
       return mirror();
     case Kind::Return:
       return entryResult();
     case Kind::StackMark:
+    case Kind::Resume:
     case Kind::External:
     case Kind::Abort:
     case Kind::Jump:
@@ -77,7 +88,8 @@ private:
   }
 
   bool refuse(const Twine &message, const Trace &why, const Twine &help) {
-    diagnostics.add({placeOf(at), message.str(), why.notes, help.str()});
+    refuseAt(instance, at, {.message = message.str(), .notes = why.notes, .help = help.str()},
+             diagnostics);
     return false;
   }
 
@@ -99,7 +111,7 @@ private:
   [[nodiscard]] std::string calleeName() const {
     const auto *call = dyn_cast<CallBase>(&at);
     const auto *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
-    return callee ? "the host function '" + callee->getName().str() + "'"
+    return callee ? "the host function '" + sourceName(*callee) + "'"
                   : "a function that the host chooses";
   }
 
@@ -130,7 +142,8 @@ private:
       if (const Color other = instance.color(*each.value); other && other != color)
         return mixes(*each.value, *secret, other, color);
     if (const Color result = instance.color(at);
-        secret && result && result != color && (!branch || operation.kind == Kind::Field))
+        secret && result && result != color &&
+        (!branch || is_contained({Kind::Field, Kind::Place}, operation.kind)))
       return mixes(at, *secret, result, color);
     return !branch || !color || color == branch ||
            refuseUnderBranch(enclave(color) + " cannot act");
@@ -138,7 +151,7 @@ private:
 
   /// Casts and comparisons that would give an address a meaning where it has none.
   bool addresses() {
-    if (isa<IntToPtrInst>(at) && instance.color(operand(0)) && !instance.label(operand(0)).address)
+    if (makesHostPointer(at) && instance.color(operand(0)) && !instance.label(operand(0)).address)
       return refuse("a secret of " + enclave(instance.color(at)) + " chooses a host address",
                     trace()
                         .secret(instance, operand(0))
@@ -262,6 +275,9 @@ private:
 
   bool errnoRead() {
     const ErrnoState state = instance.placement.errnoBefore.lookup(&at);
+    // A library reads it first only to put it back.
+    if (branch && (!isUsers(instance.function()) || !inlinedLibraryName(at).empty()))
+      return true;
     if (branch && !state.color)
       return refuseUnderBranch("the host's errno cannot be read");
     return !state.color || !state.byHost ||
@@ -295,6 +311,31 @@ private:
                          "cleave_classify");
     }
     return true;
+  }
+
+  bool isPlacedInside() {
+    return !instance.isHosts(operand(0)) ||
+           refuse("a secret of " + enclave(instance.color(at)) + " is kept in host memory",
+                  trace().hosts(instance, operand(0)),
+                  "keep it in a local or a colored global, and let no host object own it");
+  }
+
+  /// A handler is either the host's or one enclave's, and takes only that one's exceptions.
+  bool exception() {
+    const CallBase &call = callBefore(at);
+    const BasicBlock *pad = branchOn(at).getSuccessor(0)->getSingleSuccessor();
+    if (!pad || markerOf(*branchOn(at).getSuccessor(0)->getFirstNonPHIIt()) == Marker::Landed)
+      pad = branchOn(at).getSuccessor(0);
+    const Color handler = instance.branchOver(instance.shape.id(*pad));
+    const Color thrown = instance.color(at);
+    if (handler == thrown)
+      return true;
+    if (thrown)
+      return refuse("an exception would carry a secret out of " + enclave(thrown),
+                    trace().thrown(instance, call), catchItInside);
+    return refuse("an exception of the host's may reach a handler that runs in " + enclave(handler),
+                  trace().branchOver(instance, *pad->getTerminator()),
+                  "move this call out of the try block, which may hold only enclave code");
   }
 
   /// The call beside it answers for everything else.
@@ -382,9 +423,69 @@ private:
   Diagnostics &diagnostics;
 };
 
+/// What the standard library throws stops the enclave instead, as nobody has asked for more.
+void checkNothingEscapes(const Program &program, const Instance &entry, Diagnostics &diagnostics) {
+  for (const Thrown &thrown : entry.placement.exceptions.escaping) {
+    if (!placeOf(*thrown.at).isUsers || !inlinedLibraryName(*thrown.at).empty() ||
+        typeThrownBy(*thrown.at).empty())
+      continue;
+    diagnostics.add(
+        {placeOf(*thrown.at),
+         "this exception would carry a secret out of " + program.enclaveName(thrown.color),
+         Trace(program).thrown(thrown).notes, catchItInside});
+  }
+}
+
+/// The functions of <cleave.h> have other names in Rust.
+std::string inWordsOfRust(std::string text) {
+  for (const auto &[ofC, ofRust] : std::initializer_list<std::pair<StringRef, StringRef>>{
+           {"cleave_declassify or cleave_declassify_bytes", "cleave::declassify"},
+           {"cleave_declassify_bytes", "cleave::declassify"},
+           {"cleave_classify_bytes", "cleave::classify"},
+           {"cleave_", "cleave::"}})
+    for (size_t at = text.find(ofC); at != std::string::npos; at = text.find(ofC))
+      text.replace(at, ofC.size(), ofRust);
+  return text;
+}
+
 } // namespace
 
+void refuseAt(const Instance &instance, const Instruction &at, Diagnostic diagnostic,
+              Diagnostics &diagnostics) {
+  if (languageOf(instance.function()) == Language::Rust) {
+    diagnostic.message = inWordsOfRust(diagnostic.message);
+    diagnostic.help = inWordsOfRust(diagnostic.help);
+  }
+  const auto report = [&](const Instruction &site, std::string library) {
+    Diagnostic placed = diagnostic;
+    placed.place = placeOf(site);
+    if (std::string inlined = inlinedLibraryName(site); !inlined.empty())
+      library = std::move(inlined);
+    placed.isWithinLibrary = !library.empty();
+    if (placed.isWithinLibrary && !StringRef(library).starts_with("cleave::"))
+      placed.message += ", within '" + library + "'";
+    diagnostics.add(placed);
+  };
+  if (isC(instance.function()) || placeOf(at).isUsers)
+    return report(at, "");
+  bool isReported = false;
+  SetVector<const Instance *> libraries;
+  libraries.insert(&instance);
+  for (size_t next = 0; next < libraries.size(); ++next)
+    for (const auto &[caller, site] : libraries[next]->callers)
+      if (const Place place = placeOf(*site); place.line && place.isUsers) {
+        report(*site, sourceName(libraries[next]->function()));
+        isReported = true;
+      } else {
+        libraries.insert(caller);
+      }
+  if (!isReported)
+    report(at, "");
+}
+
 void checkRules(const Program &program, Diagnostics &diagnostics) {
+  for (const Entry &entry : make_second_range(program.entries))
+    checkNothingEscapes(program, *entry.instance, diagnostics);
   for (const Instance *instance : program.instances)
     for (const Instruction *instruction : instance->shape.instructions)
       Check(program, *instance, *instruction, diagnostics).run();

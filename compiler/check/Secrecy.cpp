@@ -1,7 +1,12 @@
 #include "check/Secrecy.h"
 
+#include "check/Enclosed.h"
+#include "check/Errno.h"
+#include "colors/Failures.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -28,7 +33,7 @@ bool isStructTemporary(const Value &pointer) {
 Placement::Placement(const Key &key, const Shape &shape)
     : key(key), shape(shape), labels(key.arguments), demands(shape.slotCount()),
       causes(shape.slotCount()), secretBranch(shape.blocks.size()),
-      branchColors(shape.blocks.size(), key.branch) {
+      branchColors(shape.blocks.size(), key.branch), exceptions(shape) {
   labels.resize(shape.slotCount());
 }
 
@@ -36,22 +41,30 @@ Placement::Placement(const Key &key, const Shape &shape)
 class Secrecy::Pass {
 public:
   Pass(Secrecy &secrecy, Placement &placement)
-      : secrecy(secrecy), placement(placement), shape(placement.shape) {}
+      : secrecy(secrecy), placement(placement), shape(placement.shape),
+        exceptions(placement.exceptions), language(languageOf(shape.function)) {}
 
   bool run() {
     const auto summary = [&] {
-      return std::tuple(placement.result, placement.errnoAfter,
+      return std::tuple(placement.result, placement.errnoAfter, exceptions.escaping.size(),
+                        exceptions.leavesByHost(placement),
                         std::vector(placement.demands.begin(),
                                     placement.demands.begin() + shape.parameterCount()));
     };
     const auto before = summary();
     do {
       changed = false;
-      for (const Instruction *instruction : shape.instructions)
-        flowForward(*instruction);
+      for (const auto &[id, block] : enumerate(shape.blocks)) {
+        changed |= exceptions.reach(placement, id);
+        if (exceptions.isReached(id))
+          for (const Instruction &instruction : *block)
+            flowForward(instruction);
+      }
+      changed |= exceptions.followHandlers(placement);
       for (const Instruction *instruction : reverse(shape.instructions))
-        flowBackward(*instruction);
-      if (!secrecy.errnoReaders.empty())
+        if (exceptions.isReached(shape.blockOf(*instruction)))
+          flowBackward(*instruction);
+      if (secrecy.readsErrno)
         followErrno();
     } while (changed);
     return summary() != before;
@@ -104,10 +117,19 @@ private:
     return label;
   }
 
+  Label joinChoices(const PHINode &phi) {
+    Label label;
+    for (const auto &[from, value] : zip(phi.blocks(), phi.incoming_values()))
+      if (exceptions.isReached(shape.id(*from)))
+        join(label, labelOf(*value));
+    return label;
+  }
+
   void flowForward(const Instruction &instruction) {
     const Operation &operation = shape.operation(instruction);
     const Color branch = branchOver(instruction);
-    const Label inputs = joinOperands(operation);
+    const auto *phi = dyn_cast<PHINode>(&instruction);
+    const Label inputs = phi ? joinChoices(*phi) : joinOperands(operation);
     const auto firstOf = [](std::initializer_list<Color> colors) {
       const Color *found = find_if(colors, std::identity());
       return found == colors.end() ? noColor : *found;
@@ -116,10 +138,24 @@ private:
     case Kind::Compute:
       return raise(instruction, computed(instruction, inputs));
     case Kind::Local:
-      return raise(instruction, {.color = firstOf({secrecy.colors.of(instruction), inputs.color,
-                                                   placement.demands[shape.slot(instruction)],
-                                                   placement.key.branch}),
-                                 .opaque = true});
+      raise(instruction,
+            {.color = firstOf({secrecy.colors.of(instruction), inputs.color,
+                               placement.demands[shape.slot(instruction)],
+                               isa<AllocaInst>(instruction) ? placement.key.branch : branch}),
+             .opaque = true});
+      if (!isa<AllocaInst>(instruction) && labelOf(instruction).color)
+        secrecy.storeInitialValue(labelOf(instruction).color,
+                                  *cast<GlobalVariable>(instruction.getOperand(0)));
+      return;
+    case Kind::Place:
+      return raise(instruction, {.color = secrecy.colors.of(instruction), .opaque = true});
+    case Kind::Threw:
+      changed |= exceptions.followCall(placement, callBefore(instruction));
+      return raise(instruction, {exceptions.colorAfter(callBefore(instruction))});
+    case Kind::External:
+      if (isFailure(instruction))
+        raise(instruction, {firstOf({branch, inputs.color})});
+      return;
     case Kind::Memory:
       return access(instruction, operation, inputs);
     case Kind::StartVarargs: {
@@ -130,7 +166,8 @@ private:
       return;
     }
     case Kind::ReadErrno:
-      return raise(instruction, {placement.errnoBefore.lookup(&instruction).color});
+      return raise(instruction,
+                   {firstOf({placement.errnoBefore.lookup(&instruction).color, branch})});
     case Kind::WriteErrno:
     case Kind::CopyIn:
     case Kind::Random:
@@ -158,7 +195,7 @@ private:
         join(placement.result, {.color = branch, .opaque = true});
       return;
     case Kind::StackMark:
-    case Kind::External:
+    case Kind::Resume:
     case Kind::Abort:
     case Kind::Mirror:
     case Kind::Jump:
@@ -195,16 +232,18 @@ private:
     const Value *callback = operation.operand(Access::Callback);
     Label label{.color = inputs.color, .opaque = true};
     if (allocates) {
-      label.opaque = any_of(operation.operands, [&](const Operand &operand) {
-        return operand.access != Access::Write && labelOf(*operand.value).color;
-      });
+      // Rust tests every allocation, and the host would wait each time.
+      label.opaque =
+          language == Language::Rust || any_of(operation.operands, [&](const Operand &operand) {
+            return operand.access != Access::Write && labelOf(*operand.value).color;
+          });
       label.color = label.color ? label.color : placement.demands[shape.slot(instruction)];
     }
     if (!label.color && (allocates || callback || operation.writes() || operation.synchronizes))
       label.color = branchOver(instruction);
     if (mayHoldAddress(*instruction.getType())) {
       label.targets = isa<LoadInst>(instruction)
-                          ? secrecy.targets.loadedFrom(inputs.targets, *instruction.getOperand(0))
+                          ? secrecy.targets.loadedFrom(inputs.targets, cast<LoadInst>(instruction))
                           : inputs.targets;
       label.address = label.color && secrecy.stored[label.color].address &&
                       !instruction.getType()->isPointerTy();
@@ -238,7 +277,8 @@ private:
     SmallSetVector<const Function *, 4> functions;
     functions.insert_range(secrecy.targets.functionsIn(label.targets));
     if (label.color)
-      functions.insert_range(secrecy.targets.functionsBehind(secrecy.stored[label.color].targets));
+      functions.insert_range(secrecy.targets.functionsBehind(secrecy.stored[label.color].targets,
+                                                             dyn_cast<LoadInst>(&pointer)));
     SmallVector<const Function *> result;
     for (const Function *function : functions)
       if (const Function *body =
@@ -255,16 +295,36 @@ private:
   void callBack(const Instruction &instruction, const Value &pointer, Color color) {
     const Label element{.color = color, .opaque = true};
     SmallVector<Placement *, 1> callees;
-    for (const Function *function : candidates(pointer, [](const FunctionType &type) {
-           return type.getNumParams() == 2 && all_of(type.params(), IsaPred<PointerType>) &&
-                  type.getReturnType()->isIntegerTy(32);
+    // It is an exception's destructor, or else a comparison.
+    const bool destroys = shape.operation(instruction).has(LibraryFunction::OfExceptions);
+    std::vector<Label> arguments(destroys ? 1 : 2, element);
+    arguments.emplace_back();
+    for (const Function *function : candidates(pointer, [&](const FunctionType &type) {
+           return type.getNumParams() + 1 == arguments.size() &&
+                  all_of(type.params(), IsaPred<PointerType>) &&
+                  (destroys || type.getReturnType()->isIntegerTy(32));
          }))
-      callees.push_back(&specialize({function, {element, element, {}}, noColor, color}));
+      callees.push_back(&specialize({function, arguments, noColor, color}));
     placement.callees[&instruction] = callees;
   }
 
+  /// The enclave that must run all of a call, for a reason other than a branch over it.
+  Color ownerOf(const CallBase &site) {
+    if (const Color chooser = labelOf(*site.getCalledOperand()).color)
+      return chooser;
+    if (const Thrown *caught = exceptions.caughtAt(site))
+      return caught->color;
+    if (secrecy.enclosed.contains(site.getCalledFunction()))
+      for (const Value *argument : site.args())
+        if (argument->getType()->isPointerTy() && labelOf(*argument).color)
+          return labelOf(*argument).color;
+    return noColor;
+  }
+
   void call(const CallBase &site) {
-    const Color chooser = labelOf(*site.getCalledOperand()).color;
+    const Color owner = ownerOf(site);
+    if (owner)
+      changed |= placement.owners.try_emplace(&site, owner).second;
     SmallVector<Placement *, 1> callees;
     for (const Function *function : candidates(*site.getCalledOperand(), [&](const auto &type) {
            return &type == site.getFunctionType();
@@ -274,18 +334,19 @@ private:
       for (const Use &argument : site.args())
         join(key.arguments[target.parameterFor(argument.getOperandNo())], labelOf(*argument));
       key.resultDemand = placement.demands[shape.slot(site)];
-      key.branch = branchOver(site) ? branchOver(site) : chooser;
+      key.branch = branchOver(site) ? branchOver(site) : owner;
+      key.isCaught = placement.key.isCaught || exceptions.caughtAt(site);
       if (secrecy.errnoReaders.contains(function))
         key.errnoColor = placement.errnoBefore.lookup(&site).color;
 
       Placement &callee = *callees.emplace_back(&specialize(key));
       raise(site, callee.result);
       for (const Use &argument : site.args())
-        if (mayHoldAddress(*argument->getType()))
+        if (mayHoldAddress(*argument->getType()) || language != Language::C)
           demand(*argument, callee.demands[target.parameterFor(argument.getOperandNo())], site);
     }
-    if (chooser)
-      raise(site, {.color = chooser, .opaque = true});
+    if (owner)
+      raise(site, {.color = owner, .opaque = true});
     placement.callees[&site] = callees;
   }
 
@@ -310,6 +371,8 @@ private:
     const Operation &operation = shape.operation(instruction);
     const Color color = labelOf(instruction).color;
     const Color wanted = placement.demands[shape.slot(instruction)];
+    if (language != Language::C)
+      demandWhatIsRead(instruction, operation, wanted);
     switch (operation.kind) {
     case Kind::Compute:
       return demandOperands(instruction,
@@ -319,6 +382,7 @@ private:
     case Kind::StartVarargs:
       demandSlot(shape.varargsSlot(), color, instruction);
       return demand(*instruction.getOperand(0), color, instruction);
+    case Kind::Place:
     case Kind::CopyIn:
     case Kind::Random:
       return demand(*instruction.getOperand(0), color, instruction);
@@ -329,6 +393,26 @@ private:
     default:
       return;
     }
+  }
+
+  /// In relaxed mode an enclave can use the host's values as they are, but not its memory.
+  void demandWhatIsRead(const Instruction &instruction, const Operation &operation, Color wanted) {
+    const Color branch = branchOver(instruction);
+    const Color home = branch ? branch : labelOf(instruction).color;
+    const bool isStrict = secrecy.mode == Mode::Hardened;
+    if (operation.kind == Kind::Call) {
+      const Color passed = branch ? branch : joinOperands(operation).color;
+      return demand(*cast<CallBase>(instruction).getCalledOperand(), passed, instruction);
+    }
+    if (operation.kind == Kind::CopyIn && isStrict)
+      return demand(*instruction.getOperand(CopyInOperand::capacity), home, instruction);
+    if (!is_contained({Kind::Compute, Kind::Memory, Kind::Random}, operation.kind))
+      return;
+    for (const auto &[index, operand] : enumerate(operation.operands))
+      if (!isa<SelectInst>(instruction) || index > 0)
+        demand(*operand.value,
+               home && (isStrict || (branch && readsThrough(operand.access))) ? home : wanted,
+               instruction);
   }
 
   void demandOperands(const Instruction &instruction, Color wanted) {
@@ -410,37 +494,34 @@ private:
   Secrecy &secrecy;
   Placement &placement;
   const Shape &shape;
+  Exceptions &exceptions;
+  const Language language;
   bool changed = false;
 };
 
-Secrecy::Secrecy(const Module &module, const Colors &colors, Shapes &shapes, Targets &targets)
-    : colors(colors), shapes(shapes), targets(targets),
+Secrecy::Secrecy(const Module &module, const Colors &colors, Mode mode, Shapes &shapes,
+                 Targets &targets)
+    : colors(colors), mode(mode), enclosed(findEnclosed(module, colors)),
+      readsErrno(module.getFunction("__errno_location")), errnoReaders(findErrnoReaders(module)),
+      shapes(shapes), targets(targets),
       placements([this](Placement &placement) { return Pass(*this, placement).run(); }),
       stored(colors.count() + 1) {
-  findErrnoReaders(module);
   for (const Function &function : module)
     if (isLibrary(function))
       for (const GlobalValue *global : mentionedBy(function))
         storeInEnclave(colors.of(function), {.targets = targets.of(*global), .address = true});
   for (const GlobalVariable &global : module.globals())
-    if (colors.of(global) && global.hasInitializer())
-      storeInEnclave(colors.of(global), {.targets = targets.of(*global.getInitializer())});
+    if (colors.of(global))
+      storeInitialValue(colors.of(global), global);
 }
 
-/// Those that read `errno`, and their callers.
-void Secrecy::findErrnoReaders(const Module &module) {
-  const Function *location = module.getFunction("__errno_location");
-  if (!location)
-    return;
-  SetVector<const Function *> readers;
-  for (const User *address : location->users())
-    if (isa<CallBase>(address) && any_of(address->users(), IsaPred<LoadInst>))
-      readers.insert(cast<Instruction>(address)->getFunction());
-  for (size_t next = 0; next < readers.size(); ++next)
-    for (const User *user : readers[next]->users())
-      if (const auto *call = dyn_cast<CallBase>(user))
-        readers.insert(call->getFunction());
-  errnoReaders.insert_range(readers);
+void Secrecy::storeInitialValue(Color enclave, const GlobalVariable &global) {
+  if (global.hasInitializer())
+    storeInEnclave(enclave, {.targets = targets.of(*global.getInitializer())});
+}
+
+const Shape &Secrecy::shapeOf(const Placement &placement) {
+  return shapes.of(placement.shape.function, placement.exceptions.outcomes(placement));
 }
 
 void Secrecy::storeInEnclave(Color enclave, const Label &label) {

@@ -3,14 +3,19 @@
 // Colors flow forward from their declarations. Demands flow backward, from a pointer that must be
 // an enclave's to the local or allocation that it points to, which then takes the color. Where two
 // colors meet the first one stays, and the rules report the meeting.
+//
+// C++ and Rust pass even constants by reference. So there a demand also flows back from whatever
+// an enclave reads, which would otherwise be refused as the host's.
 #pragma once
 
+#include "check/Exceptions.h"
 #include "check/Fixpoint.h"
-#include "check/Shape.h"
 #include "check/Targets.h"
 #include "colors/Colors.h"
 
 namespace cleave {
+
+enum class Mode : uint8_t { Hardened, Relaxed };
 
 /// For a pointer the color is also that of all the memory it leads to.
 struct Label {
@@ -46,6 +51,8 @@ struct Placement {
     Color resultDemand = noColor;
     Color branch = noColor;
     Color errnoColor = noColor;
+    /// A caller catches exceptions of the enclave's that come out of it.
+    bool isCaught = false;
 
     auto operator<=>(const Key &) const = default;
   };
@@ -64,6 +71,9 @@ struct Placement {
   std::vector<Color> branchColors;
   /// A callee under a secret function pointer, or of a callback, is under that color's branch.
   DenseMap<const Instruction *, SmallVector<Placement *, 1>> callees;
+  /// The calls that run wholly in one enclave, although they are under no branch of it.
+  DenseMap<const Instruction *, Color> owners;
+  Exceptions exceptions;
   /// Before each instruction that reads `errno`, or calls a function that does.
   DenseMap<const Instruction *, ErrnoState> errnoBefore;
   Label result;
@@ -72,27 +82,32 @@ struct Placement {
 
 class Secrecy {
 public:
-  Secrecy(const Module &module, const Colors &colors, Shapes &shapes, Targets &targets);
+  Secrecy(const Module &module, const Colors &colors, Mode mode, Shapes &shapes, Targets &targets);
 
   /// `function` as the host calls it. It is final once `settle` has been called.
   Placement &asEntry(const Function &function);
   void settle();
 
   Label labelOf(const Placement &placement, const Value &value);
+  /// What may run of the function, once the placement is final.
+  const Shape &shapeOf(const Placement &placement);
 
 private:
   class Pass;
 
-  void findErrnoReaders(const Module &module);
   void storeInEnclave(Color enclave, const Label &label);
+  void storeInitialValue(Color enclave, const GlobalVariable &global);
   bool placeUndecidedInputs();
 
   const Colors &colors;
+  const Mode mode;
+  const DenseSet<const Function *> enclosed;
+  const bool readsErrno;
+  const DenseSet<const Function *> errnoReaders;
   Shapes &shapes;
   Targets &targets;
   Fixpoint<Placement::Key, Placement> placements;
   DenseMap<const Constant *, Label> constants;
-  DenseSet<const Function *> errnoReaders;
   /// By color: all that a value read from the enclave's memory may be.
   std::vector<Label> stored;
 };

@@ -1,5 +1,10 @@
 #include "check/Shape.h"
 
+#include "colors/Failures.h"
+#include "colors/Markers.h"
+#include "colors/Unwinding.h"
+#include "support/Diagnostics.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -36,9 +41,14 @@ bool tellsApart(const PHINode &phi, function_ref<unsigned(const BasicBlock &)> o
   return !all_equal(make_first_range(edges)) && !all_equal(make_second_range(edges));
 }
 
+/// Whether the test's true side leads only to clean-up.
+bool leadsToCleanup(const Instruction &test) {
+  return markerOf(test) == Marker::Escapes || handlingOf(callBefore(test)) == Handling::Cleanup;
+}
+
 } // namespace
 
-Shape::Shape(const Function &function)
+Shape::Shape(const Function &function, const Outcomes *outcomes)
     : function(function), dominators(const_cast<Function &>(function)) {
   cycles.compute(const_cast<Function &>(function));
   for (const Argument &argument : function.args())
@@ -50,19 +60,76 @@ Shape::Shape(const Function &function)
       slots[&instruction] = slotCount();
       instructions.push_back(&instruction);
       operations.push_back(describe(instruction));
+      if (operations.back().kind == Kind::Resume)
+        resume = &instruction;
     }
     if (const auto *last = dyn_cast<ReturnInst>(block->getTerminator()))
       exit = last;
   }
-  successors.resize(blocks.size());
+  findEdges(outcomes);
+  if (outcomes)
+    keepWhatRuns(*outcomes);
   predecessors.resize(blocks.size());
-  for (const auto &[from, block] : enumerate(blocks))
-    for (const BasicBlock *next :
-         SmallSetVector<const BasicBlock *, 2>(succ_begin(block), succ_end(block))) {
-      successors[from].push_back(id(*next));
-      predecessors[id(*next)].push_back(from);
-    }
+  for (const auto &[from, targets] : enumerate(successors))
+    for (const BlockId next : targets)
+      predecessors[next].push_back(from);
+  findCleanups();
+  findDoom();
   findPostDominators();
+}
+
+void Shape::findEdges(const Outcomes *outcomes) {
+  successors.resize(blocks.size());
+  for (const auto &[from, block] : enumerate(blocks)) {
+    for (const BasicBlock *next :
+         SmallSetVector<const BasicBlock *, 2>(succ_begin(block), succ_end(block)))
+      successors[from].push_back(id(*next));
+    const Instruction *test = unwindingTestOf(terminator(from));
+    if (!test)
+      continue;
+    hasUnwinding = true;
+    if (outcomes && outcomes->tests.contains(slot(*test))) {
+      successors[from] = {successors[from][outcomes->tests.at(slot(*test)) ? 0 : 1]};
+      operations[slot(terminator(from)) - parameterCount()] = {Kind::Jump};
+      operations[slot(*test) - parameterCount()] = {Kind::Compute};
+    } else if (!outcomes &&
+               (leadsToCleanup(*test) || handlingOf(callBefore(*test)) == Handling::ByHost)) {
+      successors[from] = {successors[from][1]};
+    }
+  }
+}
+
+void Shape::keepWhatRuns(const Outcomes &outcomes) {
+  for (const unsigned stop : outcomes.stops)
+    operations[stop - parameterCount()] = {.kind = Kind::Abort, .synchronizes = true};
+  BitVector runs(blocks.size());
+  std::vector<BlockId> order;
+  walkPostOrder(0, successors, runs, order);
+  for (const BlockId block : seq<BlockId>(blocks.size())) {
+    if (!runs[block])
+      successors[block].clear();
+    for (const PHINode &phi : blocks[block]->phis()) {
+      auto &operands = operations[slot(phi) - parameterCount()].operands;
+      operands.clear();
+      for (const auto &[from, value] : zip(phi.blocks(), phi.incoming_values()))
+        if (runs[id(*from)])
+          operands.push_back({value, Access::Value});
+    }
+  }
+  erase_if(instructions, [&](const Instruction *each) { return !runs[blockOf(*each)]; });
+  if (exit && !runs[blockOf(*exit)])
+    exit = nullptr;
+  if (resume && !runs[blockOf(*resume)])
+    resume = nullptr;
+}
+
+void Shape::findCleanups() {
+  isCleanup.resize(blocks.size());
+  std::vector<BlockId> order;
+  for (const BlockId block : seq<BlockId>(hasUnwinding ? blocks.size() : 0))
+    if (const Instruction *test = unwindingTestOf(terminator(block)); test && leadsToCleanup(*test))
+      if (const BlockId first = id(*terminator(block).getSuccessor(0)); !isCleanup[first])
+        walkPostOrder(first, successors, isCleanup, order);
 }
 
 bool Shape::onlyAborts(BlockId block) const {
@@ -70,26 +137,33 @@ bool Shape::onlyAborts(BlockId block) const {
   return isAbort(first) || isa<UnreachableInst>(first);
 }
 
+/// A function of the program that never returns is checked under the branch, like any other,
+/// unless it aborts.
+bool Shape::endsInAbort(BlockId block) const {
+  const Instruction *last = terminator(block).getPrevNode();
+  if (!last || operation(*last).kind == Kind::Abort || isFailure(*last))
+    return true;
+  const Function *callee =
+      operation(*last).kind == Kind::Call ? cast<CallBase>(last)->getCalledFunction() : nullptr;
+  return callee && any_of(llvm::instructions(*callee), isAbort);
+}
+
+void Shape::findDoom() {
+  doom.assign(blocks.size(), None);
+  for (const BlockId block : reverse(seq<BlockId>(blocks.size()))) {
+    Doom least = successors[block].empty() ? None : Later;
+    for (const BlockId next : successors[block])
+      least = std::min(least, doom[next]);
+    if (onlyAborts(block))
+      least = AtOnce;
+    else if (isa<UnreachableInst>(terminator(block)) && endsInAbort(block))
+      least = Later;
+    doom[block] = isCleanup[block] ? std::max(least, Unwinds) : least;
+  }
+}
+
 /// A branch keeps only its least doomed successors, so that one always remains.
 std::vector<SmallVector<BlockId, 2>> Shape::withoutAbortEdges() const {
-  enum Doom : uint8_t { None, Later, AtOnce };
-  std::vector<Doom> doom(blocks.size(), None);
-  for (const BlockId block : reverse(seq<BlockId>(blocks.size()))) {
-    const Instruction &last = terminator(block);
-    // A function of the program that never returns is checked under the branch, like any other.
-    const Kind ending = last.getPrevNode() ? operation(*last.getPrevNode()).kind : Kind::Abort;
-    if (onlyAborts(block))
-      doom[block] = AtOnce;
-    else if (isa<UnreachableInst>(last)
-                 ? ending == Kind::Abort
-                 : !successors[block].empty() &&
-                       all_of(successors[block], [&](BlockId next) { return doom[next]; }))
-      doom[block] = Later;
-    else if (isa<UnreachableInst>(last) && ending == Kind::Call)
-      if (const Function *callee = cast<CallBase>(last.getPrevNode())->getCalledFunction();
-          callee && any_of(llvm::instructions(*callee), isAbort))
-        doom[block] = Later;
-  }
   std::vector<SmallVector<BlockId, 2>> edges = successors;
   for (SmallVector<BlockId, 2> &targets : edges) {
     Doom least = AtOnce;
@@ -168,8 +242,12 @@ SmallVector<const Instruction *> Shape::guardsOf(BlockId block) const {
        node = node->getIDom())
     if (const BlockId branch = id(*node->getBlock());
         operation(terminator(branch)).kind == Kind::Branch &&
+        !unwindingTestOf(terminator(branch)) &&
         (binary_search(region(branch).blocks, block) ||
-         any_of(successors[branch], [&](BlockId next) { return onlyAborts(next); })))
+         any_of(successors[branch], [&](BlockId next) {
+           return onlyAborts(next) ||
+                  (doom[next] && inlinedLibraryName(terminator(branch)).empty());
+         })))
       guards.push_back(&terminator(branch));
   return guards;
 }

@@ -1,6 +1,7 @@
 #include "check/Targets.h"
 
 #include "colors/Colors.h"
+#include "colors/VirtualTables.h"
 
 namespace cleave {
 namespace {
@@ -74,20 +75,23 @@ TargetSet Targets::unite(TargetSet left, TargetSet right) {
   return intern(std::move(members));
 }
 
-TargetSet Targets::loadedFrom(TargetSet set, const Value &address) {
+TargetSet Targets::loadedFrom(TargetSet set, const LoadInst &load) {
   if (!set)
     return set;
-  const auto [entry, isNew] = loads.try_emplace({set, &address}, 0);
+  const auto [entry, isNew] = loads.try_emplace({set, &load}, 0);
   if (!isNew)
     return entry->second;
-  const auto field = fieldAt(address);
+  const auto field = fieldAt(*load.getPointerOperand());
   for (const unsigned member : std::vector(sets[set])) {
     const auto *table = dyn_cast<GlobalVariable>(globals[member]);
     if (!table)
       continue;
     SmallVector<const Constant *> parts;
-    if (!field || !collectField(*table->getInitializer(), *field->first, field->second, parts) ||
-        parts.empty())
+    if (const auto slots = slotsIn(*table, load))
+      parts = *slots;
+    else if (!field ||
+             !collectField(*table->getInitializer(), *field->first, field->second, parts) ||
+             parts.empty())
       parts = {table->getInitializer()};
     for (const Constant *part : parts)
       entry->second = unite(entry->second, of(*part));
@@ -103,13 +107,18 @@ std::vector<const Function *> Targets::functionsIn(TargetSet set) const {
   return functions;
 }
 
-std::vector<const Function *> Targets::functionsBehind(TargetSet set) const {
+std::vector<const Function *> Targets::functionsBehind(TargetSet set, const LoadInst *load) const {
   SetVector<unsigned> reached(sets[set].begin(), sets[set].end());
-  for (size_t next = 0; next < reached.size(); ++next)
-    if (const auto *table = dyn_cast<GlobalVariable>(globals[reached[next]]))
-      for (const GlobalValue *global : globalsIn(*table->getInitializer()))
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const auto *table = dyn_cast<GlobalVariable>(globals[reached[next]]);
+    if (!table)
+      continue;
+    const auto slots = load ? slotsIn(*table, *load) : std::nullopt;
+    for (const Constant *part : slots ? *slots : SmallVector{table->getInitializer()})
+      for (const GlobalValue *global : globalsIn(*part))
         if (const auto number = numbers.find(global); number != numbers.end())
           reached.insert(number->second);
+  }
   auto members = reached.takeVector();
   sort(members);
   std::vector<const Function *> functions;

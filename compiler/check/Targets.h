@@ -14,10 +14,12 @@ public:
 
   TargetSet of(const Constant &constant);
   TargetSet unite(TargetSet left, TargetSet right);
-  /// What may be read through `address`, a pointer into the tables of `set`.
-  TargetSet loadedFrom(TargetSet set, const Value &address);
-  /// All the functions that whoever holds such a value can find, in the module's order.
-  [[nodiscard]] std::vector<const Function *> functionsBehind(TargetSet set) const;
+  /// What the load may read, if its address points into the tables of `set`.
+  TargetSet loadedFrom(TargetSet set, const LoadInst &load);
+  /// All the functions that whoever holds such a value can find, in the module's order. In a
+  /// virtual table, they look only where `load` does.
+  [[nodiscard]] std::vector<const Function *> functionsBehind(TargetSet set,
+                                                              const LoadInst *load = nullptr) const;
   /// The functions that the value itself may be.
   [[nodiscard]] std::vector<const Function *> functionsIn(TargetSet set) const;
 

@@ -1,5 +1,10 @@
 #include "check/Trace.h"
 
+#include "colors/Markers.h"
+#include "colors/Normalize.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 
 namespace cleave {
@@ -10,10 +15,15 @@ std::string quoted(const Value &value, StringRef otherwise) {
   return name.empty() ? otherwise.str() : "'" + name + "'";
 }
 
+const Value &conditionOf(const Instruction &branch) {
+  return *describe(branch).operands.front().value;
+}
+
 } // namespace
 
 Trace &Trace::note(const Value &at, const Twine &message) {
-  if (Note next{placeOf(at), message.str()}; next.place.line && !is_contained(notes, next))
+  if (Note next{placeOf(at), message.str()};
+      next.place.line && next.place.isUsers && !is_contained(notes, next))
     notes.push_back(std::move(next));
   return *this;
 }
@@ -128,14 +138,19 @@ void Trace::secretInstruction(const Instance &instance, const Instruction &instr
   const Operation &operation = instance.shape.operation(instruction);
   const unsigned slot = instance.shape.slot(instruction);
   const Instruction *cause = instance.placement.causes[slot];
-  if (cause && instance.shape.operation(*cause).kind == Kind::Branch) {
-    secret(instance, *instance.shape.operation(*cause).operands.front().value)
+  if (cause && cause->isTerminator() && !isa<ReturnInst>(cause)) {
+    secret(instance, conditionOf(*cause))
         .note(*cause, "what this branch chooses between becomes secret");
+    return;
+  }
+  if (operation.kind == Kind::Threw) {
+    thrown(instance, callBefore(instruction));
     return;
   }
   if (operation.kind == Kind::Call) {
     secret(instance, *cast<CallBase>(instruction).getCalledOperand());
-    return returned(instance, instruction, true);
+    if (!instance.placement.owners.contains(&instruction))
+      return returned(instance, instruction, true);
   }
   if (operation.kind == Kind::ReadErrno)
     note(instruction, "errno was last set by a call on a secret");
@@ -186,21 +201,52 @@ Trace &Trace::hosts(const Instance &instance, const Value &value) {
   for (const Operand &operand : operation.operands)
     if (instance.isHosts(*operand.value) && !visited.contains({&instance, operand.value}))
       return hosts(instance, *operand.value);
-  if (isa<IntToPtrInst>(instruction))
+  if (makesHostPointer(instruction))
     note(instruction, "an integer that is cast to a pointer is a host pointer");
   return *this;
 }
 
+Trace &Trace::thrown(const Thrown &exception) {
+  // The placement that first threw it may since have given way to one under the enclave's branch.
+  const auto thrower = find_if(program.instances, [&](const Instance *each) {
+    return &each->placement == exception.thrower;
+  });
+  if (thrower != program.instances.end() && (*thrower)->branchOver(*exception.at))
+    branchOver(**thrower, *exception.at);
+  else if (thrower != program.instances.end())
+    secret(**thrower, *exception.at->getArgOperand(0));
+  return *this;
+}
+
+Trace &Trace::thrown(const Instance &instance, const CallBase &call) {
+  const Thrown *caught = instance.placement.exceptions.caughtAt(call);
+  if (!caught || !isNew(instance, *call.getParent()))
+    return *this;
+  for (const Value *argument : call.args())
+    secret(instance, *argument);
+  return thrown(*caught)
+      .note(*caught->at, "an exception that depends on a secret is thrown here")
+      .note(call, "it is caught round this call, so the call, the rest of the try block and the "
+                  "handlers run under a secret branch");
+}
+
 Trace &Trace::branchOver(const Instance &instance, const Instruction &instruction) {
   if (const Instruction *branch =
-          instance.placement.secretBranch[instance.shape.blockOf(instruction)])
-    return secret(instance, *instance.shape.operation(*branch).operands.front().value)
-        .note(*branch, "this branch depends on the secret");
+          instance.placement.secretBranch[instance.shape.blockOf(instruction)]) {
+    const Value &condition = conditionOf(*branch);
+    secret(instance, condition);
+    if (isa<CallInst>(condition) && markerOf(cast<CallInst>(condition)) == Marker::Never)
+      return note(condition, "the host could run this global's destructor early, so that may do "
+                             "nothing outside the enclave; make it a local of main");
+    return unwindingTestOf(*branch) ? *this : note(*branch, "this branch depends on the secret");
+  }
   if (instance.callers.empty() || !isNew(instance, instance.shape.function.front()))
     return *this;
   const auto &[caller, site] = instance.callers.front();
   if (caller->branchOver(*site))
     branchOver(*caller, *site);
+  else if (caller->placement.exceptions.caughtAt(*site))
+    return thrown(*caller, cast<CallBase>(*site));
   else
     secret(*caller, *site);
   return note(*site, "the secret decides whether " + quoted(instance.function(), "a function") +

@@ -13,6 +13,9 @@ public:
   Trace &secret(const Instance &instance, const Value &value);
   Trace &hosts(const Instance &instance, const Value &value);
   Trace &branchOver(const Instance &instance, const Instruction &instruction);
+  /// Why an exception is an enclave's, and how it comes out of a call.
+  Trace &thrown(const Thrown &exception);
+  Trace &thrown(const Instance &instance, const CallBase &call);
   /// The first places that use a wrongly formed value.
   Trace &uses(const Instruction &value);
   Trace &note(const Value &at, const Twine &message);

@@ -2,6 +2,7 @@
 
 #include "check/Counters.h"
 #include "colors/Markers.h"
+#include "colors/Normalize.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
@@ -9,8 +10,17 @@
 namespace cleave {
 namespace {
 
+/// Rust points to nothing with a small number, and keeps an enum's tag in a pointer as a large one.
+bool isNoAddress(const Constant &pointer) {
+  constexpr int64_t lowestAddress = 1 << 16;
+  const auto *number = Operator::getOpcode(&pointer) == Instruction::IntToPtr
+                           ? dyn_cast<ConstantInt>(pointer.getOperand(0))
+                           : nullptr;
+  return number && number->getValue().slt(lowestAddress);
+}
+
 Trust trustOfConstant(const Constant &constant, const Colors &colors) {
-  if (isa<ConstantData>(constant))
+  if (isa<ConstantData>(constant) || isNoAddress(constant))
     return 0;
   if (const auto *variable = dyn_cast<GlobalVariable>(&constant))
     return colors.isHost(*variable) ? HostData : 0;
@@ -38,8 +48,8 @@ bool isOnlyHostData(Trust trust) { return (trust & HostData) && !(trust & Vouche
 } // namespace
 
 Instance::Instance(const Key &key, Secrecy &secrecy, const Colors &colors)
-    : placement(*key.placement), shape(placement.shape), trusts(key.arguments), secrecy(secrecy),
-      colors(colors) {
+    : placement(*key.placement), shape(secrecy.shapeOf(placement)), trusts(key.arguments),
+      secrecy(secrecy), colors(colors) {
   trusts.resize(shape.slotCount());
 }
 
@@ -93,7 +103,7 @@ public:
       changed = false;
       for (const Instruction *instruction : shape.instructions) {
         raise(*instruction, transfer(*instruction));
-        if (instruction->isTerminator() && instruction->getNumSuccessors() > 1)
+        if (instruction->isTerminator() && shape.successors[shape.blockOf(*instruction)].size() > 1)
           influence(*instruction);
       }
     } while (changed);
@@ -129,6 +139,7 @@ private:
     case Kind::Classify:
       return inputs & Hosts ? Trust{Classified} : inputs;
     case Kind::Local:
+    case Kind::Threw:
     case Kind::ReadErrno:
       return HostData;
     case Kind::Return:
@@ -143,7 +154,7 @@ private:
   }
 
   Trust computed(const Instruction &instruction, const Operation &operation, Trust inputs) {
-    if (isa<IntToPtrInst>(instruction) && !instance.label(*instruction.getOperand(0)).address)
+    if (makesHostPointer(instruction) && !instance.label(*instruction.getOperand(0)).address)
       return HostData;
     if (const auto *choice = dyn_cast<SelectInst>(&instruction))
       return chosenBy(instance.trust(*choice->getCondition())) |
@@ -175,7 +186,8 @@ private:
 
   Trust callAll(const Instruction &instruction) {
     const auto placements = instance.placement.callees.find(&instruction);
-    if (placements == instance.placement.callees.end())
+    if (placements == instance.placement.callees.end() ||
+        shape.operation(instruction).kind == Kind::Abort)
       return 0;
     const bool passesArguments = shape.operation(instruction).kind == Kind::Call;
     SmallVector<Instance *, 1> callees;

@@ -1,6 +1,8 @@
 // The rewrites of control flow that Normalize.h describes.
 #include "colors/Library.h"
 #include "colors/Normalize.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -130,6 +132,23 @@ bool removeIdlePhis(BasicBlock &block, LoopInfo &loops) {
   return changed;
 }
 
+/// A loop's way out to a panic would otherwise compute, perhaps under a secret branch, with all the
+/// host's values that the clean-up needs.
+void reopenLoopsAtFailures(Function &function) {
+  SetVector<const BasicBlock *> returning;
+  for (const BasicBlock &block : function)
+    if (isa<ReturnInst>(block.getTerminator()))
+      returning.insert(&block);
+  for (size_t next = 0; next < returning.size(); ++next)
+    for (const BasicBlock *before : predecessors(returning[next]))
+      if (const Instruction *last = before->getTerminator();
+          !unwindingTestOf(*last) || last->getSuccessor(0) != returning[next])
+        returning.insert(before);
+  for (BasicBlock &block : function)
+    if (!returning.contains(&block) && block.getSinglePredecessor())
+      FoldSingleEntryPHINodes(&block);
+}
+
 } // namespace
 
 void simplifyControlFlow(Function &function) {
@@ -163,6 +182,8 @@ void isolateBranches(Function &function) {
   for (bool changed = true; std::exchange(changed, false);)
     for (BasicBlock &block : function)
       changed |= removeIdlePhis(block, loops);
+  if (!isC(function))
+    reopenLoopsAtFailures(function);
 }
 
 } // namespace cleave

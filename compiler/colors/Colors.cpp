@@ -1,5 +1,10 @@
 #include "colors/Colors.h"
 
+#include "colors/Library.h"
+#include "colors/Markers.h"
+#include "colors/Statics.h"
+#include "support/Origins.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 
 namespace cleave {
@@ -77,9 +82,12 @@ bool hasColors(const Module &module) {
   const auto isInLibrary = [](const GlobalValue &symbol) { return !libraryColor(symbol).empty(); };
   return !annotatedGlobals(module, colorPrefix).empty() ||
          any_of(module.global_values(), isInLibrary) ||
+         any_of(module.globals(),
+                [](const GlobalVariable &global) { return !impliedColor(global).empty(); }) ||
          any_of(module, [](const Function &function) {
-           return any_of(instructions(function),
-                         [](const Instruction &each) { return !annotatedColor(each).empty(); });
+           return any_of(instructions(function), [](const Instruction &each) {
+             return !annotatedColor(each).empty() || !placedColor(each).empty();
+           });
          });
 }
 
@@ -101,6 +109,9 @@ Color Colors::intern(StringRef name) {
 void Colors::readGlobals(Module &module, Diagnostics &diagnostics) {
   for (const auto &[global, name] : annotatedGlobals(module, colorPrefix))
     objects[global] = intern(name);
+  for (const GlobalVariable &global : module.globals())
+    if (const StringRef name = impliedColor(global); !name.empty())
+      objects[&global] = intern(name);
   for (const GlobalValue &symbol : module.global_values())
     if (const StringRef name = libraryColor(symbol); !name.empty())
       if (objects.try_emplace(&symbol, intern(name)).first->second != intern(name))
@@ -120,6 +131,8 @@ void Colors::readLocals(Module &module) {
         require(isa<AllocaInst>(local), "a colored local has a stack slot");
         objects[local] = intern(name);
         instruction.eraseFromParent();
+      } else if (const StringRef placed = placedColor(instruction); !placed.empty()) {
+        objects[&instruction] = intern(placed);
       }
 }
 
@@ -140,7 +153,8 @@ void Colors::placeGlobals(Module &module) {
     }
 
   for (const GlobalVariable &global : module.globals())
-    if (!of(global) && (!global.isConstant() || global.isDeclaration() || global.isThreadLocal()))
+    if (!of(global) && !isStandardConstant(global) &&
+        (!global.isConstant() || global.isDeclaration() || global.isThreadLocal()))
       host.insert(&global);
   for (bool changed = true; std::exchange(changed, false);)
     for (const auto &[from, to] : pointers)
@@ -193,7 +207,7 @@ void checkDeclarations(Module &module, Diagnostics &diagnostics) {
     const auto [symbol, parameter] = fields[0].split('@').first.split('#');
     diagnostics.add({next.place,
                      formatv("{0}'{1}' is declared with {2} here and with {3} elsewhere",
-                             parameter.empty() ? "" : "a parameter of ", symbol,
+                             parameter.empty() ? "" : "a parameter of ", demangledName(symbol),
                              describe(next.color), describe(known.color)),
                      {{known.place, "the other declaration is here"}},
                      "declare it once, with its color, in a header that both files include"});
@@ -206,7 +220,7 @@ void checkDeclarations(Module &module, Diagnostics &diagnostics) {
       diagnostics.add({.place = declaration.place,
                        .message = formatv("'{0}' has a color, but no file compiled by cleave cc "
                                           "defines it",
-                                          symbol),
+                                          demangledName(symbol)),
                        .help = "compile its definition with cleave cc, and link that object"});
 }
 

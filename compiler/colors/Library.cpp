@@ -1,5 +1,9 @@
 #include "colors/Library.h"
 
+#include "support/Origins.h"
+
+#include <llvm/Support/Regex.h>
+
 namespace cleave {
 namespace {
 
@@ -88,7 +92,46 @@ constexpr Family families[] = {
      "ntohl ntohs __fpclassify __fpclassifyf __fpclassifyl __muldc3 __mulsc3 __divdc3 __divsc3",
      {"v"}},
     {"__mulxc3 __divxc3", {"v"}},
+    {"__cxa_allocate_exception", {"v", Allocates}},
+    {"__cxa_free_exception __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort", {"w"}},
+    {"__cxa_throw", {"wvc", OfExceptions}},
+    {"__cxa_begin_catch __cxa_get_exception_ptr __cxa_end_catch __cxa_rethrow __cxa_bad_cast "
+     "__cxa_bad_typeid",
+     {"w", OfExceptions}},
+    {"__dynamic_cast", {"rv", PointsIntoFirst}},
 };
+
+#define STANDARD_EXCEPTION                                                                         \
+  "St[0-9]+(exception|(logic|runtime|domain|length|range|overflow|underflow)_error|out_of_range|"  \
+  "invalid_argument|bad_(cast|typeid|function_call|weak_ptr))"
+
+/// Those of the C++ library that are not in its headers, by patterns for their symbols.
+constexpr Family mangledFamilies[] = {
+    {"^_Zn[wa]m(St11align_val_t)?(RKSt9nothrow_t)?$", {"v", Allocates}},
+    {"^_Zd[la]Pvm?(St11align_val_t)?(RKSt9nothrow_t)?$", {"wv"}},
+    {"^_ZSt18_Rb_tree_(in|de)crement", {"r", PointsIntoFirst}},
+    {"^_ZSt2[89]_Rb_tree_|^_ZNSt8__detail15_List_node_base", {"w"}},
+    {"^_ZSt11_Hash_bytes", {"bnv"}},
+    {"^_ZNKSt8__detail20_Prime_rehash_policy", {"wv"}},
+    {"^_ZNSt19_Sp_make_shared_tag5_S_eq", {"v"}},
+    {"^_ZSt8to_charsPcS_|^_ZSt10from_charsPKcS0_", {"w", PointsIntoFirst}},
+    {"^_ZN" STANDARD_EXCEPTION "(C[12]|D[012]|aS)E(v|PKc|RKS_|RKNSt7__cxx1112basic_string)",
+     {"wr"}},
+    {"^_ZN" STANDARD_EXCEPTION "(C[12]|aS)EOS_", {"w"}},
+    {"^_ZNK" STANDARD_EXCEPTION "4whatEv", {"r"}},
+    {"^_ZSt[0-9]+__throw_(out_of_range|invalid_argument|bad_function_call|bad_cast|"
+     "(runtime|domain|range|overflow|underflow)_error)",
+     {"v", OfExceptions}},
+};
+
+const LibraryFunction *mangledFunction(StringRef symbol) {
+  static StringMap<const LibraryFunction *> known;
+  const auto [entry, isNew] = known.try_emplace(symbol);
+  for (const Family &family : mangledFamilies)
+    if (isNew && Regex(family.names).match(symbol))
+      entry->second = &family.function;
+  return entry->second;
+}
 
 /// Each of these also has a float and a long double spelling.
 constexpr Family mathFamilies[] = {
@@ -128,7 +171,27 @@ bool callsOneOf(const Value &value, StringRef names) {
 } // namespace
 
 const LibraryFunction *libraryFunction(const Function &function) {
-  return function.isDeclaration() ? table().lookup(function.getName()) : nullptr;
+  const StringRef name = function.getName();
+  if (!function.isDeclaration())
+    return nullptr;
+  return name.starts_with("_Z") ? mangledFunction(name) : table().lookup(name);
+}
+
+const LibraryFunction *libraryFunction(const CallBase &call) {
+  // Rust's locks are made of these.
+  static constexpr LibraryFunction futex{"vwvvr", Locks | SetsErrno};
+  constexpr uint64_t futexNumber = 202;
+  const Function *callee = call.getCalledFunction();
+  if (!callsOneOf(call, "syscall") || isC(*call.getFunction()))
+    return callee ? libraryFunction(*callee) : nullptr;
+  const auto *number = dyn_cast<ConstantInt>(call.getArgOperand(0));
+  return number && number->equalsInt(futexNumber) ? &futex : nullptr;
+}
+
+bool isStandardConstant(const GlobalVariable &global) {
+  static const Regex symbols("^_ZT[IS]|^_ZTVN10__cxxabiv1|^_ZTV" STANDARD_EXCEPTION "$|"
+                             "^_ZSt7nothrow$");
+  return global.isDeclarationForLinker() && symbols.match(global.getName());
 }
 
 bool hasHiddenState(StringRef name) {
@@ -141,7 +204,8 @@ bool isFailedAssertion(const Instruction &instruction) {
 }
 
 bool isAbort(const Instruction &instruction) {
-  return isFailedAssertion(instruction) || callsOneOf(instruction, "abort llvm.trap");
+  return isFailedAssertion(instruction) ||
+         callsOneOf(instruction, "abort llvm.trap llvm.ubsantrap");
 }
 
 bool leavesProcess(const Instruction &instruction) {

@@ -1,4 +1,4 @@
-// The pure parts of the C library: those that run wherever their arguments are.
+// The pure parts of the C and C++ libraries: those that run wherever their arguments are.
 #pragma once
 
 #include "support/Llvm.h"
@@ -36,6 +36,8 @@ struct LibraryFunction {
     Colored = 32,
     /// Only an enclave's runtime has it, and it may have the host do I/O.
     OnlyInside = 64,
+    /// It works on the thread's exception, so it runs under whatever branch it is called under.
+    OfExceptions = 128,
   };
 
   /// An `Access` letter for each operand; the last one also serves any further operands.
@@ -47,6 +49,12 @@ struct LibraryFunction {
 
 /// The pure function that `function` declares, if it is one.
 const LibraryFunction *libraryFunction(const Function &function);
+
+/// The same for a call, which may be of `syscall` for a futex.
+const LibraryFunction *libraryFunction(const CallBase &call);
+
+/// Whether it is the C++ library's description of a type, or the virtual table of an exception.
+bool isStandardConstant(const GlobalVariable &global);
 
 /// Whether the function would be pure but for state of its own, as `strtok` is.
 bool hasHiddenState(StringRef name);

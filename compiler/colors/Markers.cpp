@@ -1,6 +1,9 @@
 #include "colors/Markers.h"
 
-#include <llvm/ADT/StringSwitch.h>
+#include "colors/Colors.h"
+#include "support/Origins.h"
+
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -16,6 +19,16 @@ constexpr StringLiteral statusPrefix = "cleave.status.";
 constexpr StringLiteral field = "cleave.field";
 constexpr StringLiteral mirror = "cleave.mirror";
 constexpr StringLiteral retire = "cleave.retire";
+constexpr StringLiteral placePrefix = "cleave.place.";
+
+constexpr std::pair<Marker, StringLiteral> plainlyNamed[] = {
+    {Marker::CopyIn, copyIn},          {Marker::CopyOut, copyOut},
+    {Marker::Random, random},          {Marker::Field, field},
+    {Marker::Mirror, mirror},          {Marker::Retire, retire},
+    {Marker::Own, "cleave.own"},       {Marker::Never, "cleave.never"},
+    {Marker::Threw, "cleave.threw"},   {Marker::Landed, "cleave.landed"},
+    {Marker::Resume, "cleave.resume"}, {Marker::Escapes, "cleave.escapes"},
+};
 
 SmallVector<CallInst *> callsOf(Module &module, StringRef name, Diagnostics &diagnostics) {
   SmallVector<CallInst *> calls;
@@ -33,7 +46,7 @@ SmallVector<CallInst *> callsOf(Module &module, StringRef name, Diagnostics &dia
   for (Use &use : function->uses()) {
     if (auto *call = dyn_cast<CallInst>(use.getUser());
         call && call->isCallee(&use) && call->getCalledFunction())
-      calls.push_back(call);
+      calls.emplace_back(call)->setDoesNotThrow();
     else
       diagnostics.error(*use.getUser(), "'" + name + "' can only be called directly",
                         "include <cleave.h>, and wrap the call in a function of your own");
@@ -70,6 +83,54 @@ void introduceScalarMarker(Module &module, StringRef macro, StringRef prefix,
   }
 }
 
+/// Rust passes each scalar as a word.
+void introduceWordMarker(Module &module, StringRef name, StringRef prefix,
+                         Diagnostics &diagnostics) {
+  for (CallInst *call : callsOf(module, name, diagnostics)) {
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(relabel(builder, prefix, call->getArgOperand(0)));
+    call->eraseFromParent();
+  }
+}
+
+Value *createPlace(IRBuilder<> &builder, Value *object, StringRef color) {
+  return callNamed(builder, placePrefix + color, object->getType(), object);
+}
+
+void introducePlacesOfRust(Module &module, Diagnostics &diagnostics) {
+  for (CallInst *call : callsOf(module, "__cleave_place", diagnostics)) {
+    StringRef name;
+    const auto *length = dyn_cast<ConstantInt>(call->getArgOperand(2));
+    if (!length || !getConstantStringInfo(call->getArgOperand(1), name, /*TrimAtNul=*/false)) {
+      diagnostics.error(*call, "the name of this color is not a constant",
+                        "declare the color with cleave::color!");
+      continue;
+    }
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(createPlace(builder, call->getArgOperand(0),
+                                         name.take_front(length->getZExtValue()).lower()));
+    call->eraseFromParent();
+  }
+}
+
+/// C++ builds a result, and passes a class, in the caller's memory, and neither may be moved.
+void introducePlacesOfCxx(Function &function) {
+  for (Argument &object : function.args())
+    for (User *user : to_vector(object.users()))
+      if (const StringRef color = annotatedColor(*cast<Instruction>(user)); !color.empty()) {
+        IRBuilder<> builder(&function.front(), function.front().getFirstNonPHIOrDbgOrAlloca());
+        builder.SetCurrentDebugLocation(cast<Instruction>(user)->getDebugLoc());
+        Value *placed = createPlace(builder, &object, color);
+        cast<Instruction>(user)->eraseFromParent();
+        object.replaceUsesWithIf(placed, [&](const Use &use) {
+          return use.getUser() != placed &&
+                 !(isa<IntrinsicInst>(use.getUser()) &&
+                   cast<IntrinsicInst>(use.getUser())->getIntrinsicID() ==
+                       Intrinsic::var_annotation);
+        });
+      }
+}
+
 void abortIf(Value *condition, CallInst &before) {
   IRBuilder<> builder(SplitBlockAndInsertIfThen(condition, &before, /*Unreachable=*/true));
   callNamed(builder, "abort", builder.getVoidTy(), {});
@@ -84,7 +145,20 @@ void lowerPlainly(CallInst &call) {
   case Marker::Classify:
   case Marker::Declassify:
   case Marker::LockStatus:
+  case Marker::Place:
     call.replaceAllUsesWith(operand(0));
+    break;
+  case Marker::Own:
+    call.replaceAllUsesWith(addressOfOwn(builder, call));
+    break;
+  case Marker::Never:
+    call.replaceAllUsesWith(builder.getFalse());
+    break;
+  case Marker::Threw:
+  case Marker::Landed:
+  case Marker::Resume:
+  case Marker::Escapes:
+    require(false, "unwinding has been raised");
     break;
   case Marker::CopyIn:
     abortIf(builder.CreateICmpUGT(operand(CopyInOperand::length), operand(CopyInOperand::capacity)),
@@ -111,20 +185,20 @@ void lowerPlainly(CallInst &call) {
 }
 
 Marker markerNamed(StringRef name) {
+  if (!name.starts_with("cleave."))
+    return Marker::None;
   if (name.starts_with(classifyPrefix))
     return Marker::Classify;
   if (name.starts_with(declassifyPrefix))
     return Marker::Declassify;
   if (name.starts_with(statusPrefix))
     return Marker::LockStatus;
-  return StringSwitch<Marker>(name)
-      .Case(copyIn, Marker::CopyIn)
-      .Case(copyOut, Marker::CopyOut)
-      .Case(random, Marker::Random)
-      .Case(field, Marker::Field)
-      .Case(mirror, Marker::Mirror)
-      .Case(retire, Marker::Retire)
-      .Default(Marker::None);
+  if (name.starts_with(placePrefix))
+    return Marker::Place;
+  for (const auto &[marker, known] : plainlyNamed)
+    if (name == known)
+      return marker;
+  return Marker::None;
 }
 
 } // namespace
@@ -152,6 +226,23 @@ void markLockStatus(CallInst &call) {
   call.replaceUsesWithIf(status, [&](const Use &use) { return use.getUser() != status; });
 }
 
+CallInst *createMarker(IRBuilder<> &builder, Marker marker, Type *result,
+                       ArrayRef<Value *> arguments) {
+  const auto *named = find_if(plainlyNamed, [&](const auto &each) { return each.first == marker; });
+  return callNamed(builder, named->second, result, arguments);
+}
+
+StringRef placedColor(const Instruction &instruction) {
+  if (markerOf(instruction) != Marker::Place)
+    return "";
+  return cast<CallInst>(instruction).getCalledOperand()->getName().drop_front(placePrefix.size());
+}
+
+Value *addressOfOwn(IRBuilder<> &builder, const Instruction &own) {
+  auto *global = cast<GlobalValue>(own.getOperand(0));
+  return global->isThreadLocal() ? builder.CreateThreadLocalAddress(global) : cast<Value>(global);
+}
+
 Marker markerOf(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
   const Function *callee = call ? call->getCalledFunction() : nullptr;
@@ -171,6 +262,12 @@ bool fitsCapacity(const CallBase &copyIn) {
 void introduceMarkers(Module &module, Diagnostics &diagnostics) {
   introduceScalarMarker(module, "cleave_classify", classifyPrefix, diagnostics);
   introduceScalarMarker(module, "cleave_declassify", declassifyPrefix, diagnostics);
+  introduceWordMarker(module, "__cleave_classify_word", classifyPrefix, diagnostics);
+  introduceWordMarker(module, "__cleave_declassify_word", declassifyPrefix, diagnostics);
+  introducePlacesOfRust(module, diagnostics);
+  for (Function &function : module)
+    if (languageOf(function) == Language::Cxx)
+      introducePlacesOfCxx(function);
   for (CallInst *call : callsOf(module, "cleave_declassify_bytes", diagnostics)) {
     call->setCalledFunction(module.getOrInsertFunction(copyOut, call->getFunctionType()));
     IRBuilder<> builder(call);
@@ -185,7 +282,7 @@ void introduceMarkers(Module &module, Diagnostics &diagnostics) {
     Value *length = relabel(builder, classifyPrefix, operands[CopyInOperand::length]);
     operands[CopyInOperand::length] = length;
     auto *type = FunctionType::get(builder.getVoidTy(), call->getFunctionType()->params(), false);
-    builder.CreateCall(module.getOrInsertFunction(copyIn, type), operands);
+    builder.CreateCall(module.getOrInsertFunction(copyIn, type), operands)->setDoesNotThrow();
     call->replaceAllUsesWith(length);
     call->eraseFromParent();
   }

@@ -23,7 +23,17 @@ enum class Marker : uint8_t {
   /// These three are of structs with colored fields; see Fields.h.
   Field,
   Mirror,
-  Retire
+  Retire,
+  /// The same pointer, to an object that has a color but no declaration of its own here.
+  Place,
+  /// These two are of globals; see Statics.h.
+  Own,
+  Never,
+  /// These four are of exceptions; see Unwinding.h.
+  Threw,
+  Landed,
+  Resume,
+  Escapes,
 };
 
 /// Operand positions of the markers that move bytes.
@@ -51,6 +61,14 @@ void createMirror(IRBuilder<> &builder, Value *destination, Value *source, Value
 /// Frees the `old` block of a `realloc` that has twins, if the block has moved.
 void createRetire(IRBuilder<> &builder, Value *old, Value *grown);
 void markLockStatus(CallInst &call);
+CallInst *createMarker(IRBuilder<> &builder, Marker marker, Type *result,
+                       ArrayRef<Value *> arguments);
+
+/// The partition's own copy of the global that an `Own` marker names.
+Value *addressOfOwn(IRBuilder<> &builder, const Instruction &own);
+
+/// The color that a `Place` marker gives; empty for any other instruction.
+StringRef placedColor(const Instruction &instruction);
 
 inline unsigned constantOperand(const Instruction &call, unsigned index) {
   return cast<ConstantInt>(call.getOperand(index))->getZExtValue();

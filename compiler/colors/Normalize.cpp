@@ -1,35 +1,23 @@
 #include "colors/Normalize.h"
 
 #include "colors/Colors.h"
+#include "colors/Failures.h"
 #include "colors/Markers.h"
 #include "colors/Operation.h"
+#include "colors/Passes.h"
+#include "colors/Statics.h"
+#include "colors/Unwinding.h"
 #include "fields/Fields.h"
+#include "support/Origins.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace cleave {
 namespace {
-
-void runPasses(Module &module, StringRef pipeline) {
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder;
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, pipeline));
-  passes.run(module, modules);
-}
 
 auto definitions(Module &module) {
   return make_filter_range(
@@ -73,8 +61,18 @@ void adoptPrototype(CallBase &call) {
     call.mutateFunctionType(callee->getFunctionType());
 }
 
-bool isOnlyAHint(const Instruction &instruction) {
-  return isa<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(instruction);
+/// C++ and Rust have aliases in their tables of functions too.
+void resolveAliases(Module &module) {
+  for (GlobalAlias &alias : module.aliases()) {
+    const auto *function = dyn_cast<Function>(alias.getAliasee());
+    if (alias.isInterposable())
+      continue;
+    if (function && !isC(*function))
+      alias.replaceAllUsesWith(alias.getAliasee());
+    else
+      alias.replaceUsesWithIf(alias.getAliasee(),
+                              [](Use &use) { return isa<Instruction>(use.getUser()); });
+  }
 }
 
 /// A local keeps its color even where a jump passes over its declaration.
@@ -252,27 +250,41 @@ Function &addressOf(const Function &function) {
   return *function.getParent()->getFunction(name);
 }
 
-void removeUnused(Module &module) { runPasses(module, "globaldce"); }
+void removeUnused(Module &module) { Passes().run(module, "globaldce"); }
 
-void normalize(Module &module) {
-  for (GlobalAlias &alias : module.aliases())
-    if (!alias.isInterposable())
-      alias.replaceUsesWithIf(alias.getAliasee(),
-                              [](Use &use) { return isa<Instruction>(use.getUser()); });
+void removeHints(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (const auto *hint = dyn_cast<IntrinsicInst>(&instruction);
+        isa_and_present<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(hint) ||
+        (hint && hint->getIntrinsicID() == Intrinsic::invariant_start && hint->use_empty()))
+      instruction.eraseFromParent();
+}
+
+void normalize(Module &module, Diagnostics &diagnostics) {
+  resolveAliases(module);
   for (Function &function : definitions(module))
     forEach<CallBase>(function, adoptPrototype);
-  runPasses(module, "always-inline");
+  if (!all_of(module, isC)) {
+    findFailures(module);
+    findRustMain(module);
+    dropExitDestructors(module, diagnostics);
+    inlineSmallFunctions(module);
+    removeUnused(module);
+    giveOwnCopies(module);
+  }
+  Passes().run(module, "always-inline");
   passStructsAsValues(module);
   addThunks(module);
 
+  const Throwers throwers(module);
   for (Function &function : definitions(module)) {
-    for (Instruction &instruction : make_early_inc_range(instructions(function)))
-      if (isOnlyAHint(instruction))
-        instruction.eraseFromParent();
+    removeHints(function);
+    outlineMessages(function);
+    lowerUnwinding(function, throwers);
     annotateAtEntry(function);
     simplifyControlFlow(function);
   }
-  runPasses(module, "function(lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics)");
+  Passes().run(module, "function(lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics)");
   for (Function &function : definitions(module)) {
     forEach<MemIntrinsic>(function, useConstantInPlace);
     forEach<LoadInst>(function, foldConstantLoad);

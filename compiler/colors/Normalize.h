@@ -1,13 +1,22 @@
-// Brings clang's unoptimised code into the one form that is checked and split. Nothing here
+// Brings a front end's unoptimised code into the one form that is checked and split. Nothing here
 // depends on the user's -O, so neither does any verdict.
 #pragma once
 
-#include "support/Llvm.h"
+#include "support/Diagnostics.h"
 
 namespace cleave {
 
 /// Afterwards a local whose address is never taken is an SSA value, unless it is colored.
-void normalize(Module &module);
+void normalize(Module &module, Diagnostics &diagnostics);
+
+/// Inlines closures, and the small functions of libraries, in C++ and Rust.
+void inlineSmallFunctions(Module &module);
+
+/// Whether the source casts an integer to a pointer here, which makes a host pointer.
+bool makesHostPointer(const Instruction &instruction);
+
+/// Removes what only informs the optimiser.
+void removeHints(Function &function);
 
 /// Removes the internal functions and globals that nothing uses.
 void removeUnused(Module &module);

@@ -1,9 +1,11 @@
 #include "colors/Operation.h"
 
+#include "colors/Failures.h"
 #include "colors/Libraries.h"
 #include "colors/Markers.h"
 
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 namespace cleave {
 namespace {
@@ -32,6 +34,7 @@ Operation fromLibrary(const CallBase &call, const LibraryFunction &function) {
   operation.library = &function;
   operation.synchronizes = operation.operand(Access::Callback) ||
                            function.has(LibraryFunction::Locks) ||
+                           function.has(LibraryFunction::OfExceptions) ||
                            function.has(LibraryFunction::OnlyInside) || call.hasFnAttr(freesTwins);
   return operation;
 }
@@ -60,6 +63,9 @@ Operation describeIntrinsic(const IntrinsicInst &call) {
   case Intrinsic::stacksave:
   case Intrinsic::stackrestore:
     return spelled(Kind::StackMark, call);
+  case Intrinsic::x86_sse2_pause:
+  case Intrinsic::x86_xgetbv:
+    return synchronizing(spelled(Kind::Memory, call));
   case Intrinsic::returnaddress:
   case Intrinsic::frameaddress:
   case Intrinsic::thread_pointer:
@@ -102,9 +108,24 @@ Operation describeCall(const CallBase &call) {
     return spelled(Kind::CopyOut, call, "wbn");
   case Marker::Random:
     return spelled(Kind::Random, call, "wn");
+  case Marker::Place:
+    return spelled(Kind::Place, call);
+  case Marker::Own:
+    return {Kind::Local};
+  case Marker::Never:
+  case Marker::Escapes:
+    return spelled(Kind::Compute, call);
+  case Marker::Threw:
+    return {Kind::Threw};
+  case Marker::Landed:
+    return synchronizing({Kind::Memory});
+  case Marker::Resume:
+    return spelled(Kind::Resume, call);
   case Marker::None:
     break;
   }
+  if (isFailure(call))
+    return synchronizing(spelled(Kind::External, call));
   if (isAbort(call))
     return synchronizing(spelled(Kind::Abort, call));
   if (isErrnoAddress(call))
@@ -116,7 +137,7 @@ Operation describeCall(const CallBase &call) {
   if (const auto *named = dyn_cast<Function>(call.getCalledOperand()); named && isLibrary(*named))
     return intoColoredLibrary(call);
   const Function *callee = call.getCalledFunction();
-  if (const LibraryFunction *library = callee ? libraryFunction(*callee) : nullptr)
+  if (const LibraryFunction *library = libraryFunction(call))
     return fromLibrary(call, *library);
   if (callee ? !callee->isDeclaration() : !isa<Constant>(call.getCalledOperand()))
     return spelled(Kind::Call, call);
@@ -152,9 +173,6 @@ Operation describe(const Instruction &instruction) {
     return spelled(Kind::Memory, instruction, "w");
   case Instruction::Fence:
     return synchronizing(spelled(Kind::Memory, instruction));
-  case Instruction::LandingPad:
-  case Instruction::Resume:
-    return spelled(Kind::External, instruction);
   case Instruction::Ret:
     return spelled(Kind::Return, instruction);
   default:

@@ -7,7 +7,7 @@ namespace cleave {
 
 enum class Kind : uint8_t {
   Compute,      ///< Its result depends on its operands alone.
-  Local,        ///< A stack object.
+  Local,        ///< A stack object, or a partition's own copy of a global.
   Memory,       ///< A load, a store, a pure library call or assembly: it runs where its data is.
   StartVarargs, ///< Stores the variable arguments in a `va_list`.
   ReadErrno,
@@ -23,6 +23,9 @@ enum class Kind : uint8_t {
   Random,
   Field,  ///< The address of a colored field, from that of its struct.
   Mirror, ///< Makes an enclave's twins follow what the host does to their structs.
+  Place,  ///< The same pointer, whose object has a color.
+  Threw,  ///< Whether the call before it threw.
+  Resume, ///< Leaves the function with an exception.
   Branch, ///< A terminator with a condition.
   Jump,   ///< Any other terminator but a return.
   Return,

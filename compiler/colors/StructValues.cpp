@@ -3,6 +3,7 @@
 // where %V has the bytes of %S, padding included. @f remains, as a wrapper for indirect callers.
 #include "colors/Colors.h"
 #include "colors/Normalize.h"
+#include "support/Origins.h"
 
 namespace cleave {
 namespace {
@@ -169,8 +170,8 @@ void copyIfColored(Argument &argument) {
 }
 
 bool canChangeSignature(const Function &function) {
-  return !function.isVarArg() && !function.isInterposable() && !function.hasPersonalityFn() &&
-         none_of(function, [](const BasicBlock &block) {
+  return isC(function) && !function.isVarArg() && !function.isInterposable() &&
+         !function.hasPersonalityFn() && none_of(function, [](const BasicBlock &block) {
            return block.hasAddressTaken() || block.getTerminatingMustTailCall();
          });
 }

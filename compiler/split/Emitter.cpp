@@ -2,6 +2,8 @@
 
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/AttributeMask.h>
@@ -37,6 +39,15 @@ void dropAssumptions(Instruction &instruction) {
     instruction.setMetadata(LLVMContext::MD_loop,
                             makePostTransformationMetadata(instruction.getContext(), loop,
                                                            {"llvm.loop.mustprogress"}, {}));
+}
+
+/// A slice that reports a throw sets the byte that its last fixed parameter points to.
+FunctionType *typeOf(const Slice &slice) {
+  FunctionType *type = slice.instance->function().getFunctionType();
+  SmallVector<Type *> parameters(type->params());
+  if (slice.reportsThrow)
+    parameters.push_back(PointerType::getUnqual(type->getContext()));
+  return FunctionType::get(type->getReturnType(), parameters, type->isVarArg());
 }
 
 } // namespace
@@ -88,6 +99,39 @@ private:
       places[shape.slot(*original)] = cast<Instruction>(copies[original]);
     for (const BasicBlock *original : shape.blocks)
       blocks.push_back(cast<BasicBlock>(copies[original]));
+    if (isEnclave())
+      function.setPersonalityFn(nullptr);
+    for (const BlockId block : seq<BlockId>(shape.hasUnwinding ? blocks.size() : 0))
+      if (const Instruction &branch = shape.terminator(block);
+          unwindingTestOf(branch) && shape.successors[block].size() == 1) {
+        Instruction *jump = BranchInst::Create(blocks[shape.successors[block].front()]);
+        ReplaceInstWithInst(&copyOf(branch), jump);
+        places[shape.slot(branch)] = jump;
+      }
+  }
+
+  /// Where a callee of an enclave's says that it left with an exception of the host's.
+  AllocaInst *thrownFlag() {
+    if (!flag) {
+      IRBuilder<> atEntry(&function.front(), function.front().begin());
+      atEntry.SetCurrentDebugLocation({});
+      flag = atEntry.CreateAlloca(atEntry.getInt1Ty());
+      atEntry.CreateStore(atEntry.getFalse(), flag);
+    }
+    return flag;
+  }
+
+  /// The call's `cleave.threw`, if that may be true.
+  [[nodiscard]] const Instruction *testOf(const Instruction &call) const {
+    const Instruction *threw = threwAfter(call);
+    return threw && shape.operation(*threw).kind == Kind::Threw ? threw : nullptr;
+  }
+
+  /// Real unwinding is for the host's exceptions in the host, and an enclave's in that enclave.
+  void limitUnwinding(const Instruction &original, CallInst &copy) const {
+    if (const Instruction *threw = testOf(original);
+        !threw || (isEnclave() && !instance.color(*threw)))
+      copy.setDoesNotThrow();
   }
 
   /// Sends each jump straight to the next block that is kept.
@@ -161,20 +205,36 @@ private:
 
   void rewrite(const Instruction &original, Instruction &copy) {
     const Kind kind = shape.operation(original).kind;
+    if (mayUnwind(original))
+      limitUnwinding(original, cast<CallInst>(copy));
     if (!isEnclave() && synchronizesHost(instance, original))
       channel.sync();
-    if (kind == Kind::Classify || kind == Kind::Declassify)
+    if (is_contained({Kind::Classify, Kind::Declassify, Kind::Place}, kind))
       replace(copy, copy.getOperand(0));
+    else if (markerOf(original) == Marker::Own)
+      replace(copy, addressOfOwn(builder, copy));
+    else if (markerOf(original) == Marker::Never)
+      replace(copy, builder.getFalse());
     else if (kind == Kind::Call && !instance.isHostCall(original))
       call(original, cast<CallInst>(copy));
     else if (kind == Kind::Return && !slice.returnsValue && copy.getNumOperands() > 0)
       copy.setOperand(0, Constant::getNullValue(function.getReturnType()));
+    else if (isa<UnreachableInst>(original) && copy.getParent() == thrown)
+      returnEarly(copy);
     else if (isa<UnreachableInst>(original))
       channel.halt();
     else if (isEnclave())
       rewriteInEnclave(original, copy);
     else
       rewriteInHost(original, copy);
+  }
+
+  void returnEarly(Instruction &end) {
+    Type *type = function.getReturnType();
+    builder.CreateRet(type->isVoidTy() ? nullptr : Constant::getNullValue(type));
+    unwanted.push_back(&end);
+    function.setAttributes(function.getAttributes().removeAttributesAtIndex(
+        function.getContext(), AttributeList::ReturnIndex));
   }
 
   /// A block with twins moves in two steps, with the enclaves told in between.
@@ -196,6 +256,13 @@ private:
     if (operation.kind == Kind::Abort && !isa<IntrinsicInst>(original)) {
       channel.stop(isFailedAssertion(original) ? StopReason::FailedAssertion : StopReason::Abort);
       unwanted.push_back(&copy);
+    } else if (operation.kind == Kind::Threw && !instance.color(original)) {
+      replace(copy, builder.CreateLoad(builder.getInt1Ty(), thrownFlag()));
+      builder.CreateStore(builder.getFalse(), thrownFlag());
+    } else if (operation.kind == Kind::Resume && !instance.branchOver(original)) {
+      builder.CreateStore(builder.getTrue(), function.getArg(function.arg_size() - 1));
+      unwanted.push_back(&copy);
+      thrown = copy.getParent();
     } else if (operation.kind == Kind::Random) {
       channel.random(copy.getOperand(0), copy.getOperand(1));
       unwanted.push_back(&copy);
@@ -249,7 +316,32 @@ private:
     for (Use &argument : call->args())
       if (!inner.runs[callee.shape.parameterFor(argument.getOperandNo())])
         argument.set(Constant::getNullValue(argument->getType()));
-    return call;
+    return inner.reportsThrow ? withThrownFlag(*call) : call;
+  }
+
+  CallInst *withThrownFlag(CallInst &call) {
+    Function &callee = *cast<Function>(call.getCalledOperand());
+    const AttributeList attributes = call.getAttributes();
+    SmallVector<Value *> arguments(call.args());
+    auto ofArguments = map_to_vector(
+        seq(call.arg_size()), [&](unsigned index) { return attributes.getParamAttrs(index); });
+    arguments.insert(arguments.begin() + callee.arg_size() - 1, thrownFlag());
+    ofArguments.insert(ofArguments.begin() + callee.arg_size() - 1, AttributeSet());
+    CallInst *flagged = builder.CreateCall(&callee, arguments);
+    flagged->setCallingConv(call.getCallingConv());
+    flagged->setAttributes(
+        AttributeList::get(call.getContext(), attributes.getFnAttrs(), {}, ofArguments));
+    call.eraseFromParent();
+    return flagged;
+  }
+
+  /// The C++ library's own exceptions have real addresses in their virtual tables. A name is data,
+  /// which cannot be run.
+  [[nodiscard]] bool mayCallWhat(const CallBase &call) const {
+    Type *pointer = PointerType::getUnqual(call.getContext());
+    return instance.color(*call.getCalledOperand()) && call.doesNotThrow() &&
+           languageOf(shape.function) == Language::Cxx &&
+           call.getFunctionType() == FunctionType::get(pointer, pointer, false);
   }
 
   /// A call through a pointer becomes a choice among direct calls: to a partition the address of a
@@ -262,7 +354,8 @@ private:
     BasicBlock *done = SplitBlock(test, &copy);
     test->getTerminator()->eraseFromParent();
     PHINode *result = nullptr;
-    if (!copy.getType()->isVoidTy() && !callees.empty())
+    const bool mayBeStandard = mayCallWhat(cast<CallBase>(original));
+    if (!copy.getType()->isVoidTy() && (!callees.empty() || mayBeStandard))
       result = PHINode::Create(copy.getType(), callees.size(), "", done->begin());
     for (const Instance *callee : callees) {
       BasicBlock *match = BasicBlock::Create(function.getContext(), "", &function);
@@ -278,8 +371,13 @@ private:
         result->addIncoming(returned, match);
     }
     builder.SetInsertPoint(test);
-    channel.stop(StopReason::Abort);
-    builder.CreateUnreachable();
+    if (mayBeStandard) {
+      result->addIncoming(builder.Insert(copy.clone()), test);
+      builder.CreateBr(done);
+    } else {
+      channel.stop(StopReason::Abort);
+      builder.CreateUnreachable();
+    }
     replace(copy, result || copy.getType()->isVoidTy() ? cast_if_present<Value>(result)
                                                        : PoisonValue::get(copy.getType()));
   }
@@ -320,6 +418,9 @@ private:
   std::vector<Instruction *> places;
   std::vector<BasicBlock *> blocks;
   std::vector<Instruction *> unwanted;
+  AllocaInst *flag = nullptr;
+  /// The block that reports a throw.
+  BasicBlock *thrown = nullptr;
   IRBuilder<> builder;
   Channel channel;
   Exchanges exchanges;
@@ -335,7 +436,7 @@ Emitter::Emitter(const Slices &slices, Module &module)
         continue;
       const Function &original = instance->function();
       Function *function = Function::Create(
-          original.getFunctionType(), Function::InternalLinkage,
+          typeOf(slice), Function::InternalLinkage,
           original.getName() + "." + slices.program.colors.name(partition), module);
       functions[&slice] = function;
       partitions[function] = partition;

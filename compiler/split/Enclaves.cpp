@@ -1,9 +1,12 @@
 #include "split/Enclaves.h"
 
 #include "colors/Normalize.h"
+#include "colors/Statics.h"
+#include "colors/Unwinding.h"
 #include "split/Entries.h"
 #include "split/Unsliced.h"
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace cleave {
@@ -30,6 +33,8 @@ public:
     for (Function &function : *module)
       if (isLibrary(function) && !function.isDeclaration())
         adaptLibrary(function);
+      else if (!function.isDeclaration())
+        adaptSlice(function);
     if (emitter.twins.keepPointers(enclave))
       watchFrees(*module);
     makeSelfContained(*module, *entry);
@@ -63,7 +68,7 @@ private:
         isa<Function>(user) ? isLibrary(cast<Function>(user)) : !libraryColor(user).empty();
     const std::optional<Color> partition = function ? emitter.partitionOf(*function) : std::nullopt;
     const Color owner = partition.value_or(program.colors.of(global));
-    if (owner == enclave) {
+    if (owner == enclave || (variable && hasOwnCopies(*variable))) {
       contents.insert(&global);
     } else if (owner || partition) {
       require(isForLibrary, "an enclave names nothing of another's");
@@ -108,6 +113,11 @@ private:
     }
   }
 
+  static void adaptSlice(Function &function) {
+    raiseUnwinding(function);
+    nameSystemCalls(function);
+  }
+
   void adaptLibrary(Function &function) {
     for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
       if (auto *local = dyn_cast<AllocaInst>(instruction))
@@ -116,7 +126,28 @@ private:
                   emitter.slices.mayBlock(enclave) || emitter.module.getFunction("pthread_create"));
   }
 
+  /// Gives `operator new` or `operator delete` a body.
+  static void defineWithC(Function &function) {
+    IRBuilder<> builder(BasicBlock::Create(function.getContext(), "", &function));
+    Type *result = function.getReturnType();
+    if (result->isVoidTy()) {
+      callNamed(builder, "free", result, function.getArg(0));
+      builder.CreateRetVoid();
+      return;
+    }
+    Value *block = callNamed(builder, "calloc", result, {builder.getInt64(1), function.getArg(0)});
+    builder.SetInsertPoint(builder.CreateRet(block));
+    Value *failed = builder.CreateIsNull(block);
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(failed, builder.GetInsertPoint(), true));
+    callNamed(builder, "abort", builder.getVoidTy(), {});
+  }
+
   static void watchFrees(Module &module) {
+    for (Function &function : make_early_inc_range(module))
+      if (function.isDeclaration() && libraryFunction(function) &&
+          (function.getName().starts_with("_Zd") ||
+           is_contained({"_Znwm", "_Znam"}, function.getName())))
+        defineWithC(function);
     for (const StringRef name : {"malloc", "calloc", "realloc", "reallocarray", "free"})
       if (Function *function = module.getFunction(name); function && function->isDeclaration())
         function->setName("cleave_enclave_watched_" + name);

@@ -1,5 +1,9 @@
 #include "split/Entries.h"
 
+#include "colors/Markers.h"
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
+
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace cleave {
@@ -7,11 +11,12 @@ namespace {
 
 /// The next entry in turn may not start until this one has run to its end, so the host says when.
 bool reportsItsEnd(const Function &function, const Entry &entry) {
-  return entry.opening == Entry::Opening::InTurn && function.getName() != "main";
+  return entry.opening == Entry::Opening::InTurn && !isMain(function);
 }
 
 /// Makes the function run its host slice, and returns the places where it then ends.
-SmallVector<ReturnInst *, 1> runSlice(Function &function, Function &slice, IRBuilder<> &builder) {
+SmallVector<ReturnInst *, 1> runSlice(Function &function, Function &slice, bool mayThrow,
+                                      IRBuilder<> &builder) {
   SmallVector<ReturnInst *, 1> returns;
   clearBody(function, builder);
   if (!function.isVarArg()) {
@@ -20,6 +25,8 @@ SmallVector<ReturnInst *, 1> runSlice(Function &function, Function &slice, IRBui
     call->setAttributes(slice.getAttributes().removeFnAttributes(builder.getContext()));
     call->setCallingConv(slice.getCallingConv());
     returns.push_back(builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call));
+    if (mayThrow)
+      addCleanup(*call);
     return returns;
   }
   // Variable arguments cannot be passed on, so it becomes a copy of the slice.
@@ -59,6 +66,8 @@ Function &buildGate(Emitter &emitter, Color enclave) {
   channel.stop(StopReason::BrokenProtocol);
   builder.CreateUnreachable();
   builder.SetInsertPoint(start);
+  AllocaInst *threw = builder.CreateAlloca(builder.getInt1Ty());
+  builder.CreateStore(builder.getFalse(), threw);
   emitter.twins.initialize(builder, enclave);
   SwitchInst *choice = builder.CreateSwitch(gate.getArg(0), refuse);
 
@@ -90,12 +99,18 @@ Function &buildGate(Emitter &emitter, Color enclave) {
     if (slices.of(*entry.instance, enclave).needsToken)
       channel.awaitToken(Slices::entrySite);
     Function &body = emitter.functionFor(*entry.instance, enclave);
-    builder
-        .CreateCall(&body, map_to_vector(body.args(),
-                                         [](const Argument &unused) -> Value * {
-                                           return Constant::getNullValue(unused.getType());
-                                         }))
-        ->setCallingConv(body.getCallingConv());
+    auto arguments = map_to_vector(body.args(), [](const Argument &unused) -> Value * {
+      return Constant::getNullValue(unused.getType());
+    });
+    if (slices.of(*entry.instance, enclave).reportsThrow)
+      arguments.back() = threw;
+    builder.CreateCall(&body, arguments)->setCallingConv(body.getCallingConv());
+    // An entry that was cut short must not open the next.
+    if (reportsItsEnd(*function, entry) && slices.of(*entry.instance, enclave).reportsThrow) {
+      BasicBlock *whole = BasicBlock::Create(context, "", &gate);
+      builder.CreateCondBr(builder.CreateLoad(builder.getInt1Ty(), threw), refuse, whole);
+      builder.SetInsertPoint(whole);
+    }
     if (reportsItsEnd(*function, entry))
       channel.awaitToken(Slices::entrySite);
     endOfPrevious = builder.CreateRetVoid();
@@ -112,7 +127,8 @@ void wrapEntries(Emitter &emitter) {
     if (slices.crossings(*entry.instance).isColorless)
       continue;
     auto &function = const_cast<Function &>(*original);
-    const auto returns = runSlice(function, emitter.functionFor(*entry.instance, host), builder);
+    const auto returns = runSlice(function, emitter.functionFor(*entry.instance, host),
+                                  entry.instance->shape.resume, builder);
     builder.SetInsertPoint(&function.front(), function.front().begin());
     builder.SetCurrentDebugLocation({});
     channel.enter(id);
@@ -126,6 +142,11 @@ void wrapEntries(Emitter &emitter) {
           channel.sendToken(enclave, Slices::entrySite);
       channel.leave();
     }
+    for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+      if (markerOf(*instruction) == Marker::Resume) {
+        builder.SetInsertPoint(instruction);
+        channel.leave();
+      }
     builder.SetCurrentDebugLocation({});
   }
 }

@@ -1,4 +1,5 @@
 #include "colors/Markers.h"
+#include "colors/Unwinding.h"
 #include "split/Emitter.h"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -69,7 +70,14 @@ void Exchanges::transfer(const Value &original) {
   if (isPassedOn)
     channel.awaitToken(site);
   Value *received = channel.receive(isPassedOn ? first : source, site, value->getType());
-  value->replaceAllUsesWith(received);
+  // Where the enclave's own slice of the callee has thrown, the host cannot say that it has not.
+  if (isa<CallInst>(original) && markerOf(cast<CallInst>(original)) == Marker::Threw) {
+    Instruction *either = builder.Insert(BinaryOperator::CreateOr(received, received));
+    value->replaceAllUsesWith(either);
+    either->setOperand(1, value);
+  } else {
+    value->replaceAllUsesWith(received);
+  }
   if (self == host)
     return reportFailedAllocation(original, received);
   for (const Color peer : receivers)

@@ -2,8 +2,10 @@
 
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Unwinding.h"
 #include "split/Enclaves.h"
 #include "split/Entries.h"
+#include "support/Origins.h"
 
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -25,7 +27,8 @@ std::vector<Function *> secretOriginals(const Emitter &emitter) {
     if (function.isDeclaration() || emitter.partitionOf(function) ||
         slices.program.entries.contains(&function))
       continue;
-    if (isRunAsWritten.contains(&function)
+    // Code that is not checked, such as that of a panic, may call any function without colors.
+    if (isRunAsWritten.contains(&function) && isC(function)
             ? !isRunAsWritten[&function]
             : any_of(mentionedBy(function), isColored) ||
                   any_of(make_pointer_range(instructions(function)), isColored))
@@ -56,6 +59,7 @@ void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
     channel.stop(StopReason::Abort);
     builder.CreateUnreachable();
     function->setLinkage(Function::InternalLinkage);
+    function->setComdat(nullptr);
   }
 
   std::vector<WeakVH> secrets;
@@ -63,6 +67,7 @@ void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
     const auto *function = dyn_cast<Function>(&object);
     if (colors.of(object) || (function && emitter.partitionOf(*function).value_or(host))) {
       object.setLinkage(Function::InternalLinkage);
+      object.setComdat(nullptr);
       secrets.emplace_back(&object);
     }
   }
@@ -71,6 +76,7 @@ void reduceToHost(Emitter &emitter, ArrayRef<Function *> originals) {
   require(none_of(secrets, [](const WeakVH &secret) { return secret != nullptr; }),
           "the host names nothing of an enclave's");
 
+  for_each(module, raiseUnwinding);
   lowerMarkersPlainly(module);
   for (Function &function : module)
     for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {

@@ -1,5 +1,8 @@
 #include "split/Routes.h"
 
+#include "colors/Unwinding.h"
+#include "support/Origins.h"
+
 namespace cleave {
 namespace {
 
@@ -89,6 +92,18 @@ public:
     return obstacles.empty() ? tests : obstacles;
   }
 
+  /// The slice of a callee may stop part-way, so its caller must know when to go to the handler.
+  [[nodiscard]] std::vector<const Instruction *> findUnwatchedCalls() const {
+    std::vector<const Instruction *> tests;
+    for (const BlockId block : seq(shape.hasUnwinding ? count : 0))
+      if (const Instruction *threw = unwindingTestOf(shape.terminator(block));
+          threw && shape.successors[block].size() > 1 && !slice.isRun(shape.terminator(block)) &&
+          slice.isRun(callBefore(*threw)) &&
+          along(block, shape.successors[block].front()) != Route{})
+        tests.push_back(&shape.terminator(block));
+    return tests;
+  }
+
   std::vector<Route> next;
 
 private:
@@ -105,6 +120,8 @@ private:
       return false;
     if (shape.operation(branch).kind != Kind::Branch)
       return true;
+    if (const Instruction *threw = unwindingTestOf(branch))
+      return !instance.color(*threw) && !isThrowVouched(slices, instance, callBefore(*threw));
     const Value &condition = *shape.operation(branch).operands.front().value;
     const auto *nullTest = dyn_cast<ICmpInst>(&condition);
     return (nullTest && isForeign(instance.releaser(*nullTest))) ||
@@ -167,9 +184,16 @@ std::vector<const Instruction *> findRoutes(const Slices &slices, Slice &slice) 
   Router router(slices, slice);
   std::vector<const Instruction *> missing = router.findDeciders();
   if (missing.empty())
+    missing = router.findUnwatchedCalls();
+  if (missing.empty())
     missing = router.findObstacles();
   slice.routes = std::move(router.next);
   return missing;
+}
+
+bool isThrowVouched(const Slices &slices, const Instance &instance, const Instruction &call) {
+  return any_of(instance.calleesOf(call),
+                [&](const Instance *callee) { return slices.crossings(*callee).isVouched; });
 }
 
 bool isBarrier(const Slices &slices, const Slice &slice) {
@@ -178,6 +202,10 @@ bool isBarrier(const Slices &slices, const Slice &slice) {
     return false;
   if (!instance.shape.exit)
     return true;
+  // A library's checks of constants guard nothing of the user's.
+  if (const Crossings &crossings = slices.crossings(instance);
+      crossings.isColorless && !crossings.isVouched && !isUsers(instance.function()))
+    return false;
   const BlockId last = instance.shape.blockOf(*instance.shape.exit);
   const Router router(slices, slice);
   BitVector goal(instance.shape.blocks.size());

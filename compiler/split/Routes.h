@@ -15,4 +15,7 @@ std::vector<const Instruction *> findRoutes(const Slices &slices, Slice &slice);
 /// Whether the function may fail to return, whatever the host does to make it.
 bool isBarrier(const Slices &slices, const Slice &slice);
 
+/// Whether a released or classified value may decide that the call throws.
+bool isThrowVouched(const Slices &slices, const Instance &instance, const Instruction &call);
+
 } // namespace cleave

@@ -1,6 +1,7 @@
 #include "split/Slicer.h"
 
 #include "colors/Markers.h"
+#include "colors/Unwinding.h"
 #include "split/Routes.h"
 
 namespace cleave {
@@ -20,6 +21,7 @@ bool isEffect(const Instance &instance, const Instruction &instruction) {
   case Kind::StartVarargs:
   case Kind::WriteErrno:
   case Kind::External:
+  case Kind::Resume:
   case Kind::Abort:
   case Kind::CopyIn:
   case Kind::CopyOut:
@@ -91,7 +93,7 @@ bool Slicer::addHandovers() {
 }
 
 void Slicer::close() {
-  while (!pending.empty() || !changed.empty() || addHandovers()) {
+  while (!pending.empty() || !changed.empty() || addHandovers() || addThrowsFromHost()) {
     if (!pending.empty()) {
       const auto [slice, instruction] = pending.pop_back_val();
       needOperands(*slice, *instruction);
@@ -170,12 +172,47 @@ void Slicer::needResult(Slice &slice) {
     need(slice, *exit->getReturnValue());
 }
 
+/// A caller that did not look would run on past the throw.
+void Slicer::needThrow(Slice &slice) {
+  const Instance &instance = *slice.instance;
+  if (!instance.shape.resume || instance.placement.key.branch ||
+      std::exchange(slice.reportsThrow, true))
+    return;
+  run(slice, *instance.shape.resume);
+  for (const auto &[caller, site] : instance.callers)
+    if (Slice &outer = slices.at(*caller, slice.partition); outer.isRun(*site))
+      pending.emplace_back(&outer, site);
+}
+
+/// An enclave learns whether a call threw from its own slice of the callee, if it runs one. It must
+/// run one if a release may decide that.
+void Slicer::needThrew(Slice &slice, const Instruction &threw) {
+  const CallBase &call = callBefore(threw);
+  if (slice.partition == host || slice.instance->color(threw) ||
+      isThrowVouched(slices, *slice.instance, call) || slice.isRun(call)) {
+    run(slice, call);
+    pending.emplace_back(&slice, &call);
+  } else {
+    undecided.emplace_back(&slice, &threw);
+  }
+}
+
+bool Slicer::addThrowsFromHost() {
+  for (const auto &[slice, threw] : std::exchange(undecided, {}))
+    if (!slice->isRun(callBefore(*threw)))
+      transfer(*slice, *threw, Transfer::Kind::Direction, host);
+  return !pending.empty() || !changed.empty();
+}
+
 void Slicer::need(Slice &slice, const Value &value, bool isOperand) {
   const Instance &instance = *slice.instance;
   require(!instance.color(value) || instance.color(value) == slice.partition,
           "only its own enclave uses a secret");
   if (!isa<Instruction, Argument>(value))
     return;
+  const auto *instruction = dyn_cast<Instruction>(&value);
+  if (instruction && instance.shape.operation(*instruction).kind == Kind::Threw)
+    return run(slice, *instruction);
   if (slice.partition != host && onlyHostKnows(instance, value) &&
       !isDerivedName(slices.program, instance, value)) {
     const bool isInput = isOperand || !instance.isHosts(value) || value.getType()->isPointerTy();
@@ -185,7 +222,6 @@ void Slicer::need(Slice &slice, const Value &value, bool isOperand) {
   const unsigned slot = instance.shape.slot(value);
   if (slice.needed[slot])
     return;
-  const auto *instruction = dyn_cast<Instruction>(&value);
   const Color releaser = instruction ? instance.releaser(*instruction) : noColor;
   if (releaser && releaser != slice.partition)
     return transfer(slice, value, Transfer::Kind::Release, releaser);
@@ -232,9 +268,18 @@ void Slicer::passAt(Slice &caller, const Instruction &call, const Slice &callee,
 void Slicer::runCallees(Slice &slice, const Instruction &instruction) {
   const Instance &instance = *slice.instance;
   const bool isCallback = instance.shape.operation(instruction).kind != Kind::Call;
+  const Instruction *threw = threwAfter(instruction);
+  if (threw && instance.shape.operation(*threw).kind != Kind::Threw)
+    threw = nullptr;
+  if (threw && (slice.partition == host || instance.color(*threw)))
+    run(slice, branchOn(*threw));
   for (const Instance *callee : instance.calleesOf(instruction)) {
     Slice &inner = slices.at(*callee, slice.partition);
     use(inner);
+    if (threw && slice.partition != host && slice.isRun(*threw))
+      needThrow(inner);
+    if (threw && inner.reportsThrow)
+      run(slice, branchOn(*threw));
     if (isCallback || slice.needed[instance.shape.slot(instruction)])
       needResult(inner);
     for (const unsigned parameter : seq(callee->shape.parameterCount()))
@@ -266,7 +311,11 @@ void Slicer::needOperands(Slice &slice, const Instruction &instruction) {
   const Operation &operation = shape.operation(instruction);
   const bool isEnclave = slice.partition != host;
   runCallees(slice, instruction);
-  if (instruction.isTerminator() && instruction.getNumSuccessors() > 1)
+  if (operation.kind == Kind::Threw)
+    return needThrew(slice, instruction);
+  if (isEnclave && operation.kind == Kind::Resume && !instance.branchOver(instruction))
+    return;
+  if (instruction.isTerminator() && shape.successors[shape.blockOf(instruction)].size() > 1)
     for (const BlockId next : shape.successors[shape.blockOf(instruction)])
       keep(slice, next);
   if (operation.kind == Kind::Return || (isEnclave && operation.kind == Kind::Abort) ||

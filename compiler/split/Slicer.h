@@ -27,6 +27,9 @@ private:
   void transfer(Slice &slice, const Value &value, Transfer::Kind kind, Color source);
   void pass(Slice &slice, unsigned parameter);
   void needResult(Slice &slice);
+  void needThrow(Slice &slice);
+  void needThrew(Slice &slice, const Instruction &threw);
+  bool addThrowsFromHost();
 
   void needOperands(Slice &slice, const Instruction &instruction);
   void needBytes(Slice &slice, const Instruction &instruction);
@@ -36,6 +39,8 @@ private:
   Slices &slices;
   /// Instructions that run, but whose operands have not been followed yet.
   SmallVector<std::pair<Slice *, const Instruction *>> pending;
+  /// The uses of `cleave.threw` in enclaves that have not been given a source.
+  SmallVector<std::pair<Slice *, const Instruction *>> undecided;
   /// Slices whose routes are out of date.
   SetVector<Slice *> changed;
   bool errnoIsSecret = false;

@@ -1,8 +1,10 @@
 #include "split/Slices.h"
 
+#include "colors/Failures.h"
 #include "colors/Markers.h"
 #include "split/Slicer.h"
 #include "split/Tokens.h"
+#include "support/Origins.h"
 
 namespace cleave {
 namespace {
@@ -16,9 +18,14 @@ bool mentionsSecret(const Instance &instance) {
          });
 }
 
+/// Whether the instruction is on no path by which its function returns.
+bool isOnlyOnFailure(const Instance &instance, const Instruction &instruction) {
+  return isFailure(instruction) || instance.shape.isCleanup[instance.shape.blockOf(instruction)];
+}
+
 /// Tells the callers of each instance that has a property, and theirs, that they have it too.
 void spreadToCallers(const Program &program, function_ref<bool(const Instance &)> has,
-                     function_ref<void(const Instance &)> give) {
+                     function_ref<void(const Instance &)> give, bool evenOnFailure = true) {
   SetVector<const Instance *> having;
   for (const Instance *instance : program.instances)
     if (has(*instance))
@@ -26,7 +33,8 @@ void spreadToCallers(const Program &program, function_ref<bool(const Instance &)
   for (size_t next = 0; next < having.size(); ++next) {
     give(*having[next]);
     for (const Instance::CallSite &site : having[next]->callers)
-      having.insert(site.caller);
+      if (evenOnFailure || !isOnlyOnFailure(*site.caller, *site.instruction))
+        having.insert(site.caller);
   }
 }
 
@@ -113,7 +121,7 @@ Slices::Slices(const Program &program, Diagnostics &diagnostics)
 
 bool Slices::hasSeveralActivations() const {
   return any_of(program.entries, [&](const auto &entry) {
-    return !crossings(*entry.second.instance).isColorless && entry.first->getName() != "main";
+    return !crossings(*entry.second.instance).isColorless && !isMain(*entry.first);
   });
 }
 
@@ -122,19 +130,33 @@ void Slices::summarizeInstances() {
       program,
       [](const Instance &instance) {
         return any_of(instance.shape.instructions, [&](const Instruction *each) {
-          return synchronizesHost(instance, *each) || waitsForEnclave(instance, *each);
+          return !isOnlyOnFailure(instance, *each) &&
+                 (synchronizesHost(instance, *each) || waitsForEnclave(instance, *each));
         });
       },
-      [&](const Instance &instance) { allCrossings[instance.index].synchronizes = true; });
+      [&](const Instance &instance) { allCrossings[instance.index].synchronizes = true; },
+      /*evenOnFailure=*/false);
 
   spreadToCallers(
       program,
       [](const Instance &instance) {
         return any_of(instance.shape.instructions, [&](const Instruction *each) {
-          return synchronizesHost(instance, *each) && !isAbort(*each);
+          return synchronizesHost(instance, *each) && !isAbort(*each) &&
+                 !isOnlyOnFailure(instance, *each);
         });
       },
-      [&](const Instance &instance) { allCrossings[instance.index].callsOut = true; });
+      [&](const Instance &instance) { allCrossings[instance.index].callsOut = true; },
+      /*evenOnFailure=*/false);
+
+  spreadToCallers(
+      program,
+      [](const Instance &instance) {
+        return any_of(instance.shape.instructions, [&](const Instruction *each) {
+          return instance.shape.operation(*each).kind == Kind::Branch &&
+                 (instance.trust(*each) & Vouched);
+        });
+      },
+      [&](const Instance &instance) { allCrossings[instance.index].isVouched = true; });
 
   bool changed = false;
   const auto giveColor = [&](const Instance &instance) {
@@ -202,8 +224,8 @@ void Slices::refuseUnsplittable(Diagnostics &diagnostics) const {
     for (const Instruction *instruction : instance->shape.instructions) {
       const auto *call = dyn_cast<CallBase>(instruction);
       if (call && call->isTerminator())
-        diagnostics.error(*call, "code that uses secrets cannot unwind or use asm goto",
-                          "compile it without -fexceptions, or move this to a function of its own");
+        diagnostics.error(*call, "code that uses secrets cannot use asm goto",
+                          "move this to a function of its own");
       else if (call && call->hasFnAttr(Attribute::ReturnsTwice) && !isJumpPoint(*call))
         diagnostics.error(*call, "a call that returns twice cannot span code that uses secrets",
                           "only setjmp and sigsetjmp can; use one of them, or threads");

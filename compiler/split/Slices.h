@@ -67,6 +67,8 @@ struct Slice {
   bool returnsValue = false;
   /// The partition cannot assume that a call of it returns.
   bool isBarrier = false;
+  /// It tells its caller whether it left with an exception of the host's.
+  bool reportsThrow = false;
   /// A token has to arrive before it is called.
   bool needsToken = false;
 
@@ -89,6 +91,8 @@ struct Crossings {
   bool isColorless = true;
   /// It is colorless and nothing crosses, so the host runs the function as it was written.
   bool isPlain = true;
+  /// A released or classified value decides a branch in it, or in what it calls.
+  bool isVouched = false;
   /// It may call out of the program, or order itself with another thread.
   bool synchronizes = false;
   /// It may do so otherwise than by aborting, so what was sent must be flushed before it runs.

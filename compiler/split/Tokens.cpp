@@ -54,6 +54,8 @@ bool Tokens::isEffect(const Slice &slice, const Instruction &instruction) const 
     return !fitsCapacity(cast<CallBase>(instruction));
   case Kind::Memory:
     return instance.color(instruction) && !crossings.bytes.contains(&instruction);
+  case Kind::Abort:
+    return instance.color(instruction);
   case Kind::Return:
     return !slice.jumpPoints.empty();
   case Kind::CopyOut:
@@ -104,7 +106,7 @@ Tokens::State Tokens::after(const Slice &slice, const Instruction &instruction, 
 Tokens::State Tokens::through(const Slice &slice, BlockId block, State state,
                               function_ref<void(const Instruction &, State)> atEffect) {
   const Instance &instance = *slice.instance;
-  if (instance.branchOver(block))
+  if (instance.branchOver(block) || !instance.shape.mayRun(block))
     return state;
   if (block == 0)
     for (const Value *value : make_first_range(slices.crossings(instance).values))

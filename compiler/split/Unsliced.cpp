@@ -4,6 +4,7 @@
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
 #include "colors/Operation.h"
+#include "colors/Statics.h"
 #include "split/Channel.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -51,6 +52,9 @@ void nameSystemCall(CallInst &call, IRBuilder<> &builder) {
 
 bool isBeyondPure(const GlobalValue &symbol) {
   const StringRef name = symbol.getName();
+  if (const auto *variable = dyn_cast<GlobalVariable>(&symbol);
+      variable && (isStandardConstant(*variable) || hasOwnCopies(*variable)))
+    return false;
   if (!symbol.isDeclaration() || symbol.hasExternalWeakLinkage() || name.starts_with("llvm.") ||
       name.starts_with("cleave_enclave_") ||
       is_contained({"__errno_location", "abort", "__assert_fail"}, name))
@@ -58,7 +62,8 @@ bool isBeyondPure(const GlobalValue &symbol) {
   const auto *function = dyn_cast<Function>(&symbol);
 
   const LibraryFunction *pure = function ? libraryFunction(*function) : nullptr;
-  return !pure || pure->has(LibraryFunction::Locks) || pure->has(LibraryFunction::OnlyInside);
+  return !pure || pure->has(LibraryFunction::Locks) || pure->has(LibraryFunction::OfExceptions) ||
+         pure->has(LibraryFunction::OnlyInside);
 }
 
 /// A slice is called NAME.COLOR, and a static local FUNCTION.NAME.
@@ -77,21 +82,28 @@ void adaptUnsliced(Function &function, bool sharesEnclave) {
     builder.SetInsertPoint(instruction);
     if (sharesEnclave && maySpin(*instruction) && !function.hasFnAttribute(Attribute::Naked)) {
       callNamed(builder, "cleave_enclave_maybe_yield", builder.getVoidTy(), {});
-    } else if (calls(*instruction, "syscall")) {
-      nameSystemCall(cast<CallInst>(*instruction), builder);
     } else if (describe(*instruction).kind == Kind::Random) {
       callNamed(builder, "cleave_enclave_random", builder.getVoidTy(),
                 {instruction->getOperand(0), instruction->getOperand(1)});
       instruction->eraseFromParent();
     }
   }
+  nameSystemCalls(function);
+}
+
+void nameSystemCalls(Function &function) {
+  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+    if (IRBuilder<> builder(instruction); calls(*instruction, "syscall"))
+      nameSystemCall(cast<CallInst>(*instruction), builder);
 }
 
 void redirectCpuid(Module &enclave) {
-  // The call steps over the red zone.
-  enclave.setModuleInlineAsm(
-      ".macro cpuid\n lea -128(%rsp), %rsp\n call cleave_cpuid\n lea 128(%rsp), %rsp\n.endm\n" +
-      enclave.getModuleInlineAsm());
+  // It calls `cleave_cpuid`, stepping over the red zone. The two `lea`s are given as bytes, since
+  // the macro is read in either syntax.
+  enclave.setModuleInlineAsm(".macro cpuid\n .byte 0x48, 0x8d, 0x64, 0x24, 0x80\n"
+                             " call cleave_cpuid\n"
+                             " .byte 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0\n.endm\n" +
+                             enclave.getModuleInlineAsm());
 }
 
 void makeWhole(Module &module, ArrayRef<GlobalValue *> exported) {

@@ -11,6 +11,9 @@ namespace cleave {
 /// calls that it makes by number.
 void adaptUnsliced(Function &function, bool sharesEnclave);
 
+/// Only the second of those.
+void nameSystemCalls(Function &function);
+
 /// Turns `cpuid`, which an enclave cannot run, into a call of the runtime.
 void redirectCpuid(Module &enclave);
 

@@ -1,21 +1,27 @@
 #include "support/Diagnostics.h"
 
+#include "support/Origins.h"
+
 #include <llvm/IR/DebugInfo.h>
 
 namespace cleave {
 namespace {
 
-Place placeIn(const DIFile *file, unsigned line, unsigned column) {
+Place placeIn(const DIFile *file, const DIScope *scope, unsigned line, unsigned column) {
   if (!file)
     return {};
-  return {file->getFilename().str(), file->getDirectory().str(), line, std::max(column, 1U)};
+  return {file->getFilename().str(), file->getDirectory().str(), line, std::max(column, 1U),
+          isUsers(file, scope)};
 }
 
-/// Steps out of the wrappers that system headers inline into the user's code.
-const DILocation *userFrame(const DILocation *location) {
+/// Steps out of what libraries inline into the user's code. `inner` gets the last frame of that.
+const DILocation *userFrame(const DILocation *location, const DILocation **inner = nullptr) {
   while (location->getInlinedAt() && (location->getScope()->getSubprogram()->isArtificial() ||
-                                      location->getFilename().starts_with("/usr/include/")))
+                                      !isUsers(location->getFile(), location->getScope()))) {
+    if (inner)
+      *inner = location;
     location = location->getInlinedAt();
+  }
   return location;
 }
 
@@ -27,24 +33,29 @@ const DIVariable *variableOf(const Value &value) {
   }
   if (!isa<AllocaInst>(value))
     return nullptr;
-  const auto records = findDVRDeclares(const_cast<Value *>(&value));
-  return records.empty() ? nullptr : records.front()->getVariable();
+  for (const DbgVariableRecord *record : findDVRDeclares(const_cast<Value *>(&value)))
+    if (const DILocalVariable *variable = record->getVariable();
+        isUsers(variable->getFile(), variable->getScope()))
+      return variable;
+  return nullptr;
 }
 
 Place ownPlace(const Value &value) {
   if (const DIVariable *variable = variableOf(value))
-    return placeIn(variable->getFile(), variable->getLine(), 1);
+    return placeIn(variable->getFile(), variable->getScope(), variable->getLine(), 1);
   if (const auto *argument = dyn_cast<Argument>(&value))
     return ownPlace(*argument->getParent());
   if (const auto *function = dyn_cast<Function>(&value)) {
     const DISubprogram *subprogram = function->getSubprogram();
-    return subprogram ? placeIn(subprogram->getFile(), subprogram->getLine(), 1) : Place{};
+    return subprogram ? placeIn(subprogram->getFile(), subprogram, subprogram->getLine(), 1)
+                      : Place{};
   }
   const auto *instruction = dyn_cast<Instruction>(&value);
   if (!instruction || !instruction->getDebugLoc())
     return {};
   const DILocation *location = userFrame(instruction->getDebugLoc().get());
-  return placeIn(location->getFile(), location->getLine(), location->getColumn());
+  return placeIn(location->getFile(), location->getScope(), location->getLine(),
+                 location->getColumn());
 }
 
 } // namespace
@@ -66,14 +77,22 @@ std::string sourceName(const Value &value) {
   if (const DIVariable *variable = variableOf(value))
     return variable->getName().str();
   if (const auto *function = dyn_cast<Function>(&value); function && function->getSubprogram())
-    return function->getSubprogram()->getName().str();
-  return isa<GlobalValue>(value) ? value.getName().str() : "";
+    return qualifiedName(*function->getSubprogram());
+  return isa<GlobalValue>(value) ? demangledName(value.getName()) : "";
+}
+
+std::string inlinedLibraryName(const Instruction &instruction) {
+  const DILocation *inner = nullptr;
+  if (instruction.getDebugLoc() && !isC(*instruction.getFunction()))
+    userFrame(instruction.getDebugLoc().get(), &inner);
+  return inner ? qualifiedName(*inner->getScope()->getSubprogram()) : "";
 }
 
 void Diagnostics::add(Diagnostic diagnostic) {
-  const auto key = std::tuple(diagnostic.place.file, diagnostic.place.line, diagnostic.message);
+  const auto key = std::tuple(diagnostic.place.file, diagnostic.place.line,
+                              diagnostic.isWithinLibrary ? "" : diagnostic.message);
   const auto [entry, isNew] = found.try_emplace(key, diagnostic);
-  if (isNew)
+  if (isNew || diagnostic.isWithinLibrary)
     return;
   // The same fault reached another way: its notes name the other calls that are to blame.
   constexpr size_t mostNotes = 24;

@@ -10,6 +10,8 @@ struct Place {
   std::string directory;
   unsigned line = 0;
   unsigned column = 0;
+  /// False in a system header, or in a library that the user did not write.
+  bool isUsers = true;
 
   auto operator<=>(const Place &) const = default;
 };
@@ -19,6 +21,9 @@ Place placeOf(const Value &value);
 
 /// The name that the user gave to a variable or function; empty if it has none.
 std::string sourceName(const Value &value);
+
+/// The library function that the user's code called, if the instruction has been inlined from one.
+std::string inlinedLibraryName(const Instruction &instruction);
 
 struct Note {
   Place place;
@@ -35,6 +40,8 @@ struct Diagnostic {
   std::vector<Note> notes;
   std::string help;
   Severity severity = Severity::Error;
+  /// The fault lies within a library that is called here. One such error for a line is enough.
+  bool isWithinLibrary = false;
 };
 
 /// Keeps each diagnostic once, however many specialisations of a function share it.

@@ -1,0 +1,157 @@
+// C++ and Rust reach every value through layers of small functions and references. Left as they
+// are, those would put each loop counter in memory, and a closure's captures in one object.
+#include "colors/Failures.h"
+#include "colors/Libraries.h"
+#include "colors/Markers.h"
+#include "colors/Normalize.h"
+#include "colors/Passes.h"
+#include "support/Origins.h"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Analysis/InlineCost.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace cleave {
+namespace {
+
+/// In instructions.
+constexpr size_t smallFunction = 48;
+constexpr size_t largestInlined = 1500;
+constexpr size_t largestCaller = 20000;
+
+constexpr StringLiteral castTag = "cleave.cast";
+
+bool isClosure(const Function &function) {
+  const DISubprogram *source = function.getSubprogram();
+  if (!source)
+    return false;
+  const auto *owner = dyn_cast_if_present<DICompositeType>(source->getScope());
+  return source->getName().starts_with("{closure") ||
+         (source->getName().starts_with("operator()") && owner && owner->getName().empty());
+}
+
+class Inliner {
+public:
+  void run(Module &module) {
+    CallGraph calls(module);
+    std::vector<std::pair<Function *, bool>> calleesFirst;
+    for (auto component = scc_begin(&calls); !component.isAtEnd(); ++component)
+      for (const CallGraphNode *node : *component)
+        if (Function *function = node->getFunction();
+            function && !function->isDeclaration() && !isC(*function) && !isLibrary(*function))
+          calleesFirst.emplace_back(function, component.hasCycle());
+    for (const auto &[function, isRecursive] : calleesFirst) {
+      tagCasts(*function);
+      simplify(*function);
+      // The second round finds calls that the first has made direct.
+      for (unsigned round = 0; round < 2 && inlineCallees(*function); ++round)
+        simplify(*function);
+      const bool releases = releasing.contains(function) || makesRelease(*function);
+      if (releases)
+        releasing.insert(function);
+      if (!isRecursive && isWorthInlining(*function, releases))
+        wanted.insert(function);
+    }
+  }
+
+private:
+  /// Later casts are the compiler's, which keeps a union's pointer and number in one register.
+  static void tagCasts(Function &function) {
+    for (Instruction &instruction : instructions(function))
+      if (isa<IntToPtrInst>(instruction) && placeOf(instruction).isUsers &&
+          !(instruction.getDebugLoc() && instruction.getDebugLoc().getInlinedAt()))
+        instruction.setMetadata(castTag, MDNode::get(function.getContext(), {}));
+  }
+
+  void simplify(Function &function) {
+    removeHints(function);
+    passes.run(function, "sroa<preserve-cfg>,instsimplify");
+    for (BasicBlock &block : function)
+      ConstantFoldTerminator(&block);
+    EliminateUnreachableBlocks(function);
+    passes.run(function, "jump-threading,instsimplify,dce");
+    for (BasicBlock &block : make_early_inc_range(function))
+      MergeBlockIntoPredecessor(&block);
+  }
+
+  bool makesRelease(const Function &function) const {
+    return any_of(instructions(function), [&](const Instruction &each) {
+      const auto *call = dyn_cast<CallBase>(&each);
+      return call && (markerOf(each) == Marker::Declassify ||
+                      releasing.contains(call->getCalledFunction()));
+    });
+  }
+
+  /// A result that is returned in memory is the host's, so a release that decides it could guard
+  /// nothing.
+  bool isWorthInlining(Function &function, bool releases) const {
+    const auto catches = [](const Instruction &each) {
+      const auto *call = dyn_cast<CallBase>(&each);
+      return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
+    };
+    if (isFailure(function) || isMain(function) || function.isInterposable() ||
+        !isInlineViable(function).isSuccess() || any_of(instructions(function), catches))
+      return false;
+    const size_t size = function.getInstructionCount();
+    if (function.hasFnAttribute(Attribute::AlwaysInline))
+      return true;
+    if (function.hasFnAttribute(Attribute::NoInline) || size > largestInlined)
+      return false;
+    if (isClosure(function) || (releases && function.hasStructRetAttr()))
+      return true;
+    const DISubprogram *source = function.getSubprogram();
+    return (!isUsers(function) || source->isArtificial()) &&
+           (size <= smallFunction || withUsersCode.contains(&function));
+  }
+
+  bool inlineCallees(Function &function) {
+    SmallVector<CallBase *> sites;
+    for (Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallBase>(&instruction);
+          call && wanted.contains(call->getCalledFunction()))
+        sites.push_back(call);
+    size_t size = function.getInstructionCount();
+    bool changed = false;
+    for (CallBase *site : sites) {
+      Function &callee = *site->getCalledFunction();
+      const auto features = [](const Function &each) {
+        return each.getFnAttribute("target-features").getValueAsString();
+      };
+      InlineFunctionInfo unused;
+      if ((size > largestCaller && !callee.hasFnAttribute(Attribute::AlwaysInline)) ||
+          !all_of(split(features(callee), ','),
+                  [&](StringRef needed) {
+                    return needed.empty() || is_contained(split(features(function), ','), needed);
+                  }) ||
+          !InlineFunction(*site, unused, /*MergeAttributes=*/true, nullptr,
+                          /*InsertLifetime=*/false)
+               .isSuccess())
+        continue;
+      changed = true;
+      size += callee.getInstructionCount();
+      if (withUsersCode.contains(&callee) || (isUsers(callee) && isClosure(callee)))
+        withUsersCode.insert(&function);
+    }
+    return changed;
+  }
+
+  Passes passes;
+  DenseSet<const Function *> wanted;
+  /// Those that hold a closure of the user's, and those that lead to a release.
+  DenseSet<const Function *> withUsersCode;
+  DenseSet<const Function *> releasing;
+};
+
+} // namespace
+
+void inlineSmallFunctions(Module &module) { Inliner().run(module); }
+
+bool makesHostPointer(const Instruction &instruction) {
+  return isa<IntToPtrInst>(instruction) &&
+         (isC(*instruction.getFunction()) || instruction.hasMetadata(castTag));
+}
+
+} // namespace cleave
