@@ -1,11 +1,13 @@
 """What the examples and benchmarks share: third-party source, commands, and checked claims."""
 
+import difflib
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +23,11 @@ SHA256 = {
     "memcached": "35872bd25f8d29d7cc2072d23e74344530891bfd0aa4f4f64184a8ae7291164b",
     "sqlite3": "aaa776260ab4dc976db34aa7891819484c8676b5b2783123ebc6301e2ca5d655",
 }
+
+MOST_CHANGED_LINES = 10
+KEY_BYTES = 32
+# That many random bytes have fewer different values than this less than once in a billion times.
+FEWEST_VALUES_IN_A_KEY = 18
 
 Word = str | Path
 
@@ -104,3 +111,31 @@ def writable_memory(pid: int) -> Iterator[bytes]:
             if permissions.startswith("rw"):
                 start, end = (int(address, 16) for address in addresses.split("-"))
                 yield os.pread(memory.fileno(), end - start, start)
+
+
+def likely_keys(memory: Iterable[bytes]) -> Iterator[bytes]:
+    """All consecutive bytes that could be a random key."""
+    zeros = bytes(KEY_BYTES)
+    parts = (re.sub(zeros + b"+", zeros, part) for part in memory)
+    pieces = {it[at : at + KEY_BYTES] for it in parts for at in range(len(it) - KEY_BYTES + 1)}
+    return (piece for piece in pieces if len(set(piece)) >= FEWEST_VALUES_IN_A_KEY)
+
+
+def require_few_changes(unprotected: Path, protected: Path, *names: str) -> None:
+    """Shows how these files differ. A line that is replaced counts once, and an empty one not."""
+    count = 0
+    for name in names:
+        before, after = (
+            [line for line in (folder / name).read_text().splitlines() if line]
+            for folder in (unprotected, protected)
+        )
+        changes = difflib.SequenceMatcher(None, before, after).get_opcodes()
+        for _, start, end, first, last in (it for it in changes if it[0] != "equal"):
+            count += max(end - start, last - first)
+            for sign, lines in (("-", before[start:end]), ("+", after[first:last])):
+                for line in lines:
+                    show(f"{name:<15}{sign} {line.strip()}")
+    print()
+    is_unaware = all("cleave" not in (unprotected / name).read_text().lower() for name in names)
+    require(is_unaware, "The unprotected version does not mention Cleave.")
+    require(count <= MOST_CHANGED_LINES, f"{count} lines differ, of at most {MOST_CHANGED_LINES}.")

@@ -1,4 +1,4 @@
-"""What the integration tests share: building C and C++ programs both ways, and watching them run."""
+"""What the integration tests share: building C and C++ both ways, and watching programs run."""
 
 import json
 import os

@@ -10,7 +10,15 @@ EXAMPLES = sorted(
     folder.name for folder in (ROOT / "examples").iterdir() if (folder / "run").is_file()
 )
 # Each spends minutes on compiling.
-LONG = {"java-bank", "java-graphchi", "java-paldb", "rust-signer", "sqlite", "training"}
+LONG = {
+    "cpp-vault",
+    "java-bank",
+    "java-graphchi",
+    "java-paldb",
+    "rust-signer",
+    "sqlite",
+    "training",
+}
 
 
 def run_example(name, commands, *options):

@@ -17,6 +17,7 @@ WAITING := $(if $(HARDENING),,$(OUT)/cxx/gcc/atomic.o $(OUT)/cxx/gcc/futex.o)
 .PHONY: all
 all: $(LIB)/libcleave_cxx.a $(LIB)/libcleave_cxx_sliced.a
 
+$(OUT)/cxx/all/threads.o: FLAGS += -fexceptions
 $(OUT)/cxx/%.o: sysroot/cxx/%.cpp sysroot/cxx/Makefile
 	mkdir -p $(@D)
 	clang-22 $(FLAGS) -c $< -o $@

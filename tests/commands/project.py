@@ -50,6 +50,9 @@ class Project:
     def cc(self, *arguments: Word, stdin: str = "") -> Result:
         return self.run(CLEAVE, "cc", *arguments, stdin=stdin)
 
+    def cxx(self, *arguments: Word, stdin: str = "") -> Result:
+        return self.run(CLEAVE, "c++", *arguments, stdin=stdin)
+
     def cc_fails(self, *arguments: Word) -> str:
         """What a `cleave cc` that must fail, and leave no a.out, has to say."""
         result = run(CLEAVE, "cc", *arguments, cwd=self.folder)

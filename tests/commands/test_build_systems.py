@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from project import MAIN, VAULT
 
 from support import CLEAVE, ROOT, report, run
 
@@ -25,6 +26,14 @@ cleave_target(counter COLOR inner)
 add_executable(sample main.c outer.c)
 target_link_libraries(sample counter)
 cleave_target(sample SETTINGS limits.toml)
+"""
+LISTS_OF_CXX = """
+cmake_minimum_required(VERSION 4.4)
+{before}
+project(sample CXX)
+{after}
+add_executable(sample main.cpp vault.cpp)
+target_compile_features(sample PRIVATE cxx_std_23)
 """
 FIND = "find_package(Cleave REQUIRED)"
 LOADER = """
@@ -55,6 +64,11 @@ def test_make_rebuilds_what_a_header_touches(project):
     assert ("main.c" in said, "vault.c" in said, project.output()) == (True, False, "52\n")
 
 
+def cmake(project, *options):
+    package = f"-DCleave_DIR={PREFIX}/lib/cmake/Cleave"
+    return run("cmake", "-Bout", "-GNinja", package, *options, cwd=project.folder)
+
+
 def configure(project, before, after, *options):
     project.write("CMakeLists.txt", LISTS.format(before=before, after=after))
     project.write("limits.toml", '[enclave.inner]\nheap = "1 MiB"\n')
@@ -66,14 +80,7 @@ def configure(project, before, after, *options):
         void add(int amount) { count(cleave_classify(amount)); }
         int sum(void) { return cleave_declassify(count(0)); }""",
     )
-    return run(
-        "cmake",
-        "-Bout",
-        "-GNinja",
-        f"-DCleave_DIR={PREFIX}/lib/cmake/Cleave",
-        *options,
-        cwd=project.folder,
-    )
+    return cmake(project, *options)
 
 
 @pytest.mark.parametrize(
@@ -96,14 +103,36 @@ def test_the_cmake_package_builds_plainly_only_when_asked(project):
     assert project.output("out/sample") == "42\n"
 
 
+def configure_cxx(project, before, after, *options):
+    project.write("CMakeLists.txt", LISTS_OF_CXX.format(before=before, after=after))
+    project.write("main.cpp", MAIN)
+    project.write("vault.cpp", VAULT)
+    return cmake(project, *options)
+
+
+def test_the_cmake_package_chooses_the_cxx_compiler(project):
+    result = configure_cxx(project, FIND, "")
+    assert result.returncode == 0, result.stderr
+    project.run("cmake", "--build", "out")
+    assert (project.output("out/sample"), colors(project / "out/sample")) == ("42\n", ["vault"])
+
+
+def test_the_cmake_package_refuses_another_cxx_compiler(project):
+    said = configure_cxx(project, "", FIND).stderr
+    assert "makes no enclaves" in said
+    assert f"-DCMAKE_CXX_COMPILER={PREFIX}/bin/cleave-c++" in said
+
+
 def test_a_copy_of_the_installed_files_answers_pkg_config(project):
     project.run("cp", "-R", PREFIX / "bin", PREFIX / "lib", ".")
     ask = ("pkg-config", f"--with-path={project.folder}/lib/pkgconfig", "cleave")
     assert project.run(*ask, "--modversion").stdout in project.run(CLEAVE, "--version").stdout
     project.run("cc", *project.run(*ask, "--cflags").stdout.split(), "main.c", "vault.c")
     assert project.output() == "42\n"
-    project.run(project.run(*ask, "--variable=cc").stdout.strip(), "main.c", "vault.c")
-    assert (project.output(), colors(project / "a.out")) == ("42\n", ["vault"])
+    for compiler in ("cc", "cxx"):
+        path = project.run(*ask, f"--variable={compiler}").stdout.strip()
+        project.run(path, "main.c", "vault.c", "-o", compiler)
+        assert (project.output(compiler), colors(project / compiler)) == ("42\n", ["vault"])
 
 
 def test_a_shared_library_serves_c_and_python(project):

@@ -1,4 +1,5 @@
-// Tells the C++ library that there are threads.
+// What the C++ library expects of glibc's threads. Every image with that library loads this file.
+#include <cxxabi.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -16,8 +17,23 @@ extern const void *const __cleave_cxx_threads[] = {
     (void *)pthread_cond_signal,   (void *)pthread_cond_wait,      (void *)pthread_create,
     (void *)pthread_detach,        (void *)pthread_getspecific,    (void *)pthread_join,
     (void *)pthread_key_create,    (void *)pthread_key_delete,     (void *)pthread_mutex_lock,
-    (void *)pthread_mutex_unlock,  (void *)pthread_once,           (void *)pthread_rwlock_rdlock,
-    (void *)pthread_rwlock_unlock, (void *)pthread_rwlock_wrlock,  (void *)pthread_setspecific,
-    (void *)sched_yield,
+    (void *)pthread_mutex_unlock,  (void *)pthread_rwlock_rdlock,  (void *)pthread_rwlock_unlock,
+    (void *)pthread_rwlock_wrlock, (void *)pthread_setspecific,    (void *)sched_yield,
 };
+
+/// An exception cannot pass through musl's, and `std::call_once` lets one.
+int __wrap_pthread_once(pthread_once_t *once, void (*initialise)()) {
+  // A guard uses only its first two bytes.
+  auto *guard = reinterpret_cast<abi::__guard *>(once);
+  if (abi::__cxa_guard_acquire(guard)) {
+    struct Attempt {
+      abi::__guard *guard;
+      bool is_done = false;
+      ~Attempt() { is_done ? abi::__cxa_guard_release(guard) : abi::__cxa_guard_abort(guard); }
+    } attempt{guard};
+    initialise();
+    attempt.is_done = true;
+  }
+  return 0;
+}
 }

@@ -14,8 +14,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn functions_mut(&mut self) -> Vec<&mut String> {
+    /// Each text that may name a symbol.
+    pub fn names_mut(&mut self) -> Vec<&mut String> {
         let mut names = Vec::new();
+        for diagnostic in &mut self.diagnostics {
+            names.extend([&mut diagnostic.remark.message, &mut diagnostic.help]);
+            names.extend(diagnostic.notes.iter_mut().map(|note| &mut note.message));
+        }
         for Enclave { boundary, .. } in &mut self.enclaves {
             names.extend(boundary.entries.iter_mut().map(|it| &mut it.function));
             names.extend(boundary.inputs.iter_mut().map(|it| &mut it.function));

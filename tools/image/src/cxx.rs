@@ -28,9 +28,10 @@ const PREFIXES: [&str; 8] = [
     "__once_proxy",
 ];
 
-const OPTIONS: [&str; 4] = [
-    // It loads the table in sysroot/cxx/all/threads.cpp.
+const OPTIONS: [&str; 5] = [
+    // See sysroot/cxx/all/threads.cpp, which the first loads.
     "--undefined=__libc_single_threaded",
+    "--wrap=pthread_once",
     // See sysroot/cxx/all/locale.cpp.
     "--wrap=__newlocale",
     "--wrap=__duplocale",

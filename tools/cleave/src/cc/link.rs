@@ -185,9 +185,9 @@ impl Build {
         let mut plan: Plan =
             serde_json::from_slice(&json.context("cleave-split wrote no plan")?)
                 .context("cleave-split is from another version of Cleave; run `make`")?;
+        symbols::demangle(plan.names_mut())?;
         self.show_diagnostics(plan.diagnostics.clone())?;
         ensure!(output.status.success(), "cleave-split failed");
-        symbols::demangle(plan.functions_mut())?;
         Ok(plan)
     }
 

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use object::elf::STV_DEFAULT;
 use object::read::elf::{ElfFile64, ElfSymbol64};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex};
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex, SymbolKind,
+};
 
 use super::Build;
 use super::arguments::Input;
@@ -78,10 +80,16 @@ fn natives(program: &ElfFile64<LittleEndian>) -> Result<BTreeSet<String>> {
     let is_shared_between_files = |symbol: &ElfSymbol64<LittleEndian>| {
         symbol.is_global() || symbol.elf_symbol().st_visibility() != STV_DEFAULT
     };
+    // C++ gives each user a copy of an inline function or a class's tables, and all are the same.
+    let is_copy = |symbol: &ElfSymbol64<LittleEndian>| {
+        let is_code = symbol.kind() == SymbolKind::Text;
+        let prefix = if is_code { "_Z" } else { "_ZT" };
+        symbol.is_weak() && symbol.name().is_ok_and(|name| name.starts_with(prefix))
+    };
     program
         .symbols()
         .filter(|symbol| symbol.section_index().is_some_and(is_native))
-        .filter(is_shared_between_files)
+        .filter(|symbol| is_shared_between_files(symbol) && !is_copy(symbol))
         .map(|symbol| Ok(symbol.name()?.to_owned()))
         .collect()
 }
