@@ -10,6 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::source_names::SourceNames;
 use super::{older_ir, text_of};
 use crate::toolchain;
 
@@ -68,9 +69,11 @@ fn translate(module: &Path, older: &Path) -> Result<String> {
     let source = File::open(module).context("rustc wrote no IR")?;
     let cannot_write = || format!("cannot write {}", older.display());
     let mut output = BufWriter::new(File::create(older).with_context(cannot_write)?);
+    let names = SourceNames::relative_to(&std::env::current_dir()?);
     let mut intrinsics = String::new();
     for line in BufReader::new(source).lines() {
         let line = line.context("cannot read rustc's IR")?;
+        let line = names.complete(&line).unwrap_or(line);
         let line = older_ir::translate(&line).map_err(|error| too_new(&format!("{error:#}")))?;
         if line.starts_with("declare ") && line.contains(" @llvm.") {
             // Its attributes are defined elsewhere.

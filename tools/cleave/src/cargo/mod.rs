@@ -14,6 +14,7 @@ mod linker;
 mod messages;
 mod older_ir;
 mod rustc_arguments;
+mod source_names;
 mod stamp;
 mod wrapper;
 
@@ -55,7 +56,7 @@ pub fn stand_in(words: &[OsString]) -> Option<Result<ExitCode>> {
         },
         _ => return None,
     };
-    let arguments: Result<_> = arguments.iter().map(|word| text_of(word)).collect();
+    let arguments: Result<_> = arguments.iter().map(text_of).collect();
     Some(arguments.and_then(|arguments| job(path, arguments)))
 }
 

@@ -1,11 +1,12 @@
 //! Rewrites a line of LLVM 23's IR as LLVM 22 spells it.
 //!
-//! | LLVM 23                           | LLVM 22                                     |
-//! | --------------------------------- | ------------------------------------------- |
-//! | `float 3.0e-01`, `+inf`, `f0x...` | `float bitcast (i32 1050253722 to float)`   |
-//! | `memory(target_mem: none)`        | `memory(target_mem0: none, target_mem1: …)` |
-//! | `@llvm.pdep.i32`                  | `@llvm.x86.bmi.pdep.32`                     |
-//! | `!guid !7`, `!inline_history !8`  | Nothing: they only guide optimisation       |
+//! | LLVM 23                                  | LLVM 22                                   |
+//! | ---------------------------------------- | ----------------------------------------- |
+//! | `float 3.0e-01`, `+inf`, `f0x3E99999A`   | `float bitcast (i32 1050253722 to float)` |
+//! | `target_mem: none`                       | `target_mem0: none, target_mem1: none`    |
+//! | `@llvm.pdep.i32`                         | `@llvm.x86.bmi.pdep.32`                   |
+//! | `module asm(...)`, then indented strings | `module asm` before each string           |
+//! | `!guid !7`, `!inline_history !8`         | Nothing: they only guide optimisation     |
 
 use std::borrow::Cow;
 
@@ -24,6 +25,13 @@ pub fn translate(line: &str) -> Result<Cow<'_, str>> {
     // Debug info is most of a module, and has not changed.
     if line.starts_with('!') && line.contains(" !DI") {
         return Ok(line.into());
+    }
+    // This gives the assembler a processor's features, and x86's accepts any instruction anyway.
+    if line == "module asm" || line.starts_with("module asm(target_") {
+        return Ok("".into());
+    }
+    if line.starts_with("    \"") {
+        return Ok(format!("module asm{line}").into());
     }
     let mut older = String::with_capacity(line.len());
     // A literal's type is the last one named before it, even in `phi` or `fadd float %x, 1.0`.
@@ -120,4 +128,25 @@ fn bits_of<F: Float>(literal: &str) -> Option<u128> {
     };
     let is_negative = literal.starts_with('-');
     Some(if is_negative { -magnitude } else { magnitude }.to_bits())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::translate;
+
+    /// Stable Rust cannot write these types, but `std` has them.
+    #[test]
+    fn each_type_rounds_a_decimal_in_its_own_way() {
+        for (name, width, bits) in [
+            ("half", 16, 0x2e66_u128),
+            ("bfloat", 16, 0x3dcd),
+            ("fp128", 128, 0x3ffb_9999_9999_9999_9999_9999_9999_999a),
+        ] {
+            let before = format!("  %double = fadd <2 x {name}> %float, splat ({name}");
+            assert_eq!(
+                translate(&format!("{before} 1.000000e-01)")).unwrap(),
+                format!("{before} bitcast (i{width} {bits} to {name}))")
+            );
+        }
+    }
 }
