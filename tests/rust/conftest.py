@@ -18,5 +18,5 @@ def for_model(tmp_path_factory):
 
 @pytest.fixture
 def package(tmp_path):
-    """An empty one. Its path has spaces, as users' do."""
-    return Package(tmp_path / "my own package")
+    """An empty one. Its path has spaces and an accent, as users' do."""
+    return Package(tmp_path / "my öwn package")

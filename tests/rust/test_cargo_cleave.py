@@ -184,6 +184,19 @@ def test_a_refusal_reads_as_a_compilers_from_any_folder(package):
 
 
 @full
+def test_a_dependencys_source_is_not_taken_for_the_users(package):
+    leak = "pub fn leak(pin: u32) { LAST.store(pin, std::sync::atomic::Ordering::Relaxed) }"
+    last = "pub static LAST: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);"
+    beside = Package(package.folder.with_name("lögger"))
+    beside.write({"Cargo.toml": manifest("logger"), "src/lib.rs": f"{last}\n{leak}"})
+    main = PRELUDE + "fn main() { logger::leak(*PIN) }"
+    uses = 'logger.path = "../lögger"'
+    package.write({"Cargo.toml": manifest("app", uses), "src/main.rs": main})
+    named = {it.file for it in diagnostics(package.cleave("build").stderr)}
+    assert {"src/main.rs", str(beside.folder / "src/lib.rs")} <= named
+
+
+@full
 def test_warnings_are_shown_even_when_nothing_is_built(package):
     main = """use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
     static IS_KNOWN: AtomicBool = AtomicBool::new(false);
