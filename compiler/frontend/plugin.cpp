@@ -6,6 +6,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/Basic/Module.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -101,6 +102,11 @@ public:
       records += "# cleave.library " + options.color + "\n";
 
     const SourceManager &sources = context.getSourceManager();
+    // The files that import it would use its classes and constants without knowing their colors.
+    if (const Module *unit = context.getCurrentNamedModule();
+        unit && !unit->isModuleImplementation() && !written.empty())
+      report(context.getDiagnostics(), sources.getFileLoc(written.front()),
+             "a module that can be imported would lose its colors; declare this in a header");
     if (!options.native)
       emitAssembly(context, records);
     else if (!written.empty() || !options.color.empty())
