@@ -15,7 +15,7 @@ std::span<const Elf64_Phdr> segments() {
 
 } // namespace
 
-extern "C" int __wrap_dl_iterate_phdr(int (*visit)(dl_phdr_info *, size_t, void *), void *context) {
+int dl_iterate_phdr(int (*visit)(dl_phdr_info *, size_t, void *), void *context) {
   dl_phdr_info image{};
   image.dlpi_addr = reinterpret_cast<Elf64_Addr>(__ehdr_start);
   image.dlpi_name = "";

@@ -21,8 +21,8 @@ extern const void *const __cleave_cxx_threads[] = {
     (void *)pthread_rwlock_wrlock, (void *)pthread_setspecific,    (void *)sched_yield,
 };
 
-/// An exception cannot pass through musl's, and `std::call_once` lets one.
-int __wrap_pthread_once(pthread_once_t *once, void (*initialise)()) {
+/// An exception cannot pass through musl's, which is weak, and `std::call_once` lets one.
+int pthread_once(pthread_once_t *once, void (*initialise)()) {
   // A guard uses only its first two bytes.
   auto *guard = reinterpret_cast<abi::__guard *>(once);
   if (abi::__cxa_guard_acquire(guard)) {

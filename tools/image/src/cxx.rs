@@ -28,22 +28,17 @@ const PREFIXES: [&str; 8] = [
     "__once_proxy",
 ];
 
-const OPTIONS: [&str; 5] = [
-    // See sysroot/cxx/all/threads.cpp, which the first loads.
+const OPTIONS: [&str; 4] = [
+    // It loads sysroot/cxx/all/threads.cpp.
     "--undefined=__libc_single_threaded",
-    "--wrap=pthread_once",
     // See sysroot/cxx/all/locale.cpp.
     "--wrap=__newlocale",
     "--wrap=__duplocale",
     "--wrap=__freelocale",
 ];
 
-const TO_UNWIND: [&str; 3] = [
-    "--eh-frame-hdr",
-    "--wrap=dl_iterate_phdr",
-    // A weak reference, as musl's definition makes it, would not load this.
-    "--undefined=__wrap_dl_iterate_phdr",
-];
+/// The second loads sysroot/cxx/all/image.cpp, which also overrides musl's `dl_iterate_phdr`.
+const TO_UNWIND: [&str; 2] = ["--eh-frame-hdr", "--undefined=_dl_find_object"];
 
 /// The checker takes these to stop the enclave, so that growing a container is not a way out.
 const NEVER_THROWN: [&str; 5] = [
