@@ -6,6 +6,8 @@ extern "C" void cleave_enclave_random(void *bytes, size_t size);
 
 void std::random_device::_M_init(const std::string &) {}
 
+void std::random_device::_M_init(const char *, size_t) {}
+
 void std::random_device::_M_fini() {}
 
 auto std::random_device::_M_getval() -> result_type {

@@ -5,7 +5,8 @@
 
 void __gnu_cxx::__verbose_terminate_handler() { std::abort(); }
 
-void __cxxabiv1::__cxa_pure_virtual() { std::abort(); }
+/// Some libraries bring their own.
+[[gnu::weak]] void __cxxabiv1::__cxa_pure_virtual() { std::abort(); }
 
 void __cxxabiv1::__cxa_deleted_virtual() { std::abort(); }
 
