@@ -7,8 +7,22 @@ import pytest
 from cases import check_accepted, check_on_model, check_refused, each_case
 
 HERE = Path(__file__).parent
-QUICK_TO_RUN = ()
-QUICK_TO_REJECT = ()
+QUICK_TO_RUN = (
+    "caught_inside",
+    "host_exception_unwinds",
+    "lambdas",
+    "maps",
+    "virtual_calls_inside",
+)
+QUICK_TO_REJECT = (
+    "leak_in_a_destructor",
+    "leak_in_one_instantiation",
+    "printed_string",
+    "throw_that_escapes",
+    "thrown_secret",
+    "unclassified_element",
+    "virtual_call_with_host_effects",
+)
 
 levels = pytest.mark.parametrize("level", [pytest.param("-O0", marks=pytest.mark.full), "-O2"])
 
