@@ -90,8 +90,7 @@ def test_a_report_has_the_names_of_the_source(project):
     [enclave] = report(project / "libbank.so")["enclaves"]
     [entry] = enclave["entries"]
     [release] = enclave["releases"]
-    assert entry["function"].endswith("deposit")
-    assert "sum<int>" in release["function"]
+    assert (entry["function"], release["function"]) == ("bank::deposit", "bank::sum")
     assert (release["file"], release["line"]) == ("bank.cpp", 6)
     assert "bank::sum<int>" in [function["name"] for function in enclave["functions"]]
 

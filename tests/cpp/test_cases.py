@@ -44,5 +44,5 @@ def test_on_the_model_of_sgx(case, model, for_model):
 @each_case(HERE / "reject", "*.cpp", QUICK_TO_REJECT)
 def test_refused(case, level, build):
     said = check_refused(case, build, level)
-    in_headers = [it for it in said if it.severity == "error" and Path(it.file) != case.path]
-    assert not in_headers
+    # Never in a header of the library's.
+    assert {Path(it.file).name for it in said if it.severity == "error"} == {case.path.name}
