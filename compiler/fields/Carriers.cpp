@@ -7,6 +7,7 @@
 // C++ has its own search, which stays out of memory: all vectors, say, share their fields.
 #include "colors/Operation.h"
 #include "fields/Fields.h"
+#include "support/Origins.h"
 
 #include <llvm/ADT/EquivalenceClasses.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
@@ -21,6 +22,26 @@ std::optional<std::pair<StructType *, unsigned>> memberAt(const GEPOperator &ste
     if (StructType *record = index.getStructTypeOrNull())
       member = {record, cast<ConstantInt>(index.getOperand())->getZExtValue()};
   return member;
+}
+
+/// The innermost class and the offset in it that an access's alias tag names, if it names a member.
+std::optional<std::pair<const MDNode *, unsigned>> taggedMember(const MDNode &tag) {
+  const auto number = [](const MDNode &node, unsigned index) {
+    return mdconst::extract<ConstantInt>(node.getOperand(index))->getZExtValue();
+  };
+  // A tag is {class, type, offset}, and a class is {name, type, offset, type, offset...}.
+  const auto *record = cast<MDNode>(tag.getOperand(0));
+  uint64_t offset = number(tag, 2);
+  while (record != tag.getOperand(1) && record->getNumOperands() > 2) {
+    unsigned member = 1;
+    while (member + 3 < record->getNumOperands() && number(*record, member + 3) <= offset)
+      member += 2;
+    if (record->getOperand(member) == tag.getOperand(1))
+      return std::pair(record, unsigned(offset));
+    offset -= number(*record, member + 1);
+    record = cast<MDNode>(record->getOperand(member));
+  }
+  return std::nullopt;
 }
 
 /// Names for the places that pointers are kept in, and for the arrays that structs hold.
@@ -45,6 +66,8 @@ public:
   unsigned addressOf(std::pair<StructType *, unsigned> member) {
     return number({member.first, ~member.second});
   }
+
+  unsigned named(const void *owner, unsigned offset) { return number({owner, offset}); }
 
   void unite(unsigned left, unsigned right) { classes.unionSets(left, right); }
   unsigned leader(unsigned cell) { return classes.getOrInsertLeaderValue(cell); }
@@ -85,6 +108,9 @@ public:
       return;
     uniteOutParameters(module);
     for (const Function &function : module)
+      if (languageOf(function) == Language::Cxx)
+        uniteMembers(function);
+    for (const Function &function : module)
       for (const Instruction &instruction : instructions(function))
         index(instruction);
   }
@@ -122,6 +148,25 @@ private:
         if (any_of(parameter.uses(), keepsPointer))
           for (const CallBase *call : directCallsOf(function))
             cells.unite(cells.at(parameter), cells.at(*call->getArgOperand(parameter.getArgNo())));
+  }
+
+  /// In C++ the step to a first member has been folded away, so only its alias tag shows it. Under
+  /// -fno-strict-aliasing there are none, and all such members are one.
+  void uniteMembers(const Function &function) {
+    const bool hasTags = any_of(instructions(function), [](const Instruction &each) {
+      return each.hasMetadata(LLVMContext::MD_tbaa);
+    });
+    for (const Instruction &access : instructions(function)) {
+      const Value *address = getLoadStorePointerOperand(&access);
+      if (!address || !getLoadStoreType(&access)->isPointerTy())
+        continue;
+      const MDNode *tag = access.getMetadata(LLVMContext::MD_tbaa);
+      if (const auto member = tag ? taggedMember(*tag) : std::nullopt)
+        cells.unite(cells.at(*address), cells.named(member->first, member->second));
+      else if (const auto *step = dyn_cast<GEPOperator>(address);
+               !hasTags && !(step && memberAt(*step)))
+        cells.unite(cells.at(*address), cells.named(function.getParent(), 0));
+    }
   }
 
   void index(const Instruction &instruction) {

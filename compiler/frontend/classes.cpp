@@ -17,8 +17,8 @@ using namespace clang;
 namespace cleave {
 namespace {
 
-/// std::function keeps a trivial callable of up to this size in bytes of no type.
-constexpr int64_t smallCallableBytes = 16;
+/// This many bytes can be passed or copied in registers, where they have no address.
+constexpr int64_t registerBytes = 16;
 
 constexpr llvm::StringLiteral holdAPointer = "keep a pointer to it instead";
 
@@ -31,11 +31,6 @@ public:
     auto *method = dyn_cast<CXXMethodDecl>(&declaration);
     if (!method || fileColors().fields.empty())
       return;
-    const QualType callable = libraryArgument(*method->getParent(), "_Base_manager");
-    if (layoutOf(context, callable) && callable.isTriviallyCopyableType(context) &&
-        context.getTypeSizeInChars(callable).getQuantity() <= smallCallableBytes)
-      refuse(method->getLocation(), "be part of so small a callable in a std::function",
-             "capture it by reference, or use std::move_only_function");
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(method) && !method->isTrivial() &&
         !method->isConsteval())
       markThis(*method);
@@ -144,6 +139,29 @@ private:
     uses[used->getCanonicalDecl()].push_back({where, function});
   }
 
+  /// The library's function wrappers keep a small, trivial callable as bytes, and move those.
+  [[nodiscard]] bool losesType(const CXXNewExpr &creation) const {
+    const auto *method = dyn_cast_if_present<CXXMethodDecl>(function);
+    const QualType type = creation.getAllocatedType();
+    return method && isInLibrary(*method) && creation.getNumPlacementArgs() > 0 &&
+           llvm::is_contained({"_Base_manager", "_Storage"}, method->getParent()->getName()) &&
+           layoutOf(context, type) && type.isTriviallyCopyableType(context);
+  }
+
+  [[nodiscard]] bool isInSmallMember(const CXXNewExpr &creation) const {
+    if (creation.getNumPlacementArgs() == 0 || !layoutOf(context, creation.getAllocatedType()) ||
+        keepsTypes())
+      return false;
+    const Expr *place = creation.getPlacementArg(0)->IgnoreParenCasts();
+    const auto *address = dyn_cast<UnaryOperator>(place);
+    if (address && address->getOpcode() == UO_AddrOf)
+      place = address->getSubExpr()->IgnoreParens();
+    else if (!place->getType()->isConstantArrayType())
+      return false;
+    return isa<MemberExpr>(place) && !layoutOf(context, place->getType()) &&
+           context.getTypeSizeInChars(place->getType()).getQuantity() <= registerBytes;
+  }
+
   void check(const Expr &expression) {
     const SourceLocation where = expression.getExprLoc();
     const bool isSuch = layoutOf(context, expression.getType());
@@ -156,6 +174,13 @@ private:
     } else if (const auto *atomic = dyn_cast<AtomicExpr>(&expression)) {
       if (layoutBehind(atomic->getPtr()->getType()))
         refuse(where, "be atomic", holdAPointer);
+    } else if (const auto *creation = dyn_cast<CXXNewExpr>(&expression)) {
+      if (losesType(*creation))
+        refuse(where, "be part of so small a callable in a std::function or the like",
+               "capture it by reference, or capture a std::shared_ptr to it");
+      else if (isInSmallMember(*creation))
+        refuse(where, "be placed in so small a member of another type",
+               "give the member its type, or use std::optional");
     } else if (isSuch && isa<ConstantExpr, SubstNonTypeTemplateParmExpr>(expression)) {
       refuse(where, "be made at compile time", "make it at run time");
     }

@@ -150,10 +150,13 @@ json::Array unnamedParts(const RecordDecl &record) {
             << base.getType();
       parts.push_back(describePart(offsetOf(base, record), sizeOf(context, base.getType()), *part));
     }
-  for (const StringRef buffer : {"__aligned_membuf", "__aligned_buffer"})
-    if (const QualType element = libraryArgument(record, buffer); !element.isNull())
-      if (const json::Value *part = layoutOf(context, element))
-        parts.push_back(describePart(0, sizeOf(context, element), *part));
+  if (const auto *buffer = dyn_cast<ClassTemplateSpecializationDecl>(&record);
+      buffer && isInLibrary(record) &&
+      llvm::is_contained({"__aligned_membuf", "__aligned_buffer"}, record.getName())) {
+    const QualType element = buffer->getTemplateArgs()[0].getAsType();
+    if (const json::Value *part = layoutOf(context, element))
+      parts.push_back(describePart(0, sizeOf(context, element), *part));
+  }
   return parts;
 }
 
@@ -167,15 +170,8 @@ bool isInLibrary(const Decl &declaration) {
   return false;
 }
 
-QualType libraryArgument(const RecordDecl &record, StringRef name) {
-  const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(&record);
-  return instance && instance->getName() == name && isInLibrary(*instance)
-             ? instance->getTemplateArgs()[0].getAsType()
-             : QualType();
-}
-
 const json::Value *layoutOf(const ASTContext &context, QualType type) {
-  RecordDecl *record = type.isNull() ? nullptr : recordOf(context, type);
+  RecordDecl *record = recordOf(context, type);
   // Nothing announces a lambda's class, nor a class before the bodies of its methods.
   if (isa_and_present<CXXRecordDecl>(record))
     describeRecord(*record);

@@ -39,7 +39,4 @@ private:
 /// Marks a variable or member that holds such structs, or a function that returns one.
 void annotateLayout(clang::Decl &declaration, const llvm::json::Value &layout);
 
-/// The first argument, if the class is an instance of the standard library's template `name`.
-clang::QualType libraryArgument(const clang::RecordDecl &record, llvm::StringRef name);
-
 } // namespace cleave

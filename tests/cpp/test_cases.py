@@ -12,11 +12,14 @@ QUICK_TO_RUN = (
     "host_exception_unwinds",
     "lambdas",
     "maps",
+    "members_initialized",
+    "members_of_class_type",
     "virtual_calls_inside",
 )
 QUICK_TO_REJECT = (
     "leak_in_a_destructor",
     "leak_in_one_instantiation",
+    "members_printed_by_a_getter",
     "printed_string",
     "throw_that_escapes",
     "thrown_secret",
