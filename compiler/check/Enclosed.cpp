@@ -1,6 +1,7 @@
 #include "check/Enclosed.h"
 
 #include "colors/Failures.h"
+#include "colors/HostFunctions.h"
 #include "colors/Markers.h"
 #include "colors/Operation.h"
 #include "support/Origins.h"
@@ -53,7 +54,8 @@ DenseSet<const Function *> findEnclosed(const Module &module, const Colors &colo
       open.insert(&function);
   for (size_t next = 0; next < open.size(); ++next)
     for (const User *user : open[next]->users())
-      if (const auto *call = dyn_cast<CallBase>(user); call && !isFailure(*call->getFunction()))
+      if (const auto *call = dyn_cast<CallBase>(user);
+          call && !isFailure(*call->getFunction()) && !drawsHashKeys(*call))
         open.insert(call->getFunction());
   for (const Function &function : module)
     if (!isUsers(function) && !open.contains(&function))

@@ -466,7 +466,7 @@ void refuseAt(const Instance &instance, const Instruction &at, Diagnostic diagno
       placed.message += ", within '" + library + "'";
     diagnostics.add(placed);
   };
-  if (isC(instance.function()) || placeOf(at).isUsers)
+  if (const Place own = placeOf(at); isC(instance.function()) || (own.line && own.isUsers))
     return report(at, "");
   bool isReported = false;
   SetVector<const Instance *> libraries;
@@ -479,8 +479,18 @@ void refuseAt(const Instance &instance, const Instruction &at, Diagnostic diagno
       } else {
         libraries.insert(caller);
       }
-  if (!isReported)
-    report(at, "");
+  if (isReported)
+    return;
+  // A library's own entry, such as the start of a thread, has no caller to blame.
+  diagnostic.place = diagnostic.notes.empty() ? placeOf(at) : diagnostic.notes.back().place;
+  // Nor has the initialiser of a global, but there is the global.
+  if (const auto *store = dyn_cast<StoreInst>(&at);
+      store && isa<GlobalVariable>(getUnderlyingObject(store->getPointerOperand())))
+    if (const Place global = placeOf(*getUnderlyingObject(store->getPointerOperand()));
+        global.isUsers)
+      diagnostic.place = global;
+  diagnostic.isWithinLibrary = true;
+  diagnostics.add(diagnostic);
 }
 
 void checkRules(const Program &program, Diagnostics &diagnostics) {

@@ -4,7 +4,9 @@
 #include "colors/Library.h"
 #include "support/Origins.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 namespace cleave {
@@ -44,6 +46,52 @@ bool onlyFails(const Function &function) {
 void markAsFailure(Function &function) {
   function.addFnAttr(tag);
   function.removeFnAttr(Attribute::AlwaysInline);
+}
+
+Function &newFailure(Module &module, ArrayRef<Value *> inputs) {
+  const auto types = map_to_vector(inputs, [](const Value *each) { return each->getType(); });
+  Function &failure =
+      *Function::Create(FunctionType::get(Type::getVoidTy(module.getContext()), types, false),
+                        Function::InternalLinkage, "cleave.panic", module);
+  failure.setDoesNotReturn();
+  failure.addFnAttr(Attribute::Cold);
+  failure.setUWTableKind(UWTableKind::Default);
+  setLanguage(failure, Language::Rust);
+  markAsFailure(failure);
+  return failure;
+}
+
+CallInst *callLike(IRBuilder<> &builder, const CallBase &original, ArrayRef<Value *> arguments) {
+  CallInst *call = builder.CreateCall(original.getCalledFunction(), arguments);
+  call->setCallingConv(original.getCallingConv());
+  call->setAttributes(original.getAttributes());
+  return call;
+}
+
+/// Rust's runtime prints a fatal error and then aborts, in line. This makes one failure of the two.
+void joinFatalErrors(Function &printer) {
+  for (const WeakVH &user : SmallVector<WeakVH>(printer.users())) {
+    auto *print = dyn_cast_if_present<CallBase>(user);
+    if (!print || print->getCalledFunction() != &printer ||
+        any_of(depth_first(print->getParent()),
+               [](const BasicBlock *block) { return isa<ReturnInst>(block->getTerminator()); }) ||
+        !any_of(depth_first(print->getParent()), [](const BasicBlock *block) {
+          return any_of(*block, [](const Instruction &each) {
+            return isa<CallBase>(each) &&
+                   demangledName(cast<CallBase>(each).getCalledOperand()->getName()) ==
+                       "std::process::abort";
+          });
+        }))
+      continue;
+    const SmallVector<Value *> inputs(print->args());
+    Function &fatal = newFailure(*printer.getParent(), inputs);
+    IRBuilder<> inside(BasicBlock::Create(printer.getContext(), "", &fatal));
+    callLike(inside, *print, SmallVector<Value *>(make_pointer_range(fatal.args())));
+    callNamed(inside, "abort", inside.getVoidTy(), {});
+    inside.CreateUnreachable();
+    IRBuilder<>(print).CreateCall(&fatal, inputs)->setDoesNotThrow();
+    changeToUnreachable(print);
+  }
 }
 
 /// The instructions since the last call, which can only have prepared this one.
@@ -89,15 +137,7 @@ void outlineMessage(CallBase &failure) {
       inputs.insert(operand);
 
   LLVMContext &context = failure.getContext();
-  const auto types = map_to_vector(inputs, [](const Value *each) { return each->getType(); });
-  Function *outlined =
-      Function::Create(FunctionType::get(Type::getVoidTy(context), types, false),
-                       Function::InternalLinkage, "cleave.panic", failure.getModule());
-  outlined->setDoesNotReturn();
-  outlined->addFnAttr(Attribute::Cold);
-  outlined->setUWTableKind(UWTableKind::Default);
-  setLanguage(*outlined, Language::Rust);
-  markAsFailure(*outlined);
+  Function *outlined = &newFailure(*failure.getModule(), inputs.getArrayRef());
 
   ValueToValueMapTy copies;
   for (const auto &[input, parameter] : zip(inputs, outlined->args()))
@@ -105,16 +145,9 @@ void outlineMessage(CallBase &failure) {
       copies[input] = &parameter;
   IRBuilder<> inside(BasicBlock::Create(context, "", outlined));
   for (Instruction *step : concat<Instruction *const>(locals, moved)) {
-    Instruction *copy = nullptr;
-    if (step == &failure) {
-      CallInst *call =
-          inside.CreateCall(failure.getCalledFunction(), SmallVector<Value *>(failure.args()));
-      call->setCallingConv(failure.getCallingConv());
-      call->setAttributes(failure.getAttributes());
-      copy = call;
-    } else {
-      copy = inside.Insert(step->clone());
-    }
+    Instruction *copy = step == &failure
+                            ? callLike(inside, failure, SmallVector<Value *>(failure.args()))
+                            : inside.Insert(step->clone());
     copy->dropUnknownNonDebugMetadata();
     copy->setDebugLoc({});
     RemapInstruction(copy, copies, RF_NoModuleLevelChanges);
@@ -138,6 +171,9 @@ void findFailures(Module &module) {
   for (Function &function : module)
     if (isKnownFailure(function))
       markAsFailure(function);
+    else if (const std::string name = demangledName(function.getName());
+             name.starts_with("<std::sys::stdio::") && name.ends_with("::write_fmt"))
+      joinFatalErrors(function);
   for (bool changed = true; std::exchange(changed, false);)
     for (Function &function : module)
       if (!isFailure(function) && onlyFails(function)) {

@@ -1,14 +1,15 @@
 // C++ and Rust reach every value through layers of small functions and references. Left as they
 // are, those would put each loop counter in memory, and a closure's captures in one object.
 #include "colors/Failures.h"
+#include "colors/HostFunctions.h"
+#include "colors/Lending.h"
 #include "colors/Libraries.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Operation.h"
 #include "colors/Passes.h"
 #include "support/Origins.h"
 
-#include <llvm/ADT/SCCIterator.h>
-#include <llvm/Analysis/CallGraph.h>
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -22,6 +23,9 @@ constexpr size_t smallFunction = 48;
 constexpr size_t largestInlined = 1500;
 constexpr size_t largestCaller = 20000;
 
+/// Each round may make more calls direct.
+constexpr unsigned mostRounds = 4;
+
 constexpr StringLiteral castTag = "cleave.cast";
 
 bool isClosure(const Function &function) {
@@ -33,35 +37,48 @@ bool isClosure(const Function &function) {
          (source->getName().starts_with("operator()") && owner && owner->getName().empty());
 }
 
+/// A pointer to a member function keeps its address as an integer.
+bool isOnlyCalled(const Value &pointer) {
+  return all_of(pointer.uses(), [](const Use &use) {
+    const auto *call = dyn_cast<CallBase>(use.getUser());
+    return call ? call->isCallee(&use)
+                : isa<PHINode>(use.getUser()) && !isa<PHINode>(use) && isOnlyCalled(*use.getUser());
+  });
+}
+
 class Inliner {
 public:
-  void run(Module &module) {
-    CallGraph calls(module);
-    std::vector<std::pair<Function *, bool>> calleesFirst;
-    for (auto component = scc_begin(&calls); !component.isAtEnd(); ++component)
-      for (const CallGraphNode *node : *component)
-        if (Function *function = node->getFunction();
-            function && !function->isDeclaration() && !isC(*function) && !isLibrary(*function))
-          calleesFirst.emplace_back(function, component.hasCycle());
-    for (const auto &[function, isRecursive] : calleesFirst) {
-      tagCasts(*function);
-      simplify(*function);
-      // The second round finds calls that the first has made direct.
-      for (unsigned round = 0; round < 2 && inlineCallees(*function); ++round)
-        simplify(*function);
-      const bool releases = releasing.contains(function) || makesRelease(*function);
-      if (releases)
-        releasing.insert(function);
-      if (!isRecursive && isWorthInlining(*function, releases))
-        wanted.insert(function);
-    }
+  /// Callees come first, and so do those that inlining has brought to light.
+  void prepare(Function &function) {
+    if (function.isDeclaration() || isC(function) || isLibrary(function))
+      return;
+    if (unfinished.contains(&function))
+      recursive.insert(&function);
+    if (!seen.insert(&function).second)
+      return;
+    unfinished.insert(&function);
+    tagCasts(function);
+    simplify(function);
+    for (unsigned round = 0; round < mostRounds && inlineCallees(function); ++round)
+      simplify(function);
+    if (lendCopies(function))
+      simplify(function);
+    markOnlyRead(function);
+    unfinished.erase(&function);
+
+    const bool releases = makesRelease(function);
+    if (releases)
+      releasing.insert(&function);
+    if (!recursive.contains(&function) && isWorthInlining(function, releases))
+      wanted.insert(&function);
   }
 
 private:
   /// Later casts are the compiler's, which keeps a union's pointer and number in one register.
   static void tagCasts(Function &function) {
     for (Instruction &instruction : instructions(function))
-      if (isa<IntToPtrInst>(instruction) && placeOf(instruction).isUsers &&
+      if (isa<IntToPtrInst>(instruction) && !isOnlyCalled(instruction) &&
+          placeOf(instruction).isUsers &&
           !(instruction.getDebugLoc() && instruction.getDebugLoc().getInlinedAt()))
         instruction.setMetadata(castTag, MDNode::get(function.getContext(), {}));
   }
@@ -72,6 +89,9 @@ private:
     for (BasicBlock &block : function)
       ConstantFoldTerminator(&block);
     EliminateUnreachableBlocks(function);
+    // What Rust has lent to `println!` is in memory, but known not to change.
+    if (languageOf(function) == Language::Rust)
+      passes.run(function, "early-cse<memssa>");
     passes.run(function, "jump-threading,instsimplify,dce");
     for (BasicBlock &block : make_early_inc_range(function))
       MergeBlockIntoPredecessor(&block);
@@ -85,22 +105,24 @@ private:
     });
   }
 
-  /// A result that is returned in memory is the host's, so a release that decides it could guard
-  /// nothing.
+  /// A result that is returned in memory, or with a host pointer in it, is the host's. So a release
+  /// that decides it could guard nothing, unless the function is inlined.
   bool isWorthInlining(Function &function, bool releases) const {
     const auto catches = [](const Instruction &each) {
       const auto *call = dyn_cast<CallBase>(&each);
       return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
     };
-    if (isFailure(function) || isMain(function) || function.isInterposable() ||
-        !isInlineViable(function).isSuccess() || any_of(instructions(function), catches))
+    if (isFailure(function) || isHostFunction(function) || isMain(function) ||
+        function.isInterposable() || !isInlineViable(function).isSuccess() ||
+        any_of(instructions(function), catches))
       return false;
     const size_t size = function.getInstructionCount();
     if (function.hasFnAttribute(Attribute::AlwaysInline))
       return true;
     if (function.hasFnAttribute(Attribute::NoInline) || size > largestInlined)
       return false;
-    if (isClosure(function) || (releases && function.hasStructRetAttr()))
+    if (isClosure(function) ||
+        (releases && (function.hasStructRetAttr() || holdsPointer(*function.getReturnType()))))
       return true;
     const DISubprogram *source = function.getSubprogram();
     return (!isUsers(function) || source->isArtificial()) &&
@@ -110,9 +132,11 @@ private:
   bool inlineCallees(Function &function) {
     SmallVector<CallBase *> sites;
     for (Instruction &instruction : instructions(function))
-      if (auto *call = dyn_cast<CallBase>(&instruction);
-          call && wanted.contains(call->getCalledFunction()))
-        sites.push_back(call);
+      if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction()) {
+        prepare(*call->getCalledFunction());
+        if (wanted.contains(call->getCalledFunction()))
+          sites.push_back(call);
+      }
     size_t size = function.getInstructionCount();
     bool changed = false;
     for (CallBase *site : sites) {
@@ -139,6 +163,9 @@ private:
   }
 
   Passes passes;
+  DenseSet<const Function *> seen;
+  DenseSet<const Function *> unfinished;
+  DenseSet<const Function *> recursive;
   DenseSet<const Function *> wanted;
   /// Those that hold a closure of the user's, and those that lead to a release.
   DenseSet<const Function *> withUsersCode;
@@ -147,7 +174,11 @@ private:
 
 } // namespace
 
-void inlineSmallFunctions(Module &module) { Inliner().run(module); }
+void inlineSmallFunctions(Module &module) {
+  Inliner inliner;
+  for (Function &function : module)
+    inliner.prepare(function);
+}
 
 bool makesHostPointer(const Instruction &instruction) {
   return isa<IntToPtrInst>(instruction) &&

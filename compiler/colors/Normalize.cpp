@@ -2,6 +2,7 @@
 
 #include "colors/Colors.h"
 #include "colors/Failures.h"
+#include "colors/HostFunctions.h"
 #include "colors/Markers.h"
 #include "colors/Operation.h"
 #include "colors/Passes.h"
@@ -268,6 +269,7 @@ void normalize(Module &module, Diagnostics &diagnostics) {
     findFailures(module);
     findRustMain(module);
     dropExitDestructors(module, diagnostics);
+    findHostFunctions(module);
     inlineSmallFunctions(module);
     removeUnused(module);
     giveOwnCopies(module);

@@ -1,6 +1,7 @@
 #include "colors/Operation.h"
 
 #include "colors/Failures.h"
+#include "colors/HostFunctions.h"
 #include "colors/Libraries.h"
 #include "colors/Markers.h"
 
@@ -124,6 +125,8 @@ Operation describeCall(const CallBase &call) {
   case Marker::None:
     break;
   }
+  if (drawsHashKeys(call))
+    return synchronizing({Kind::Memory});
   if (isFailure(call))
     return synchronizing(spelled(Kind::External, call));
   if (isAbort(call))
@@ -139,7 +142,8 @@ Operation describeCall(const CallBase &call) {
   const Function *callee = call.getCalledFunction();
   if (const LibraryFunction *library = libraryFunction(call))
     return fromLibrary(call, *library);
-  if (callee ? !callee->isDeclaration() : !isa<Constant>(call.getCalledOperand()))
+  if (callee ? !callee->isDeclaration() && !isHostFunction(*callee)
+             : !isa<Constant>(call.getCalledOperand()))
     return spelled(Kind::Call, call);
   return synchronizing(spelled(Kind::External, call));
 }

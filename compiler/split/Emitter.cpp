@@ -1,5 +1,6 @@
 #include "split/Emitter.h"
 
+#include "colors/HostFunctions.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
 #include "colors/Unwinding.h"
@@ -266,6 +267,8 @@ private:
     } else if (operation.kind == Kind::Random) {
       channel.random(copy.getOperand(0), copy.getOperand(1));
       unwanted.push_back(&copy);
+    } else if (drawsHashKeys(original)) {
+      drawRandomly(copy);
     } else if (operation.kind == Kind::Field) {
       const Field &field = slices.program.fields.fieldOf(original);
       Value *object = copy.getOperand(FieldOperand::object);
@@ -287,8 +290,16 @@ private:
     }
   }
 
+  void drawRandomly(Instruction &copy) {
+    Type *type = copy.getType();
+    Value *bytes = IRBuilder<>(&function.front(), function.front().begin()).CreateAlloca(type);
+    channel.random(bytes, builder.getInt64(function.getDataLayout().getTypeAllocSize(type)));
+    replace(copy, builder.CreateLoad(type, bytes));
+  }
+
   /// The runtime zeroes every allocation; this stops LLVM from assuming that it does not.
   void keepZeroed(CallInst &allocation) {
+    allocation.removeFnAttr(Attribute::Builtin);
     if (allocation.getCalledFunction()->getName() == "malloc")
       replace(allocation, channel.call("calloc", allocation.getType(),
                                        {builder.getInt64(1), allocation.getArgOperand(0)}));

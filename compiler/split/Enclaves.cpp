@@ -99,7 +99,8 @@ private:
     Type *byte = Type::getInt8Ty(module.getContext());
     const auto isAddress = [](Use &use) {
       const auto *call = dyn_cast<CallBase>(use.getUser());
-      return !call || !call->isCallee(&use);
+      const bool isPersonality = isa<Function>(use.getUser());
+      return !isPersonality && (!call || !call->isCallee(&use));
     };
     for (const Function &original : emitter.module) {
       Value *copy = copies[&original];

@@ -74,6 +74,9 @@ Place placeOf(const Value &value) {
 }
 
 std::string sourceName(const Value &value) {
+  if (StringRef file = value.getName();
+      isa<Function>(value) && file.consume_front("_GLOBAL__sub_I_"))
+    return "the constructors of " + file.str();
   if (const DIVariable *variable = variableOf(value))
     return variable->getName().str();
   if (const auto *function = dyn_cast<Function>(&value); function && function->getSubprogram())
@@ -111,8 +114,16 @@ bool Diagnostics::hasErrors() const {
 }
 
 std::vector<Diagnostic> Diagnostics::inSourceOrder() const {
-  const auto diagnostics = make_second_range(found);
-  return {diagnostics.begin(), diagnostics.end()};
+  std::vector<Diagnostic> all(std::from_range, make_second_range(found));
+  const auto isAdrift = [](const Diagnostic &each) {
+    return each.isWithinLibrary && !each.place.isUsers;
+  };
+  // Such an error follows from one that the user can see, if there is one.
+  if (any_of(all, [&](const Diagnostic &each) {
+        return each.severity == Severity::Error && !isAdrift(each);
+      }))
+    erase_if(all, isAdrift);
+  return all;
 }
 
 void require(bool invariant, const char *what) {
