@@ -119,7 +119,7 @@ def test_a_cdylib_holds_its_enclave(package):
     package.write({"Cargo.toml": manifest("app", kinds), "src/lib.rs": CHECKS + export})
     succeed(package.cleave("build"))
     library = package.program("libapp.so")
-    assert "check" in [it["function"] for it in report(library)["enclaves"][0]["entries"]]
+    assert "app::check" in [it["function"] for it in report(library)["enclaves"][0]["entries"]]
     calls = (
         "import ctypes, sys; it = ctypes.CDLL(sys.argv[1]).check; print(it(1234) & 1, it(1) & 1)"
     )

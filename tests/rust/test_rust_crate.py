@@ -25,6 +25,14 @@ def test_its_documentation_is_true(tmp_path):
     assert "compile fail ... ok" in succeed(result).stdout
 
 
+def test_ordinary_crates_work_on_secrets(tmp_path):
+    words = ("run", "--locked", "--manifest-path", PROGRAMS.with_name("crates") / "Cargo.toml")
+    expected = succeed(Package(tmp_path).cargo(*words)).stdout
+    assert expected.startswith("[f7, bc, 83, f4, 30, 53, 84, 24,")
+    for profile in ("dev", "release"):
+        assert succeed(Package(tmp_path).cleave(*words, "--profile", profile)).stdout == expected
+
+
 @pytest.mark.parametrize(
     ("kind", "valid", "count", "invalid"),
     [("bool", "01000101", 1, "01020101"), ("char", "20ac", 3, "d800"), ("str", "a9c3", 3, "c3")],
