@@ -68,7 +68,12 @@ impl Build {
         // Any function may end up in an enclave, where no frame may step over a stack's guard.
         clang.arg("-fstack-clash-protection");
         // These name the class at each virtual call, and mean nothing in C.
-        clang.args(["-Xclang", "-fwhole-program-vtables", "-Xclang", "-flto-unit"]);
+        clang.args([
+            "-Xclang",
+            "-fwhole-program-vtables",
+            "-Xclang",
+            "-flto-unit",
+        ]);
         let bitcode = tempfile::NamedTempFile::new_in(&self.scratch)?.into_temp_path();
         self.run_front_end(clang.args(UNOPTIMISED_BITCODE).arg("-o").arg(&bitcode))?;
         output::write(
