@@ -15,8 +15,6 @@ bool addType(std::vector<Thrown> &all, const Thrown &thrown) {
   return isNew;
 }
 
-bool throwsItself(const CallBase &call) { return !typeThrownBy(call).empty() || isRethrow(call); }
-
 /// The enclave that runs all of a call, if one does.
 Color ownerOf(const Placement &placement, const CallBase &call) {
   const Shape &shape = placement.shape;

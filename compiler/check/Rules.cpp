@@ -427,7 +427,7 @@ private:
 void checkNothingEscapes(const Program &program, const Instance &entry, Diagnostics &diagnostics) {
   for (const Thrown &thrown : entry.placement.exceptions.escaping) {
     if (!placeOf(*thrown.at).isUsers || !inlinedLibraryName(*thrown.at).empty() ||
-        typeThrownBy(*thrown.at).empty())
+        !throwsItself(*thrown.at))
       continue;
     diagnostics.add(
         {placeOf(*thrown.at),

@@ -5,6 +5,7 @@
 #include "colors/Failures.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/OwnCopies.h"
 #include "colors/Unwinding.h"
 #include "support/Origins.h"
 
@@ -35,6 +36,10 @@ Placement::Placement(const Key &key, const Shape &shape)
       causes(shape.slotCount()), secretBranch(shape.blocks.size()),
       branchColors(shape.blocks.size(), key.branch), exceptions(shape) {
   labels.resize(shape.slotCount());
+}
+
+bool Placement::isPanickingAt(const Instruction &at) const {
+  return key.isPanicking || isMarkedPanicking(at);
 }
 
 /// Takes one placement to its own fixed point.
@@ -335,6 +340,7 @@ private:
         join(key.arguments[target.parameterFor(argument.getOperandNo())], labelOf(*argument));
       key.resultDemand = placement.demands[shape.slot(site)];
       key.branch = branchOver(site) ? branchOver(site) : owner;
+      key.isPanicking = placement.isPanickingAt(site) && secrecy.panicCounters.contains(function);
       key.isCaught = placement.key.isCaught || exceptions.caughtAt(site);
       if (secrecy.errnoReaders.contains(function))
         key.errnoColor = placement.errnoBefore.lookup(&site).color;
@@ -502,8 +508,8 @@ private:
 Secrecy::Secrecy(const Module &module, const Colors &colors, Mode mode, Shapes &shapes,
                  Targets &targets)
     : colors(colors), mode(mode), enclosed(findEnclosed(module, colors)),
-      readsErrno(module.getFunction("__errno_location")), errnoReaders(findErrnoReaders(module)),
-      shapes(shapes), targets(targets),
+      panicCounters(findPanicCounters(module)), readsErrno(module.getFunction("__errno_location")),
+      errnoReaders(findErrnoReaders(module)), shapes(shapes), targets(targets),
       placements([this](Placement &placement) { return Pass(*this, placement).run(); }),
       stored(colors.count() + 1) {
   for (const Function &function : module)

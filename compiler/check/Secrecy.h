@@ -53,11 +53,15 @@ struct Placement {
     Color errnoColor = noColor;
     /// A caller catches exceptions of the enclave's that come out of it.
     bool isCaught = false;
+    /// It runs for a panic, and may ask whether it does.
+    bool isPanicking = false;
 
     auto operator<=>(const Key &) const = default;
   };
 
   Placement(const Key &key, const Shape &shape);
+
+  [[nodiscard]] bool isPanickingAt(const Instruction &at) const;
 
   Key key;
   const Shape &shape;
@@ -102,6 +106,7 @@ private:
   const Colors &colors;
   const Mode mode;
   const DenseSet<const Function *> enclosed;
+  const DenseSet<const Function *> panicCounters;
   const bool readsErrno;
   const DenseSet<const Function *> errnoReaders;
   Shapes &shapes;

@@ -89,7 +89,9 @@ void Trace::demanded(const Instance &instance, unsigned slot) {
   if (!use || !isNew(instance, *use))
     return;
   const Operation &operation = instance.shape.operation(*use);
-  if (operation.kind == Kind::Call) {
+  if (operation.kind == Kind::Place && languageOf(instance.function()) == Language::Rust) {
+    note(*use, "a value that holds a Secret is secret as a whole, and this uses one");
+  } else if (operation.kind == Kind::Call) {
     note(*use, "it takes its color from what this call does with it");
   } else if (operation.kind == Kind::Return) {
     for (const auto &[caller, site] : ArrayRef(instance.callers).take_front(1))
@@ -121,6 +123,8 @@ Trace &Trace::secret(const Instance &instance, const Value &value) {
                                : " is compiled with --color " + program.colors.name(color)));
   } else if (isa<Argument>(value)) {
     passed(instance, instance.shape.slot(value), true);
+  } else if (program.colors.of(value) && languageOf(instance.function()) == Language::Rust) {
+    note(value, "this is a Secret of " + program.enclaveName(color));
   } else if (program.colors.of(value)) {
     note(value, quoted(value, "it") + declared);
   } else if (instance.shape.operation(cast<Instruction>(value)).kind == Kind::Field) {
@@ -213,7 +217,7 @@ Trace &Trace::thrown(const Thrown &exception) {
   });
   if (thrower != program.instances.end() && (*thrower)->branchOver(*exception.at))
     branchOver(**thrower, *exception.at);
-  else if (thrower != program.instances.end())
+  else if (thrower != program.instances.end() && !exception.at->arg_empty())
     secret(**thrower, *exception.at->getArgOperand(0));
   return *this;
 }

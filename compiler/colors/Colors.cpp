@@ -71,6 +71,17 @@ SetVector<const GlobalValue *> mentionedBy(const GlobalValue &global) {
   return mentioned;
 }
 
+SetVector<const GlobalValue *> reachedFrom(const GlobalValue &root,
+                                           function_ref<bool(const GlobalValue &)> test) {
+  SetVector<const GlobalValue *> reached;
+  reached.insert(&root);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (const GlobalValue *mentioned : mentionedBy(*reached[next]))
+      if (!test || test(*mentioned))
+        reached.insert(mentioned);
+  return reached;
+}
+
 StringRef annotatedColor(const Instruction &instruction) {
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
   if (!call || call->getIntrinsicID() != Intrinsic::var_annotation)

@@ -58,4 +58,8 @@ SmallSetVector<const GlobalValue *, 4> globalsIn(const Constant &constant);
 /// The globals and functions that a definition mentions.
 SetVector<const GlobalValue *> mentionedBy(const GlobalValue &global);
 
+/// `root`, and all that it leads to by such mentions, as far as they pass the test.
+SetVector<const GlobalValue *> reachedFrom(const GlobalValue &root,
+                                           function_ref<bool(const GlobalValue &)> test = nullptr);
+
 } // namespace cleave

@@ -6,8 +6,10 @@
 #include "colors/Libraries.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/Offsets.h"
 #include "colors/Operation.h"
 #include "colors/Passes.h"
+#include "colors/Tags.h"
 #include "support/Origins.h"
 
 #include <llvm/Analysis/InlineCost.h>
@@ -63,6 +65,7 @@ public:
       simplify(function);
     if (lendCopies(function))
       simplify(function);
+    compareOffsets(function);
     markOnlyRead(function);
     unfinished.erase(&function);
 
@@ -71,6 +74,14 @@ public:
       releasing.insert(&function);
     if (!recursive.contains(&function) && isWorthInlining(function, releases))
       wanted.insert(&function);
+  }
+
+  /// An assumption about a secret and a host value would be refused like any other use of the two.
+  void finish(Function &function) {
+    if (!seen.contains(&function))
+      return;
+    removeHints(function);
+    passes.run(function, "dce");
   }
 
 private:
@@ -84,14 +95,16 @@ private:
   }
 
   void simplify(Function &function) {
-    removeHints(function);
+    removeHints(function, /*keepsFacts=*/true);
     passes.run(function, "sroa<preserve-cfg>,instsimplify");
+    if (languageOf(function) == Language::Rust) {
+      EliminateUnreachableBlocks(function);
+      exposeTags(function);
+      passes.run(function, "instsimplify");
+    }
     for (BasicBlock &block : function)
       ConstantFoldTerminator(&block);
     EliminateUnreachableBlocks(function);
-    // What Rust has lent to `println!` is in memory, but known not to change.
-    if (languageOf(function) == Language::Rust)
-      passes.run(function, "early-cse<memssa>");
     passes.run(function, "jump-threading,instsimplify,dce");
     for (BasicBlock &block : make_early_inc_range(function))
       MergeBlockIntoPredecessor(&block);
@@ -116,10 +129,12 @@ private:
         function.isInterposable() || !isInlineViable(function).isSuccess() ||
         any_of(instructions(function), catches))
       return false;
-    const size_t size = function.getInstructionCount();
+    const size_t size = count_if(instructions(function),
+                                 [](const Instruction &each) { return !isa<AssumeInst>(each); });
     if (function.hasFnAttribute(Attribute::AlwaysInline))
       return true;
-    if (function.hasFnAttribute(Attribute::NoInline) || size > largestInlined)
+    if (function.hasFnAttribute(Attribute::NoInline) || function.hasFnAttribute(Attribute::Cold) ||
+        size > largestInlined)
       return false;
     if (isClosure(function) ||
         (releases && (function.hasStructRetAttr() || holdsPointer(*function.getReturnType()))))
@@ -132,7 +147,10 @@ private:
   bool inlineCallees(Function &function) {
     SmallVector<CallBase *> sites;
     for (Instruction &instruction : instructions(function))
-      if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction()) {
+      if (auto *formatter = dyn_cast_if_present<Function>(
+              isa<StoreInst>(instruction) ? instruction.getOperand(0) : nullptr)) {
+        prepare(*formatter);
+      } else if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction()) {
         prepare(*call->getCalledFunction());
         if (wanted.contains(call->getCalledFunction()))
           sites.push_back(call);
@@ -178,6 +196,8 @@ void inlineSmallFunctions(Module &module) {
   Inliner inliner;
   for (Function &function : module)
     inliner.prepare(function);
+  for (Function &function : module)
+    inliner.finish(function);
 }
 
 bool makesHostPointer(const Instruction &instruction) {

@@ -5,6 +5,7 @@
 #include "colors/HostFunctions.h"
 #include "colors/Markers.h"
 #include "colors/Operation.h"
+#include "colors/OwnCopies.h"
 #include "colors/Passes.h"
 #include "colors/Statics.h"
 #include "colors/Unwinding.h"
@@ -253,10 +254,11 @@ Function &addressOf(const Function &function) {
 
 void removeUnused(Module &module) { Passes().run(module, "globaldce"); }
 
-void removeHints(Function &function) {
+void removeHints(Function &function, bool keepsFacts) {
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (const auto *hint = dyn_cast<IntrinsicInst>(&instruction);
-        isa_and_present<AssumeInst, LifetimeIntrinsic, NoAliasScopeDeclInst>(hint) ||
+        isa_and_present<LifetimeIntrinsic, NoAliasScopeDeclInst>(hint) ||
+        (isa<AssumeInst>(instruction) && !keepsFacts) ||
         (hint && hint->getIntrinsicID() == Intrinsic::invariant_start && hint->use_empty()))
       instruction.eraseFromParent();
 }
@@ -282,6 +284,7 @@ void normalize(Module &module, Diagnostics &diagnostics) {
   for (Function &function : definitions(module)) {
     removeHints(function);
     outlineMessages(function);
+    markPanicking(function);
     lowerUnwinding(function, throwers);
     annotateAtEntry(function);
     simplifyControlFlow(function);

@@ -15,8 +15,8 @@ void inlineSmallFunctions(Module &module);
 /// Whether the source casts an integer to a pointer here, which makes a host pointer.
 bool makesHostPointer(const Instruction &instruction);
 
-/// Removes what only informs the optimiser.
-void removeHints(Function &function);
+/// Removes what only informs the optimiser: lifetimes, and unless it `keepsFacts`, assumptions.
+void removeHints(Function &function, bool keepsFacts = false);
 
 /// Removes the internal functions and globals that nothing uses.
 void removeUnused(Module &module);

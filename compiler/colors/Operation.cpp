@@ -4,6 +4,7 @@
 #include "colors/HostFunctions.h"
 #include "colors/Libraries.h"
 #include "colors/Markers.h"
+#include "colors/OwnCopies.h"
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsX86.h>
@@ -131,7 +132,7 @@ Operation describeCall(const CallBase &call) {
     return synchronizing(spelled(Kind::External, call));
   if (isAbort(call))
     return synchronizing(spelled(Kind::Abort, call));
-  if (isErrnoAddress(call))
+  if (isErrnoAddress(call) || readsFeatures(call))
     return spelled(Kind::Compute, call);
   if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&call))
     return describeIntrinsic(*intrinsic);

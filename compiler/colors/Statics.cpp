@@ -6,16 +6,12 @@
 #include "support/Origins.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/ReplaceConstant.h>
-#include <llvm/Support/Regex.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace cleave {
 namespace {
 
 constexpr StringLiteral colorTag = "cleave-implied-color";
-constexpr StringLiteral ownTag = "cleave-own";
 
 /// The enclave that a `cleave::Secret<T, C>` names; empty for any other type.
 std::string colorOfSecret(const DICompositeType &type) {
@@ -45,67 +41,6 @@ std::set<std::string> colorsIn(const DIType *root) {
       parts.insert(parameter->getType());
   }
   return colors;
-}
-
-/// Whether anything that the function leads to by name passes the test.
-bool leadsTo(const Function &root, function_ref<bool(const GlobalValue &)> test) {
-  SetVector<const GlobalValue *> reached;
-  reached.insert(&root);
-  for (size_t next = 0; next < reached.size(); ++next)
-    reached.insert_range(mentionedBy(*reached[next]));
-  return any_of(reached, [&](const GlobalValue *each) { return test(*each); });
-}
-
-bool asksProcessor(const GlobalValue &symbol) {
-  const auto *function = dyn_cast<Function>(&symbol);
-  return function && any_of(instructions(*function), [](const Instruction &each) {
-           const auto *call = dyn_cast<CallBase>(&each);
-           const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-           return assembly && assembly->getAsmString().contains("cpuid");
-         });
-}
-
-/// A library's word that is only read and written whole, and written only after `cpuid`.
-bool cachesFeatures(const GlobalVariable &global) {
-  bool isWritten = false;
-  for (const User *user : global.users()) {
-    const auto *access = dyn_cast<Instruction>(user);
-    if (!isa<LoadInst, StoreInst>(user) || !access->isAtomic() ||
-        getLoadStorePointerOperand(access) != &global)
-      return false;
-    if (isa<LoadInst>(access))
-      continue;
-    if (isUsers(*access->getFunction()) || !leadsTo(*access->getFunction(), asksProcessor))
-      return false;
-    isWritten = true;
-  }
-  return isWritten && global.hasLocalLinkage();
-}
-
-bool isPrivateToPartition(const GlobalVariable &global) {
-  static const Regex known("^__libc_single_threaded$|^std_detect::.*::CACHE|"
-                           "^std::panicking::panic_count::(GLOBAL|LOCAL)_PANIC_COUNT|"
-                           "^<?std::hash::random::RandomState>?::new::KEYS");
-  return !global.isConstant() &&
-         (known.match(demangledName(global.getName())) || cachesFeatures(global));
-}
-
-void reachThroughMarker(GlobalVariable &global) {
-  convertUsersOfConstantsToInstructions(&global);
-  for (Use &use : make_early_inc_range(global.uses())) {
-    auto *user = dyn_cast<Instruction>(use.getUser());
-    if (!user || isC(*user->getFunction()) || isLibrary(*user->getFunction()))
-      continue;
-    const auto *phi = dyn_cast<PHINode>(user);
-    IRBuilder<> builder(phi ? phi->getIncomingBlock(use)->getTerminator() : user);
-    Value *own = createMarker(builder, Marker::Own, global.getType(), &global);
-    if (!global.isThreadLocal() || !isa<IntrinsicInst>(user)) {
-      use.set(own);
-      continue;
-    }
-    user->replaceAllUsesWith(own);
-    user->eraseFromParent();
-  }
 }
 
 } // namespace
@@ -158,8 +93,8 @@ void dropExitDestructors(Module &module, Diagnostics &diagnostics) {
             object = const_cast<GlobalValue *>(global);
       if (!colored.contains(getUnderlyingObject(object)))
         continue;
-      if (leadsTo(*destructor, [](const GlobalValue &symbol) {
-            const auto *used = dyn_cast<Function>(&symbol);
+      if (any_of(reachedFrom(*destructor), [](const GlobalValue *symbol) {
+            const auto *used = dyn_cast<Function>(symbol);
             const LibraryFunction *known = used ? libraryFunction(*used) : nullptr;
             return known && known->has(LibraryFunction::OnlyInside);
           }))
@@ -190,15 +125,5 @@ void findRustMain(Module &module) {
         call->getCalledFunction()->addFnAttr(Attribute::NoInline);
       }
 }
-
-void giveOwnCopies(Module &module) {
-  for (GlobalVariable &global : module.globals())
-    if (!global.use_empty() && libraryColor(global).empty() && isPrivateToPartition(global)) {
-      global.addAttribute(ownTag);
-      reachThroughMarker(global);
-    }
-}
-
-bool hasOwnCopies(const GlobalVariable &global) { return global.hasAttribute(ownTag); }
 
 } // namespace cleave

@@ -19,9 +19,4 @@ void dropExitDestructors(Module &module, Diagnostics &diagnostics);
 /// Marks Rust's `main`, so that it can be started only once.
 void findRustMain(Module &module);
 
-/// Libraries cache the processor's features in globals, and keep a few counters there. Each
-/// partition gets a copy of its own, which it reaches through `@cleave.own`.
-void giveOwnCopies(Module &module);
-bool hasOwnCopies(const GlobalVariable &global);
-
 } // namespace cleave

@@ -15,6 +15,9 @@ constexpr StringLiteral anyType = "*";
 /// Empty for any other call.
 ThrownType typeThrownBy(const CallBase &call);
 bool isRethrow(const CallBase &call);
+inline bool throwsItself(const CallBase &call) {
+  return !typeThrownBy(call).empty() || isRethrow(call);
+}
 
 /// Whether a landing pad's clause may catch the type, and whether it is sure to.
 bool mayCatch(const Value &clause, ThrownType type, const Module &module);

@@ -59,12 +59,27 @@ Blocks findCleanups(const Function &function) {
   return cleanups;
 }
 
+/// Whether a handler's own `throw` lies ahead, which is checked like any other.
+bool leadsToThrow(const BasicBlock &start) {
+  SetVector<const BasicBlock *> ahead;
+  ahead.insert(&start);
+  for (size_t next = 0; next < ahead.size(); ++next)
+    for (const BasicBlock *block : successors(ahead[next]))
+      if (!block->isLandingPad())
+        ahead.insert(block);
+  return any_of(ahead, [](const BasicBlock *block) {
+    return any_of(*block, [](const Instruction &each) {
+      return isa<CallBase>(each) && throwsItself(cast<CallBase>(each));
+    });
+  });
+}
+
 void addEscapeTests(Function &function, const Blocks &cleanups) {
   SmallSetVector<std::pair<BasicBlock *, BasicBlock *>, 4> edges;
   for (BasicBlock &block : function)
     for (BasicBlock *next : successors(&block))
       if (!cleanups.contains(&block) && cleanups.contains(next) && !next->isLandingPad() &&
-          !isa<UnreachableInst>(next->front()))
+          !isa<UnreachableInst>(next->front()) && !leadsToThrow(*next))
         edges.insert({&block, next});
   for (const auto &[from, to] : edges) {
     BasicBlock *gate = SplitBlockPredecessors(to, from, "");

@@ -3,6 +3,7 @@
 #include "colors/HostFunctions.h"
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
+#include "colors/OwnCopies.h"
 #include "colors/Unwinding.h"
 #include "support/Origins.h"
 
@@ -212,6 +213,8 @@ private:
       channel.sync();
     if (is_contained({Kind::Classify, Kind::Declassify, Kind::Place}, kind))
       replace(copy, copy.getOperand(0));
+    else if (isEnclave() && isPanicCount(original))
+      replace(copy, panicCount(original));
     else if (markerOf(original) == Marker::Own)
       replace(copy, addressOfOwn(builder, copy));
     else if (markerOf(original) == Marker::Never)
@@ -228,6 +231,13 @@ private:
       rewriteInEnclave(original, copy);
     else
       rewriteInHost(original, copy);
+  }
+
+  Constant *panicCount(const Instruction &at) {
+    const auto count = builder.getInt64(instance.placement.isPanickingAt(at));
+    auto *words = ConstantStruct::getAnon({count, builder.getInt64(0)});
+    return new GlobalVariable(emitter.module, words->getType(), true, Function::PrivateLinkage,
+                              words, "cleave.panics");
   }
 
   void returnEarly(Instruction &end) {

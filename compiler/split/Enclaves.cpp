@@ -1,13 +1,16 @@
 #include "split/Enclaves.h"
 
+#include "colors/Failures.h"
 #include "colors/Normalize.h"
-#include "colors/Statics.h"
+#include "colors/OwnCopies.h"
 #include "colors/Unwinding.h"
 #include "split/Entries.h"
 #include "split/Unsliced.h"
+#include "support/Origins.h"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 namespace cleave {
 namespace {
@@ -68,7 +71,7 @@ private:
         isa<Function>(user) ? isLibrary(cast<Function>(user)) : !libraryColor(user).empty();
     const std::optional<Color> partition = function ? emitter.partitionOf(*function) : std::nullopt;
     const Color owner = partition.value_or(program.colors.of(global));
-    if (owner == enclave || (variable && hasOwnCopies(*variable))) {
+    if (owner == enclave || hasOwnCopies(global)) {
       contents.insert(&global);
     } else if (owner || partition) {
       require(isForLibrary, "an enclave names nothing of another's");
@@ -115,6 +118,21 @@ private:
   }
 
   static void adaptSlice(Function &function) {
+    // Only the copy of a function that fills a cache of features still has these.
+    for (BasicBlock &block : function)
+      if (const auto failure =
+              find_if(block, [](const Instruction &each) { return isFailure(each); });
+          failure != block.end()) {
+        IRBuilder<> builder(&*failure);
+        callNamed(builder, "abort", builder.getVoidTy(), {});
+        changeToUnreachable(&*failure);
+      }
+    if (hasOwnCopies(function)) {
+      function.setPersonalityFn(nullptr);
+      for (Instruction &instruction : instructions(function))
+        if (mayUnwind(instruction))
+          cast<CallInst>(instruction).setDoesNotThrow();
+    }
     raiseUnwinding(function);
     nameSystemCalls(function);
   }

@@ -74,7 +74,8 @@ json::Value describeRelease(const Slices &slices, const Instance &instance,
   for (const auto &[owner, branch] : guardsOf(instance, release)) {
     const Value &condition = *owner->shape.operation(*branch).operands.front().value;
     isHosts[{placeOf(*branch), sourceName(owner->function())}] |=
-        owner->isHosts(condition) && onlyHostKnows(*owner, condition);
+        owner->isHosts(condition) &&
+        (onlyHostKnows(*owner, condition) || !(owner->trust(condition) & Vouched));
   }
   json::Value described = crossing(instance, release, kind, site);
   json::Object &object = *described.getAsObject();

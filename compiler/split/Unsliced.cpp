@@ -4,7 +4,7 @@
 #include "colors/Markers.h"
 #include "colors/Normalize.h"
 #include "colors/Operation.h"
-#include "colors/Statics.h"
+#include "colors/OwnCopies.h"
 #include "split/Channel.h"
 
 #include <llvm/IR/InlineAsm.h>
