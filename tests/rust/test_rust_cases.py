@@ -17,7 +17,7 @@ profiles = pytest.mark.parametrize("level", ["-O0", pytest.param("-O2", marks=py
 
 
 @profiles
-@each_case(HERE / "run", "*.rs", quick={"hidden_heap", "host_panic_caught", "trait_objects"})
+@each_case(HERE / "run", "*.rs", quick={"hidden_heap", "host_panic_caught"})
 def test_accepted(case, level, build):
     check_accepted(case, build, level)
     assert report(build.partitioned(case.path, level, *case.words("flags")))["enclaves"]
