@@ -1,6 +1,7 @@
 #include "split/Plan.h"
 
 #include "check/Rules.h"
+#include "support/Origins.h"
 
 #include <llvm/IR/DebugInfo.h>
 
@@ -136,7 +137,7 @@ MapVector<const Function *, Lines> linesByFunction(const Slices &slices, Color e
       place.column = 0;
       const Sides now{.enclave = inside.used && inside.isRun(*instruction),
                       .host = isRunAsWritten || (outside.used && outside.isRun(*instruction))};
-      if (now == Sides{})
+      if (now == Sides{} || (!place.isUsers && !isC(instance->function())))
         continue;
       Sides &sides = functions[&instance->function()][place];
       sides = {.enclave = sides.enclave || now.enclave, .host = sides.host || now.host};

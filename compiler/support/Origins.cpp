@@ -70,7 +70,7 @@ Language languageOf(const Function &function) {
 bool isUsers(const DIFile *file, const DIScope *scope) {
   static const Regex elsewhere("^/usr/include/|/include/c\\+\\+/|/lib/(clang|gcc)/|"
                                "/lib/cleave/include/|^/rustc/|^/rust/deps/|/rustlib/src/|"
-                               "/registry/src/|/git/checkouts/");
+                               "^/cargo/registry/|/registry/src/|/git/checkouts/");
   static DenseMap<const DIFile *, bool> known;
   if (!file)
     return false;
