@@ -133,8 +133,9 @@ private:
                                  [](const Instruction &each) { return !isa<AssumeInst>(each); });
     if (function.hasFnAttribute(Attribute::AlwaysInline))
       return true;
-    if (function.hasFnAttribute(Attribute::NoInline) || function.hasFnAttribute(Attribute::Cold) ||
-        size > largestInlined)
+    // The function that fills a cache of the processor's features has to stay one.
+    const bool mayFillCache = function.hasFnAttribute(Attribute::Cold) && function.arg_empty();
+    if (function.hasFnAttribute(Attribute::NoInline) || mayFillCache || size > largestInlined)
       return false;
     if (isClosure(function) ||
         (releases && (function.hasStructRetAttr() || holdsPointer(*function.getReturnType()))))

@@ -63,6 +63,14 @@ void adoptPrototype(CallBase &call) {
     call.mutateFunctionType(callee->getFunctionType());
 }
 
+/// Rust does not say so of the C functions that it calls.
+void promiseNotToThrow(Function &function) {
+  if (const LibraryFunction *pure = libraryFunction(function);
+      pure && !pure->operands.contains(char(Access::Callback)) &&
+      !function.getName().starts_with("_"))
+    function.setDoesNotThrow();
+}
+
 /// C++ and Rust have aliases in their tables of functions too.
 void resolveAliases(Module &module) {
   for (GlobalAlias &alias : module.aliases()) {
@@ -268,6 +276,7 @@ void normalize(Module &module, Diagnostics &diagnostics) {
   for (Function &function : definitions(module))
     forEach<CallBase>(function, adoptPrototype);
   if (!all_of(module, isC)) {
+    for_each(module, promiseNotToThrow);
     findFailures(module);
     findRustMain(module);
     dropExitDestructors(module, diagnostics);

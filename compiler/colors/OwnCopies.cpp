@@ -2,6 +2,7 @@
 
 #include "colors/Colors.h"
 #include "colors/Failures.h"
+#include "colors/Library.h"
 #include "colors/Markers.h"
 #include "support/Origins.h"
 
@@ -62,7 +63,8 @@ bool copyFiller(const Function &filler, const GlobalVariable &cache) {
   if (!all_of(parts, [&](const GlobalValue *part) {
         const auto *variable = dyn_cast<GlobalVariable>(part);
         return variable ? variable->isConstant() || isPartOf(*variable, cache)
-                        : !part->isDeclaration() || cast<Function>(part)->isIntrinsic();
+                        : !part->isDeclaration() || cast<Function>(part)->isIntrinsic() ||
+                              libraryFunction(*cast<Function>(part));
       }))
     return false;
   for (const GlobalValue *part : parts)
@@ -180,10 +182,10 @@ void markPanicking(Function &function) {
   for (BasicBlock &block : function)
     if (block.isLandingPad() && languageOf(function) == Language::Rust)
       unwinding.insert(&block);
+  static const Regex catcher("^std::panicking::catch_unwind::(do_catch|cleanup)");
   const auto catches = [](const Instruction &each) {
     return isa<CallBase>(each) &&
-           demangledName(cast<CallBase>(each).getCalledOperand()->getName()) ==
-               "std::panicking::catch_unwind::cleanup";
+           catcher.match(demangledName(cast<CallBase>(each).getCalledOperand()->getName()));
   };
   for (size_t next = 0; next < unwinding.size(); ++next) {
     BasicBlock &block = *unwinding[next];
