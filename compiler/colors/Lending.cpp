@@ -3,6 +3,7 @@
 // A local that is only ever lent to be read can then be a value. In memory it would have to be the
 // host's or one enclave's, and a loop that it counts would follow it there.
 #include "colors/Lending.h"
+#include "colors/Failures.h"
 #include "support/Origins.h"
 
 namespace cleave {
@@ -35,7 +36,8 @@ bool isLentToFormat(const Use &address) {
 bool isLentToRead(const Use &address) {
   const auto *call = dyn_cast<CallBase>(address.getUser());
   const Function *callee = call ? call->getCalledFunction() : nullptr;
-  return callee && call->isArgOperand(&address) && isOnlyReadBy(*callee, address.getOperandNo());
+  return callee && call->isArgOperand(&address) &&
+         (isOnlyReadBy(*callee, address.getOperandNo()) || isFailure(*callee));
 }
 
 bool isOnlyRead(const Value &address) {
