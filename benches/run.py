@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import applications
 import attestation
 import java
+import native
 import rows
 import scheduling
 import scripts
@@ -23,7 +24,7 @@ import storage
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
 ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS
-ROWS += java.ROWS + scripts.ROWS
+ROWS += native.ROWS + java.ROWS + scripts.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

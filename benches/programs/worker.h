@@ -12,7 +12,7 @@
 // The program defines this. It returns only when all the work is done, in enclaves too.
 static uint64_t run_case(const char *name, uint64_t count);
 
-static inline _Noreturn void fail(const char *reason) {
+[[noreturn]] static inline void fail(const char *reason) {
   fprintf(stderr, "benchmark: %s\n", reason);
   exit(1);
 }

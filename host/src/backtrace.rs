@@ -102,8 +102,9 @@ fn describe(frames: Vec<Frame>) -> String {
     while let (Some(function), Some(place)) = (lines.next(), lines.next()) {
         let is_runtimes =
             ["cleave_", "cleave.", "__cleave_", "core::"].map(|it| function.contains(it));
-        // A slice is called NAME.COLOR.
+        // A slice is called NAME.COLOR, or once it is demangled, NAME (.COLOR).
         let function = function.split('.').next().unwrap_or_default();
+        let function = function.trim_end_matches(" (");
         let _ = match place.ends_with(":0:0") {
             false => writeln!(text, "    {function} at {place}"),
             // An entry is wrapped in a function of the same name.

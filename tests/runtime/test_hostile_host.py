@@ -9,7 +9,9 @@ import random
 import re
 import signal
 
+import pytest
 from mock_host import Step, assert_orderly, deviations, every_dialogue, record, replay, session
+from runtime_support import PROGRAMS
 
 from support import ROOT
 
@@ -47,9 +49,10 @@ def test_the_messages_of_a_successful_run_do_not_work_with_the_wrong_pin(with_mo
     assert not any(KEY in channel for channel in channels(program, wrong))
 
 
-def test_no_dialogue_gets_the_key_without_the_pin(with_mock):
+@pytest.mark.parametrize("source", [GUARD, PROGRAMS / "thrown_guard.cpp"], ids=lambda it: it.stem)
+def test_no_dialogue_gets_the_key_without_the_pin(source, with_mock):
     def gets_key(*pins):
-        return any(KEY in end.channel for end in every_dialogue(with_mock(GUARD), pins, 12))
+        return any(KEY in end.channel for end in every_dialogue(with_mock(source), pins, 12))
 
     assert gets_key(0, int(RIGHT_PIN))
     assert not gets_key(0, 1, int(RIGHT_PIN) + 1, 2**64 - 1)
