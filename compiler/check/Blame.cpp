@@ -19,33 +19,94 @@ std::string inWordsOfRust(std::string text) {
   return text;
 }
 
+bool isDestination(const Instance &instance, const Instruction &use, const Value &object) {
+  const Operation &operation = instance.shape.operation(use);
+  const auto *call = dyn_cast<CallBase>(&use);
+  return any_of(enumerate(operation.operands), [&](const auto &each) {
+    const auto &[index, operand] = each;
+    return getUnderlyingObject(operand.value) == &object &&
+           (operand.access == Access::Write ||
+            (operation.kind == Kind::Call && call->paramHasAttr(index, Attribute::StructRet)));
+  });
+}
+
+/// Where an enclave uses what is read from a local, if only that has put the local there.
+const Instruction *readerOf(const Instance &instance, const Value &local) {
+  const auto causeOf = [&](const Value &value) {
+    return isa<Instruction>(value) ? instance.placement.causes[instance.shape.slot(value)]
+                                   : nullptr;
+  };
+  const Instruction *reader = nullptr;
+  SmallPtrSet<const Value *, 8> seen;
+  const Value *object = &local;
+  for (const Value *next = &local; next && causeOf(*next) && seen.insert(next).second;) {
+    const Instruction &use = *causeOf(*next);
+    const Kind kind = instance.shape.operation(use).kind;
+    if (use.isTerminator() || kind == Kind::Place || isDestination(instance, use, *object))
+      break;
+    next = causeOf(use) ? &use : nullptr;
+    for (const Value *operand : use.operand_values())
+      if (const Value *other = getUnderlyingObject(operand);
+          isa<AllocaInst>(other) && isDestination(instance, use, *other) && causeOf(*other) != &use)
+        next = object = other;
+    reader = &use;
+  }
+  return reader;
+}
+
+/// An enclave adopts what it reads. If the host has filled that, the fault is the reading.
+bool blameReader(const Program &program, const Instance &instance, const Instruction &site,
+                 Diagnostics &diagnostics) {
+  for (const Value *operand : site.operand_values()) {
+    const Value *local = getUnderlyingObject(operand);
+    const Instruction *reader =
+        isa<AllocaInst>(local) && instance.color(*local) ? readerOf(instance, *local) : nullptr;
+    if (!reader || !placeOf(*reader).isUsers || placeOf(*reader).line <= placeOf(site).line)
+      continue;
+    const bool isRust = languageOf(instance.function()) == Language::Rust;
+    diagnostics.add({.place = placeOf(*reader),
+                     .message = "an unchecked host value is used in " +
+                                program.enclaveName(instance.color(*local)),
+                     .notes = {{placeOf(site), "the host uses the same object here"}},
+                     .help = isRust ? "bring it in with cleave::classify and check it there"
+                                    : "bring it in with cleave_classify or cleave_classify_bytes, "
+                                      "and check it there",
+                     .isWithinLibrary = true});
+    return true;
+  }
+  return false;
+}
+
 } // namespace
 
-void refuseAt(const Instance &instance, const Instruction &at, Diagnostic diagnostic,
-              Diagnostics &diagnostics) {
+void refuseAt(const Program &program, const Instance &instance, const Instruction &at,
+              Diagnostic diagnostic, Diagnostics &diagnostics) {
   if (languageOf(instance.function()) == Language::Rust) {
     diagnostic.message = inWordsOfRust(diagnostic.message);
     diagnostic.help = inWordsOfRust(diagnostic.help);
   }
-  const auto report = [&](const Instruction &site, std::string library) {
+  const auto report = [&](const Instance &user, const Instruction &site, std::string library) {
+    if (!isC(user.function()) && blameReader(program, user, site, diagnostics))
+      return;
     Diagnostic placed = diagnostic;
     placed.place = placeOf(site);
     if (std::string inlined = inlinedLibraryName(site); !inlined.empty())
       library = std::move(inlined);
     placed.isWithinLibrary = !library.empty();
-    if (placed.isWithinLibrary && !StringRef(library).starts_with("cleave::"))
+    if (placed.isWithinLibrary && !library.starts_with("cleave::") &&
+        !placed.message.contains(library))
       placed.message += ", within '" + library + "'";
     diagnostics.add(placed);
   };
   if (const Place own = placeOf(at); isC(instance.function()) || (own.line && own.isUsers))
-    return report(at, "");
+    return report(instance, at, "");
   bool isReported = false;
   SetVector<const Instance *> libraries;
   libraries.insert(&instance);
   for (size_t next = 0; next < libraries.size(); ++next)
     for (const auto &[caller, site] : libraries[next]->callers)
       if (const Place place = placeOf(*site); place.line && place.isUsers) {
-        report(*site, sourceName(libraries[next]->function()));
+        report(*caller, *site, sourceName(libraries[next]->function()));
         isReported = true;
       } else {
         libraries.insert(caller);

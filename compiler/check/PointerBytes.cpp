@@ -264,7 +264,7 @@ void checkHoldsNoPointer(const Program &program, const Instance &instance, const
   if (!evidence)
     return;
   notes.insert(notes.begin(), {placeOf(*evidence), "those bytes hold a pointer here"});
-  refuseAt(instance, copy,
+  refuseAt(program, instance, copy,
            {.message = "the host's bytes would overwrite a pointer in an enclave",
             .notes = notes,
             .help = "copy into memory that holds no pointers, and set the pointers inside"},

@@ -88,8 +88,8 @@ private:
   }
 
   bool refuse(const Twine &message, const Trace &why, const Twine &help) {
-    refuseAt(instance, at, {.message = message.str(), .notes = why.notes, .help = help.str()},
-             diagnostics);
+    refuseAt(program, instance, at,
+             {.message = message.str(), .notes = why.notes, .help = help.str()}, diagnostics);
     return false;
   }
 

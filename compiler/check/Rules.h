@@ -8,8 +8,8 @@ namespace cleave {
 void checkRules(const Program &program, Diagnostics &diagnostics);
 
 /// Reports an error at the instruction; or, if that is a library's, at the user's calls of it.
-void refuseAt(const Instance &instance, const Instruction &at, Diagnostic diagnostic,
-              Diagnostics &diagnostics);
+void refuseAt(const Program &program, const Instance &instance, const Instruction &at,
+              Diagnostic diagnostic, Diagnostics &diagnostics);
 
 /// Refuses to put host bytes where the enclave keeps a pointer. `length` bounds how many there are.
 void checkHoldsNoPointer(const Program &program, const Instance &instance, const Instruction &copy,

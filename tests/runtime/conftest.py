@@ -20,7 +20,8 @@ def built(tmp_path_factory):
     @functools.cache
     def build(source, *flags):
         file = PROGRAMS / f"{source}.c" if isinstance(source, str) else source
-        return Builder(tmp_path_factory.mktemp(file.stem)).partitioned(file, *FLAGS, *flags)
+        usual = FLAGS if file.suffix == ".c" else ("-O2",)
+        return Builder(tmp_path_factory.mktemp(file.stem)).partitioned(file, *usual, *flags)
 
     return build
 

@@ -8,5 +8,6 @@ cleave::color!(Vault);
 static PIN: Secret<u32, Vault> = Secret::new(1234);
 
 fn main() {
-    println!("{PIN:?} {}", declassify(*PIN > 1000));
+    let shown = declassify(format!("{PIN:?}"));
+    println!("{shown} {}", declassify(*PIN > 1000));
 }
