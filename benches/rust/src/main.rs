@@ -2,6 +2,7 @@
 //! It answers as `programs/worker.h` does.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hint::black_box;
 use std::io;
 use std::time::Instant;
 
@@ -101,7 +102,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             return Err("a request is CASE WARM_UP COUNT".into());
         };
         let (warm_up, count) = (warm_up.parse()?, count.parse::<u32>()?);
-        run_case(name, warm_up, &mut seed, &mut amount);
+        // Nobody waits for a release that is not used, so the warm-up would run on into the sample.
+        black_box(run_case(name, warm_up, &mut seed, &mut amount));
         let start = Instant::now();
         let checksum = run_case(name, count.into(), &mut seed, &mut amount);
         let each = start.elapsed().as_secs_f64() * 1e9 / f64::from(count);
