@@ -26,10 +26,10 @@ void ensurePersonality(Function &function) {
     return;
   Module &module = *function.getParent();
   auto *type = FunctionType::get(Type::getInt32Ty(module.getContext()), true);
-  const bool isRust = languageOf(function) == Language::Rust;
-  function.setPersonalityFn(cast<Constant>(
-      module.getOrInsertFunction(isRust ? "rust_eh_personality" : "__gxx_personality_v0", type)
-          .getCallee()));
+  StringRef name = "__gcc_personality_v0";
+  if (!isC(function))
+    name = languageOf(function) == Language::Rust ? "rust_eh_personality" : "__gxx_personality_v0";
+  function.setPersonalityFn(cast<Constant>(module.getOrInsertFunction(name, type).getCallee()));
 }
 
 bool endsOnPurpose(const BasicBlock &block) {
