@@ -28,6 +28,7 @@ MOST_CHANGED_LINES = 10
 KEY_BYTES = 32
 # That many random bytes have fewer different values than this less than once in a billion times.
 FEWEST_VALUES_IN_A_KEY = 18
+MOST_LISTINGS = 100
 
 Word = str | Path
 
@@ -105,12 +106,30 @@ def require(holds: object, claim: str, *, is_good: bool = True) -> None:
 
 def writable_memory(pid: int) -> Iterator[bytes]:
     """Each part of a child process's memory that it can write, shared mappings included."""
+    reached = 0
     with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
-        for region in Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines():
-            addresses, permissions, *_ = region.split()
-            if permissions.startswith("rw"):
-                start, end = (int(address, 16) for address in addresses.split("-"))
-                yield os.pread(memory.fileno(), end - start, start)
+        # The process runs on, and may unmap what is listed. The rest is then listed again.
+        for _ in range(MOST_LISTINGS):
+            for start, end in writable_regions(pid, reached):
+                try:
+                    part = os.pread(memory.fileno(), end - start, start)
+                except OSError:
+                    break
+                yield part
+                reached = start + len(part)
+                if reached < end:
+                    break
+            else:
+                return
+    raise OSError(f"cannot read the memory of process {pid} beyond {reached:#x}")
+
+
+def writable_regions(pid: int, lowest: int) -> Iterator[tuple[int, int]]:
+    for region in Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines():
+        addresses, permissions, *_ = region.split()
+        start, end = (int(address, 16) for address in addresses.split("-"))
+        if permissions.startswith("rw") and end > lowest:
+            yield max(start, lowest), end
 
 
 def likely_keys(memory: Iterable[bytes]) -> Iterator[bytes]:

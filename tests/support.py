@@ -7,7 +7,7 @@ import socket
 import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ PLAIN_CXX = ("c++", *PLAIN[1:], "-fno-allocation-dce")
 CXX_STANDARD = "-std=c++23"
 TIMEOUT_SECONDS = 120
 SCAN_CHUNK_BYTES = 1 << 24
+MOST_SCANS = 20
 
 Word = str | Path
 Result = subprocess.CompletedProcess[str]
@@ -183,6 +184,14 @@ def platform_service(path: Path, state: Path, programs: int) -> Iterator[None]:
 
 def memory_holds(pid: int, needle: bytes) -> bool:
     """Whether `needle` is anywhere in the memory of a child process, shared mappings included."""
+    # The process runs on, and may unmap a region after it has been listed.
+    for _ in range(MOST_SCANS - 1):
+        with suppress(OSError):
+            return scan_once(pid, needle)
+    return scan_once(pid, needle)
+
+
+def scan_once(pid: int, needle: bytes) -> bool:
     regions = Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines()
     with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for region in regions:
