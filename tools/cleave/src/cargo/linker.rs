@@ -16,6 +16,9 @@ use crate::cc::{self, Codegen, LEVELS};
 /// The variable that holds a `Job`, in JSON.
 pub const JOB: &str = "CLEAVE_CARGO_LINK_JOB";
 
+/// Among a job's options, it asks for an object for an enclave, in place of a program.
+pub const PARTIAL: &str = "-r";
+
 const BITCODE_MAGIC: [u8; 4] = *b"BC\xc0\xde";
 
 #[derive(Deserialize, Serialize)]
@@ -68,6 +71,9 @@ impl Job {
             bail!("rustc did not join the program in one module; remove unusual RUSTFLAGS");
         };
         *module = self.make_object()?;
+        if self.options.iter().any(|option| option == PARTIAL) {
+            arguments = for_partial_link(arguments);
+        }
 
         // A file, since rustc may have needed one too.
         let all = arguments.iter().chain(&self.options).map(String::as_str);
@@ -101,6 +107,27 @@ impl Job {
             .with_context(|| format!("cannot write {}", object.display()))?;
         text_of(object)
     }
+}
+
+/// Keeps the output and the code. The rest says how to make a shared library for the host.
+fn for_partial_link(arguments: Vec<String>) -> Vec<String> {
+    let mut kept = vec!["-static".to_owned()];
+    let mut rest = arguments.into_iter();
+    while let Some(word) = rest.next() {
+        let is_kept = match &*word {
+            "-o" | "-L" => {
+                kept.extend([word].into_iter().chain(rest.next()));
+                continue;
+            }
+            "-Wl,--whole-archive" | "-Wl,--no-whole-archive" => true,
+            _ if let Some(name) = word.strip_prefix("-l") => !cc::PARTS_OF_LIBC.contains(&name),
+            _ if word.starts_with('-') => word.starts_with("-L"),
+            // It refers to all that a shared library would keep, and so would keep it here.
+            _ => !word.ends_with("/symbols.o"),
+        };
+        kept.extend(is_kept.then_some(word));
+    }
+    kept
 }
 
 /// rustc puts a command line that is too long in a file.

@@ -10,6 +10,7 @@
 
 mod assemble;
 mod command_line;
+pub mod function;
 mod linker;
 mod messages;
 mod older_ir;
@@ -74,20 +75,24 @@ fn run(words: &[OsString]) -> Result<ExitCode> {
     let workspace = Workspace::find(&line)?;
     let usual = &workspace.target_directory;
     let folder = line.target_folder.as_ref().unwrap_or(usual).join("cleave");
+    Err(wrapped_cargo(&line, &workspace, &folder)?.exec()).context("cannot run cargo")
+}
 
+/// Cargo with its tools replaced, building in `folder`.
+fn wrapped_cargo(line: &CommandLine, workspace: &Workspace, folder: &Path) -> Result<Command> {
     let mut cargo = cargo();
     cargo.args([&line.action, "--target", TARGET, "--target-dir"]);
     // Cargo cannot tell what the wrapper built from what a plain build left in a shared folder.
-    cargo.arg(&folder).env("CARGO_BUILD_BUILD_DIR", &folder);
+    cargo.arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
     cargo.args(&line.for_cargo);
-    cargo.env("RUSTC_WRAPPER", make_stand_in(&folder, WRAPPER)?);
-    cargo.env("RUSTDOC", make_stand_in(&folder, RUSTDOC)?);
-    make_stand_in(&folder, LINKER)?;
+    cargo.env("RUSTC_WRAPPER", make_stand_in(folder, WRAPPER)?);
+    cargo.env("RUSTDOC", make_stand_in(folder, RUSTDOC)?);
+    make_stand_in(folder, LINKER)?;
     cargo.env(LINK_OPTIONS, serde_json::to_string(&line.for_link)?);
     cargo.env(FOLDER, std::env::current_dir()?);
     cargo.env(stamp::OF_COMPILE, stamp::of_compile());
-    cargo.env(stamp::OF_LINK, stamp::of_link(&line, &workspace)?);
-    Err(cargo.exec()).context("cannot run cargo")
+    cargo.env(stamp::OF_LINK, stamp::of_link(line, workspace)?);
+    Ok(cargo)
 }
 
 fn cargo() -> Command {

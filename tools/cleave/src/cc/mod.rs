@@ -21,6 +21,7 @@ use rayon::prelude::*;
 pub use self::arguments::{Codegen, LEVELS};
 use self::arguments::{Driver, Input, Invocation, Stage};
 use self::findings::Findings;
+pub use self::whole::PARTS_OF_LIBC;
 use crate::settings::Settings;
 use crate::toolchain;
 
