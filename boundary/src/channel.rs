@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! channel:  a Hub for each executor | a Post for each party | lane 0 | lane 1 | ...
+//!           | the switchboard, in a cloud function
 //! lane:     a Bell | a Port for each enclave | a LinkRing for each ordered pair of enclaves
 //!           | a Relay for each enclave | a Desk | a HostRing for each ordered pair of parties
 //! ```
@@ -18,6 +19,7 @@ use crate::order::Order;
 use crate::patience::Patience;
 use crate::post::Post;
 use crate::ring::Ring;
+use crate::switchboard::{MAX_SLOTS, Slot};
 
 /// The most enclaves in a program.
 pub const MAX_ENCLAVES: usize = 255;
@@ -80,7 +82,11 @@ pub struct Layout {
     /// For benchmarks, how many workers are always awake: first executors, and then lanes.
     /// `usize::MAX` leaves it to their [`crate::patience`].
     pub fixed_workers: usize,
-    /// How many each enclave runs.
+    /// Those of the switchboard, up to [`MAX_SLOTS`]; 0 unless the program is a cloud function.
+    pub slots: usize,
+    /// The function's own.
+    pub slot: usize,
+    /// How many executors each enclave runs.
     pub executors: [u8; MAX_ENCLAVES + 1],
 }
 
@@ -92,6 +98,8 @@ impl Layout {
             && self.parties <= MAX_PARTIES.min(self.enclaves + 1)
             && self.lanes <= MAX_LANES
             && self.columns <= MAX_EXECUTORS
+            && self.slots <= MAX_SLOTS
+            && self.slot < self.slots.max(1)
             && self.executors[..self.enclaves].iter().all(fits)
     }
 
@@ -139,7 +147,21 @@ impl Layout {
 
     /// Bytes in the channel.
     pub fn size(&self) -> usize {
+        self.switchboard_offset() + self.slots * size_of::<Slot>()
+    }
+
+    /// Where the lanes end.
+    pub fn switchboard_offset(&self) -> usize {
         self.lane_offset(self.lanes)
+    }
+
+    /// The switchboard.
+    ///
+    /// # Safety
+    /// The whole channel is mapped at `start` for good.
+    pub unsafe fn switchboard(&self, start: NonNull<u8>) -> &'static [Slot] {
+        // SAFETY: this is what `size` counts.
+        unsafe { carve(&mut start.add(self.switchboard_offset()), self.slots) }
     }
 
     /// What all lanes share.

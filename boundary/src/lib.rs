@@ -6,7 +6,7 @@
 //! multi-producer [`order`] ring per executor says which lane runs next, and whoever has nothing to
 //! do sleeps on a [`bell`]. [`channel`] lays these out; [`image`] and [`platform`] say how an
 //! enclave is loaded and entered, and [`calls`] what it may have the host do. [`store`] and
-//! [`witness`] are the outside of its sealed store.
+//! [`witness`] are the outside of its sealed store. Cloud functions also share a [`switchboard`].
 //!
 //! Shared memory is read and written in aligned multiples of 8 bytes only, and each word is read
 //! once. Nothing read from it is trusted.
@@ -27,6 +27,7 @@ pub mod record;
 pub mod ring;
 mod shared;
 pub mod store;
+pub mod switchboard;
 pub mod witness;
 
 pub use shared::use_avx2;

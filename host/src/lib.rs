@@ -15,6 +15,7 @@ mod connection;
 mod deadline;
 mod fatal;
 mod faults;
+mod function;
 mod guest;
 mod mail;
 mod outbox;

@@ -12,7 +12,7 @@ use cleave_loader::waiting::Futex;
 
 use crate::backend::{self, Backend, Tenure};
 use crate::fatal::fail;
-use crate::{pool, profile, sizing, stats, system, thread};
+use crate::{function, pool, profile, sizing, stats, system, thread};
 
 /// What is fixed once the enclaves have started.
 pub struct Program {
@@ -125,10 +125,14 @@ unsafe extern "C" fn start(_: c_int, _: Strings, environment: Strings) {
         stats::note_file(text("CLEAVE_STATS"));
         if !Bundle::descriptors(bundle()).is_empty() {
             let budget = Budget::read();
-            let layout = LAYOUT.set(sizing::largest_layout(budget, text("CLEAVE_FIXED_WORKERS")));
+            let layout = LAYOUT.set(sizing::largest_layout(budget, text));
             Futex::prepare(layout, budget);
             let backend = backend::start(text, layout, budget);
-            let commons = layout.commons(backend.channel(0, layout.lane_offset(0)));
+            let commons = backend.channel(0, layout.lane_offset(0));
+            if layout.slots != 0 {
+                function::share_bell(commons, layout);
+            }
+            let commons = layout.commons(commons);
             PROGRAM.set(Program {
                 backend,
                 layout,

@@ -4,6 +4,10 @@
 extern crate alloc;
 
 pub mod charter;
+pub mod grant;
+pub mod line;
+pub mod node;
+pub mod packet;
 
 use alloc::vec::Vec;
 

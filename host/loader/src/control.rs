@@ -27,7 +27,7 @@ pub const READY_PIPE: usize = 2;
 
 /// The first byte that a host sends the platform service. It changes when anything that the two share
 /// does.
-pub const VERSION: u8 = 2;
+pub const VERSION: u8 = 3;
 
 /// What the host asks of the loader. Any contents are valid.
 #[repr(C)]

@@ -8,5 +8,6 @@ pub mod linux;
 pub mod seccomp;
 pub mod sgx;
 pub mod sockets;
+pub mod switchboard;
 pub mod text;
 pub mod waiting;

@@ -12,7 +12,7 @@ use cleave_loader::control::{
     CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
 };
 use cleave_loader::linux::*;
-use cleave_loader::{plain_syscall, sockets, syscall};
+use cleave_loader::{plain_syscall, sockets, switchboard, syscall};
 
 use crate::program::bundle;
 use crate::system::{configs, store};
@@ -70,6 +70,10 @@ pub fn enclaves(
     let (channel, channel_file) = channel_file(&request.layout).during(Step::Share)?;
     let [ready, ready_writer] = socket_pair().during(Step::Share)?;
     send_stores(&ready).during(Step::Share)?;
+    if request.layout.slots != 0 {
+        let file = switchboard::HOSTS_FILE.try_into().unwrap_or_default();
+        sockets::send_files(ready.0, 0, [file]).during(Step::Share)?;
+    }
     let files = [
         (control_file, CONTROL_FILE),
         (channel_file, CHANNEL_FILE),

@@ -2,18 +2,19 @@
 
 use core::convert::Infallible;
 use core::ffi::CStr;
+use core::ptr::NonNull;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
-use cleave_boundary::channel::MAX_EXECUTORS;
+use cleave_boundary::channel::{Layout, MAX_EXECUTORS};
 use cleave_boundary::image::{Config, Descriptor, EXECUTOR_STACK};
 use cleave_boundary::platform::{Entry, FaultEntry, Features, Platform};
 use cleave_boundary::store::Settings;
 use cleave_loader::control::{CHANNEL_FILE, Control, During, Failure, READY_PIPE, Request, Step};
 use cleave_loader::linux::*;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
-use cleave_loader::{plain_syscall, syscall};
+use cleave_loader::{plain_syscall, sockets, switchboard, syscall};
 
 use crate::{NOT_STARTED, faults, image, services, sgx, store};
 
@@ -81,6 +82,9 @@ pub fn load(
         let _ = unsafe { syscall!(__NR_prctl, prctl::PR_SET_PTRACER, usize::MAX) };
     }
     let channel = map(None, layout.size(), Some(CHANNEL_FILE)).during(Step::Share)?;
+    if layout.slots != 0 {
+        join_switchboard(channel, &layout).during(Step::Share)?;
+    }
     let platform = services::platform(channel, layout, request.budget, features);
     if let Some(offers) = offers {
         let base = sgx::build(descriptor, bundle)?;
@@ -105,6 +109,21 @@ pub fn load(
         way_in,
         platform,
     })
+}
+
+/// The host has sent its file after that of the store.
+fn join_switchboard(channel: NonNull<u8>, layout: &Layout) -> Outcome<()> {
+    let received = sockets::receive_files(READY_PIPE).and_then(|(_, files)| files);
+    let [file] = received
+        .ok_or(Errno(errno::EPROTO as usize))?
+        .map(|it| it as usize);
+    // SAFETY: the channel has just been mapped.
+    unsafe {
+        switchboard::share_bell(channel, layout, file)?;
+        switchboard::share_slots(channel, layout, file)?;
+    }
+    close(file);
+    Ok(())
 }
 
 impl Loaded {

@@ -76,6 +76,7 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
     let descriptors = Bundle::descriptors(bundle);
     let is_as_requested = request.layout.is_valid()
         && request.layout.enclaves == descriptors.len()
+        && (request.layout.slots == 0 || descriptors.len() == 1)
         && (request.is_debug != 0) == Bundle::is_debug(bundle)
         && !(is_served && request.is_debug | request.is_sgx != 0);
     is_as_requested
