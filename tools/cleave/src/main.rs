@@ -3,6 +3,7 @@
 mod attestation;
 mod cargo;
 mod cc;
+mod cloud;
 mod diagnostics;
 mod doctor;
 mod draft;

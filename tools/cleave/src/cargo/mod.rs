@@ -61,7 +61,7 @@ pub fn stand_in(words: &[OsString]) -> Option<Result<ExitCode>> {
     Some(arguments.and_then(|arguments| job(path, arguments)))
 }
 
-fn text_of(word: impl AsRef<std::ffi::OsStr>) -> Result<String> {
+pub fn text_of(word: impl AsRef<std::ffi::OsStr>) -> Result<String> {
     let word = word.as_ref();
     let text = word.to_str().map(str::to_owned);
     text.with_context(|| format!("\"{}\" is not UTF-8", word.display()))

@@ -116,6 +116,8 @@ pub struct Invocation {
     pub settings: Option<PathBuf>,
     /// In place of those in any file.
     pub fixed_settings: Option<Vec<Settings>>,
+    /// The host runtime's function that stands for `main`, if the program has no host code.
+    pub host_main: Option<&'static str>,
     /// The color of every C and C++ source.
     pub color: Option<String>,
     /// The enclave, written by hand, that all the inputs are gathered into.
@@ -387,11 +389,15 @@ fn security_version(text: &str) -> Result<u16> {
     })
 }
 
-fn enclave_name(name: &str, option: &str) -> Result<String> {
+pub fn is_enclave_name(name: &str) -> bool {
     let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_identifier && name.len() <= MAX_COLOR_LENGTH && name != "host"
+}
+
+fn enclave_name(name: &str, option: &str) -> Result<String> {
     ensure!(
-        is_identifier && name.len() <= MAX_COLOR_LENGTH && name != "host",
+        is_enclave_name(name),
         "\"{name}\" cannot name an enclave; give {option} an ASCII identifier of up to \
          {MAX_COLOR_LENGTH} characters, other than `host`"
     );

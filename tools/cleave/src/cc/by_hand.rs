@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use object::{Object, ObjectSymbol, SectionKind};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use super::arguments::Input;
 use super::parts::{Bitcode, Code, Part};
@@ -32,6 +32,19 @@ pub fn gathered(section: &[u8]) -> Result<Vec<Gathered>> {
     super::object_file::records(section, take).context(
         "an enclave's object is damaged, or from another version of Cleave; build it again",
     )
+}
+
+/// Whether the enclave in an object that `--enclave` has made defines this symbol.
+pub fn enclave_defines(object: &[u8], symbol: &str) -> Result<bool> {
+    let file = object::File::parse(object)?;
+    let section = file.section_by_name(ENCLAVES);
+    let enclaves = gathered(section.map_or(Ok(&[][..]), |it| it.data())?)?;
+    let enclave = enclaves.first().context("the object holds no enclave")?;
+    Ok(defines(&object::File::parse(&*enclave.object)?, symbol))
+}
+
+fn defines(file: &object::File<'_>, symbol: &str) -> bool {
+    (file.symbols()).any(|it| it.name() == Ok(symbol) && it.is_global() && !it.is_undefined())
 }
 
 fn take(section: &mut &[u8]) -> Option<Gathered> {
@@ -64,8 +77,7 @@ impl Build {
              --enclave, and give that option only to the command that joins them"
         );
         ensure!(
-            file.symbol_by_name(WORKER)
-                .is_some_and(|it| !it.is_undefined()),
+            defines(&file, WORKER),
             "enclave \"{name}\" does not define `void {WORKER}(void)`; give --enclave all of its \
              files in one command"
         );

@@ -82,8 +82,9 @@ impl Build {
         if !report.enclaves.is_empty() {
             linker.args(cleave_image::host_link_args(&self.library));
         }
-        if is_whole {
-            linker.arg("-Wl,--defsym=main=cleave_host_main");
+        // Not before this link, which alone has the host runtime.
+        if let Some(main) = (self.invocation.host_main).or(is_whole.then_some("cleave_host_main")) {
+            linker.arg(format!("-Wl,--defsym=main={main}"));
         }
         for option in self.placeholder_options()? {
             linker.arg("-Xlinker").arg(option);

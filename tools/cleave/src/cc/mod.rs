@@ -18,8 +18,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-pub use self::arguments::{Codegen, LEVELS};
+pub use self::arguments::{Codegen, LEVELS, is_enclave_name};
 use self::arguments::{Driver, Input, Invocation, Stage};
+pub use self::by_hand::enclave_defines;
 use self::findings::Findings;
 pub use self::whole::PARTS_OF_LIBC;
 use crate::settings::Settings;
@@ -64,9 +65,20 @@ pub fn run_as_cxx(arguments: Vec<String>) -> Result<()> {
 
 /// Links a program whose enclave has these settings, whatever any cleave.toml says.
 pub fn run_with(arguments: Vec<String>, settings: Settings) -> Result<()> {
+    start(with_settings(arguments, settings)?)
+}
+
+/// Likewise, for a cloud function, whose host is only the runtime.
+pub fn link_function(arguments: Vec<String>, settings: Settings) -> Result<()> {
+    let mut invocation = with_settings(arguments, settings)?;
+    invocation.host_main = Some("cleave_host_function");
+    start(invocation)
+}
+
+fn with_settings(arguments: Vec<String>, settings: Settings) -> Result<Invocation> {
     let mut invocation = Invocation::parse(Driver::Cc, arguments)?;
     invocation.fixed_settings = Some(vec![settings]);
-    start(invocation)
+    Ok(invocation)
 }
 
 fn start(invocation: Invocation) -> Result<()> {

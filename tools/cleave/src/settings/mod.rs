@@ -1,26 +1,21 @@
 //! `cleave.toml`.
 
 pub mod script;
-mod store;
+pub mod source;
+pub mod store;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Result, bail};
 use cleave_image::{Limits, Permissions, Store};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+use self::source::{List, Source};
+
 pub const DEFAULT_PATH: &str = "cleave.toml";
-const MAX_ITEMS: usize = 1000;
 const MAX_PATH_BYTES: usize = 2048;
-const UNITS: [(&str, u64); 4] = [
-    ("", 1),
-    ("KiB", 1 << 10),
-    ("MiB", 1 << 20),
-    ("GiB", 1 << 30),
-];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,26 +26,24 @@ struct File {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as [enclave.vault]")]
-struct Enclave {
-    heap: Option<Spanned<Value>>,
-    stack: Option<Spanned<Value>>,
-    executors: Option<Spanned<Value>>,
-    sgx1_stacks: Option<Spanned<Value>>,
-    product: Option<u16>,
-    store: Option<store::Table>,
+pub struct Enclave {
+    pub heap: Option<Spanned<Value>>,
+    pub stack: Option<Spanned<Value>>,
+    pub executors: Option<Spanned<Value>>,
+    pub sgx1_stacks: Option<Spanned<Value>>,
+    pub product: Option<u16>,
+    pub store: Option<store::Table>,
     #[serde(default)]
-    allow: List,
+    pub allow: List,
     #[serde(default)]
-    fail: List,
+    pub fail: List,
     #[serde(default)]
-    read: List,
+    pub read: List,
     #[serde(default)]
-    write: List,
+    pub write: List,
     #[serde(default)]
-    environment: List,
+    pub environment: List,
 }
-
-type List = Vec<Spanned<String>>;
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -101,107 +94,62 @@ fn read_file(chosen: Option<&Path>, colors: &[&str]) -> Result<Vec<Settings>> {
         return Ok(settings);
     }
     let source = Source::read(path)?;
-    for (color, enclave) in source.parse()?.enclave {
+    for (color, enclave) in source.parse::<File>(&[])?.enclave {
         let Some(index) = colors.iter().position(|known| known == color.get_ref()) else {
             let message = format!(
-                "the program has no enclave \"{color}\"; remove this table, or name one of: {}",
-                colors.join(", ")
+                "the program has no enclave \"{color}\"; remove this table, or name one of: {}{}",
+                colors.join(", "),
+                source::suggestion(color.get_ref(), colors.iter().copied())
             );
             return Err(source.error(color.span(), &message));
         };
-        settings[index].permissions = Permissions {
-            allow: source.list(enclave.allow, call_fault)?,
-            fail: source.list(enclave.fail, call_fault)?,
-            read: source.list(enclave.read, path_fault)?,
-            write: source.list(enclave.write, path_fault)?,
-            environment: source.list(enclave.environment, variable_fault)?,
-        };
-        settings[index].product = enclave.product.unwrap_or(settings[index].product);
-        let chosen = &mut settings[index].limits;
-        if let Some(heap) = &enclave.heap {
-            chosen.heap = source.size(heap)?;
-            source.check(chosen, heap)?;
-        }
-        if let Some(stack) = &enclave.stack {
-            chosen.stack = source.size(stack)?;
-            source.check(chosen, stack)?;
-        }
-        if let Some(executors) = &enclave.executors {
-            chosen.executors = count(executors);
-            source.check(chosen, executors)?;
-        }
-        if let Some(stacks) = &enclave.sgx1_stacks {
-            chosen.sgx1_stacks = count(stacks);
-            source.check(chosen, stacks)?;
-        }
-        if let Some(table) = enclave.store {
-            settings[index].store = source.store(table, chosen.heap)?;
-        }
+        settings[index] = source.settings(enclave, usual(color.get_ref()))?;
     }
     Ok(settings)
 }
 
-struct Source {
-    path: PathBuf,
-    text: String,
-}
-
 impl Source {
-    fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)
-            .with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
-        let path = path.to_owned();
-        Ok(Self { path, text })
-    }
-
-    fn parse(&self) -> Result<File> {
-        toml::from_str(&self.text)
-            .map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
-    }
-
-    fn list(&self, items: List, fault: fn(&str) -> Option<String>) -> Result<Vec<String>> {
-        if let Some(extra) = items.get(MAX_ITEMS) {
-            let message =
-                format!("this list has more than {MAX_ITEMS} items; name folders or groups");
-            return Err(self.error(extra.span(), &message));
-        }
-        items
-            .into_iter()
-            .map(|item| self.checked(item, fault))
-            .collect()
-    }
-
-    fn checked(&self, item: Spanned<String>, fault: fn(&str) -> Option<String>) -> Result<String> {
-        match fault(item.get_ref()) {
-            Some(message) => Err(self.error(item.span(), &message)),
-            None => Ok(item.into_inner()),
-        }
-    }
-
-    fn size(&self, value: &Spanned<Value>) -> Result<u64> {
-        let bytes = match value.get_ref() {
-            Value::Integer(bytes) => u64::try_from(*bytes).ok(),
-            Value::String(text) => parse_size(text),
-            _ => None,
+    /// `usual`, with the changes that the table makes.
+    pub fn settings(&self, enclave: Enclave, usual: Settings) -> Result<Settings> {
+        let permissions = Permissions {
+            allow: self.list(enclave.allow, call_fault)?,
+            fail: self.list(enclave.fail, call_fault)?,
+            read: self.list(enclave.read, path_fault)?,
+            write: self.list(enclave.write, path_fault)?,
+            environment: self.list(enclave.environment, variable_fault)?,
         };
-        let message = "this is not a size; write a whole number of bytes, KiB, MiB or GiB, \
-                       as in \"64 MiB\"";
-        bytes.ok_or_else(|| self.error(value.span(), message))
+        let mut limits = usual.limits;
+        if let Some(heap) = &enclave.heap {
+            limits.heap = self.size(heap)?;
+            self.check(&limits, heap)?;
+        }
+        if let Some(stack) = &enclave.stack {
+            limits.stack = self.size(stack)?;
+            self.check(&limits, stack)?;
+        }
+        if let Some(executors) = &enclave.executors {
+            limits.executors = count(executors);
+            self.check(&limits, executors)?;
+        }
+        if let Some(stacks) = &enclave.sgx1_stacks {
+            limits.sgx1_stacks = count(stacks);
+            self.check(&limits, stacks)?;
+        }
+        Ok(Settings {
+            limits,
+            permissions,
+            product: enclave.product.unwrap_or(usual.product),
+            store: match enclave.store {
+                Some(table) => self.store(table, limits.heap)?,
+                None => usual.store,
+            },
+        })
     }
 
     fn check(&self, limits: &Limits, changed: &Spanned<Value>) -> Result<()> {
         limits
             .check()
             .map_err(|error| self.error(changed.span(), &error.to_string()))
-    }
-
-    fn error(&self, span: Range<usize>, message: &str) -> Error {
-        let before = self.text.bytes().take(span.start);
-        let index = before.filter(|&byte| byte == b'\n').count();
-        let line = self.text.lines().nth(index).unwrap_or_default();
-        let (path, number) = (self.path.display(), index + 1);
-        let line = line.replace('\t', " ").replace('\u{feff}', "");
-        anyhow!("{path}:{number}: {message}\n{number:5} | {line}")
     }
 }
 
@@ -240,15 +188,4 @@ fn variable_fault(name: &str) -> Option<String> {
     (!is_name).then(|| {
         format!("{name:?} is not the name of a variable; list names only, such as \"HOME\"")
     })
-}
-
-/// `MB` and `M` are refused, since people mean both 10^6 and 2^20 by them.
-fn parse_size(text: &str) -> Option<u64> {
-    let text = text.trim();
-    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let count: u64 = text.strip_suffix(unit)?.parse().ok()?;
-    let (_, scale) = UNITS
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()))?;
-    count.checked_mul(*scale)
 }

@@ -1,5 +1,7 @@
 //! The table `[enclave.NAME.store]`.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use cleave_image::{Place, Store};
 use cleave_verify::Digest;
@@ -10,7 +12,7 @@ use super::{Source, path_fault};
 
 const SMALLEST_CACHE: u64 = 128 << 10;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as [enclave.vault.store]"
@@ -27,7 +29,7 @@ pub struct Table {
     recovery_key: Option<Spanned<Digest>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Kept {
     Disk,
@@ -35,11 +37,18 @@ enum Kept {
     None,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Binding {
     Product,
     Build,
+}
+
+impl Table {
+    /// Where it says where the store is kept, if it does.
+    pub fn choice_of_place(&self) -> Option<Range<usize>> {
+        (self.place.as_ref().map(Spanned::span)).or(self.file.as_ref().map(Spanned::span))
+    }
 }
 
 impl Source {
@@ -120,7 +129,7 @@ fn file_fault(path: &str) -> Option<String> {
         .or_else(|| path_fault(path))
 }
 
-fn address_fault(address: &str) -> Option<String> {
+pub fn address_fault(address: &str) -> Option<String> {
     let is_host =
         |host: &str| !host.is_empty() && host.bytes().all(|it| it.is_ascii_graphic() && it != b'/');
     let is_address = (address.rsplit_once(':'))

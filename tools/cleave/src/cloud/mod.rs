@@ -1,0 +1,4 @@
+//! Cloud functions.
+
+mod build;
+mod manifest;
