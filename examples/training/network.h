@@ -28,6 +28,10 @@ struct network {
  */
 void build_network(struct network *network, char *text);
 
+/* Which of `count` examples to learn from in that turn. A prime step visits each once in an epoch.
+ */
+static inline size_t example_for(size_t turn, size_t count) { return turn * 1000003 % count; }
+
 /* Learns from one batch, and returns its loss. */
 float train(struct network *network, const struct example *batch, int iteration);
 

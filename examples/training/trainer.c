@@ -1,5 +1,6 @@
 /* Takes the owner's data into the sealed store, trains on it from wherever the last run stopped,
  * and then classifies images for the owner. It releases only what it prints. */
+#include "checkpoint.h"
 #include "network.h"
 
 #include <arpa/inet.h>
@@ -84,18 +85,11 @@ static void fetch(const char *set, uint64_t which, struct example *example) {
 static void train_to_the_end(void) {
   int done = 0;
   struct cleave_mirror *mirror;
-  checked(cleave_mirror_open(&mirror, "model"), "cannot open the mirror");
-  cleave_mirror_add(mirror, &done, sizeof done);
-  for (struct layer *it = network.layers; it < network.layers + network.layer_count; it++) {
-    cleave_mirror_add(mirror, it->weights, it->weight_count * sizeof(float));
-    cleave_mirror_add(mirror, it->velocities, it->weight_count * sizeof(float));
-  }
-  checked(cleave_mirror_restore(mirror), "cannot restore the model");
+  checked(restore_model(&mirror, &network, &done), "cannot restore the model");
   printf("resuming %d %d\n", done, network.iterations);
   for (const uint64_t count = examples_in("training-set"); done < network.iterations;) {
-    /* A prime step visits each example once in an epoch. */
     for (int at = 0; at < network.batch; at++)
-      fetch("training-set", ((uint64_t)done * network.batch + at) * 1000003 % count, &batch[at]);
+      fetch("training-set", example_for((size_t)done * network.batch + at, count), &batch[at]);
     const float loss = train(&network, batch, done++);
     checked(cleave_mirror_save(mirror), "cannot save the model");
     printf("iteration %d %f\n", done, loss);
