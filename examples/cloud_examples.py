@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from tempfile import NamedTemporaryFile
 
 from shared import show
 
+EXAMPLES = Path(__file__).resolve().parent
 BUILDING_SECONDS, WAITING_SECONDS = 900, 120
 
 
@@ -25,6 +27,14 @@ def wait_for[T](look: Callable[[], T | None], what: str, seconds: float = WAITIN
             sys.exit(f"waited {seconds} s for {what}")
         time.sleep(0.05)
     return found
+
+
+def copy_application(name: str, borrowed: str, folder: Path) -> Application:
+    """Copies an example and the one whose code it uses, so that files can be added and changed."""
+    for example in (name, borrowed):
+        shutil.copytree(EXAMPLES / example, folder / example)
+    shutil.copy(EXAMPLES / "cloud_examples.h", folder)
+    return Application(folder / name / "app.toml", folder / "data")
 
 
 @dataclass(frozen=True)
