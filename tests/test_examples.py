@@ -11,6 +11,9 @@ EXAMPLES = sorted(
 )
 # Each spends minutes on compiling.
 LONG = {
+    "cloud-database",
+    "cloud-echo",
+    "cloud-pipeline",
     "cpp-vault",
     "java-bank",
     "java-graphchi",
