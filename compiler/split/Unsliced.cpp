@@ -6,6 +6,7 @@
 #include "colors/Operation.h"
 #include "colors/OwnCopies.h"
 #include "split/Channel.h"
+#include "split/RustStd.h"
 
 #include <llvm/IR/InlineAsm.h>
 
@@ -107,6 +108,7 @@ void redirectCpuid(Module &enclave) {
 }
 
 void makeWhole(Module &module, ArrayRef<GlobalValue *> exported) {
+  adaptRustStd(module);
   for (Function &function : module)
     adaptUnsliced(function, true);
   lowerMarkersPlainly(module);
