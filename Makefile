@@ -98,6 +98,7 @@ packaging:
 	ln -sfn cleave build/bin/cargo-cleave
 	scripts/place $(LIB)/rust languages/rust/Cargo.toml
 	scripts/place $(LIB)/rust/src languages/rust/src/*.rs
+	scripts/place $(LIB)/rust/src/function languages/rust/src/function/*.rs
 
 java-packages:
 	$(call locked,packages) scripts/install-packages $(JAVA_PACKAGES)

@@ -12,6 +12,7 @@
 //! ```
 
 pub mod attest;
+pub mod function;
 pub mod message;
 pub mod seal;
 

@@ -18,8 +18,11 @@ pub struct Header {
     pub size: usize,
 }
 
+/// In a plain build each gives -1, or else what follows its `=`.
 macro_rules! functions {
-    ($(fn $name:ident($($parameter:ident: $kind:ty),*) -> $result:ty;)*) => {
+    (@plain) => { -1 };
+    (@plain $value:expr) => { $value };
+    ($(fn $name:ident($($parameter:ident: $kind:ty),*) -> $result:ty $(= $plain:expr)?;)*) => {
         #[cfg(cleave)]
         unsafe extern "C" {
             $(pub fn $name($($parameter: $kind),*) -> $result;)*
@@ -27,11 +30,12 @@ macro_rules! functions {
         $(
             #[cfg(not(cleave))]
             pub unsafe fn $name($(_: $kind),*) -> $result {
-                -1
+                functions!(@plain $($plain)?)
             }
         )*
     };
 }
+pub(crate) use functions;
 
 functions! {
     fn cleave_seal(blob: *mut u8, capacity: usize, secret: *const u8, size: usize,
@@ -56,7 +60,7 @@ functions! {
 
 #[cfg(cleave)]
 #[inline(always)]
-fn errno() -> c_int {
+pub fn errno() -> c_int {
     unsafe extern "C" {
         safe fn __errno_location() -> *mut c_int;
     }
@@ -65,7 +69,7 @@ fn errno() -> c_int {
 }
 
 #[cfg(not(cleave))]
-fn errno() -> c_int {
+pub fn errno() -> c_int {
     Error::NOT_PARTITIONED.number()
 }
 
