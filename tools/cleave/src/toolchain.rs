@@ -2,11 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
 use signal_hook::consts::{SIGINT, SIGQUIT};
 
 use crate::terminal;
@@ -34,6 +36,22 @@ pub fn library() -> Result<PathBuf> {
         library.display()
     );
     Ok(library)
+}
+
+/// A hash that changes when this command, its library or one of `others` is installed again.
+pub fn stamp(others: impl IntoIterator<Item = PathBuf>) -> Result<[u8; 32]> {
+    // The second level has the libraries for --lvi.
+    let library = walkdir::WalkDir::new(library()?).max_depth(2);
+    let installed = library.sort_by_file_name().into_iter().flatten();
+    let installed = installed.map(|it| it.into_path());
+    let mut hash = Sha256::new();
+    for path in installed.chain(std::env::current_exe()).chain(others) {
+        if let Some(file) = path.metadata().ok().filter(|it| it.is_file()) {
+            let version = (path, file.len(), file.mtime(), file.mtime_nsec());
+            hash.update(format!("{version:?}"));
+        }
+    }
+    Ok(hash.finalize().into())
 }
 
 /// A bare name is one in the current folder, or else in `PATH`, as debuggers have it.

@@ -4,7 +4,6 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -34,17 +33,7 @@ pub fn of_link(line: &CommandLine, workspace: &Workspace) -> Result<String> {
         hash.update(format!("{:?}", std::fs::read(file).ok()));
     }
 
-    let library = walkdir::WalkDir::new(toolchain::library()?).max_depth(1);
-    let installed = library.sort_by_file_name().into_iter().flatten();
-    for path in installed
-        .map(|it| it.into_path())
-        .chain(std::env::current_exe())
-    {
-        if let Some(file) = path.metadata().ok().filter(|it| it.is_file()) {
-            let version = (path, file.len(), file.mtime(), file.mtime_nsec());
-            hash.update(format!("{version:?}"));
-        }
-    }
+    hash.update(toolchain::stamp([])?);
     Ok(hex::encode(hash.finalize()))
 }
 

@@ -1,4 +1,5 @@
 //! Cloud functions.
 
 mod build;
+mod kubernetes;
 mod manifest;

@@ -45,7 +45,7 @@ pub struct Enclave {
     pub environment: List,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub limits: Limits,
     pub permissions: Permissions,

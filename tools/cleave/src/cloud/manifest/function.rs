@@ -8,7 +8,7 @@ use cleave_image::Place;
 use toml::{Spanned, Value};
 
 use super::values::{name_fault, unknown};
-use super::{Code, Function, LOCAL_NODE, Manifest, Reader, tables};
+use super::{Code, Function, Manifest, Reader, tables};
 use crate::cc;
 use crate::settings::{Enclave, Settings};
 
@@ -95,10 +95,8 @@ impl Reader<'_> {
         table: &tables::Function,
         header: Range<usize>,
     ) -> Result<Vec<usize>> {
-        let mut known: Vec<_> = manifest.nodes.iter().map(|it| &*it.name).collect();
-        if known.is_empty() {
-            known.push(LOCAL_NODE.0);
-        }
+        let all = manifest.nodes_or_local();
+        let known: Vec<_> = all.iter().map(|it| &*it.name).collect();
         let position = |name: &str| known.iter().position(|it| *it == name);
         let (span, nodes): (_, Vec<_>) = match table.nodes.clone() {
             None => (header, (0..known.len()).collect()),

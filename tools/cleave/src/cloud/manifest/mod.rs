@@ -19,9 +19,6 @@ use crate::settings::Settings;
 use crate::settings::source::Source;
 use crate::settings::store::address_fault;
 
-/// The name and address of the only node of a manifest that lists none.
-pub const LOCAL_NODE: (&str, &str) = ("local", "127.0.0.1:7700");
-
 const ABSENT_KEYS: [(&str, &str); 1] = [(
     "executors",
     "a function has one executor, so raise `instances` to use more cores",
@@ -47,6 +44,7 @@ pub struct Trust {
     pub collateral: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub name: String,
     /// HOST:PORT.
@@ -114,6 +112,14 @@ impl Manifest {
         folder_of(&self.path)
     }
 
+    /// Its nodes, or else `Node::local`. A function's `nodes` are positions in these.
+    pub fn nodes_or_local(&self) -> Vec<Node> {
+        match &self.nodes[..] {
+            [] => vec![Node::local()],
+            listed => listed.into(),
+        }
+    }
+
     pub fn charter(&self, function: &Function, owner: KeyHash) -> Charter {
         let callers = (self.functions.iter()).filter(|it| it.calls.contains(&function.name));
         let mut callers: Vec<_> = callers.map(|it| it.name.clone()).collect();
@@ -140,11 +146,11 @@ impl Node {
         parts.expect("the manifest has checked the address")
     }
 
-    /// See `LOCAL_NODE`.
+    /// The only node of a manifest that lists none.
     pub fn local() -> Self {
         Self {
-            name: LOCAL_NODE.0.into(),
-            address: LOCAL_NODE.1.into(),
+            name: "local".into(),
+            address: "127.0.0.1:7700".into(),
         }
     }
 }

@@ -32,14 +32,9 @@ pub fn check(
             table,
         })
         .collect();
-    let local = [Node::local()];
-    let nodes = match &manifest.nodes[..] {
-        [] => &local,
-        listed => listed,
-    };
     members(&entries)
         .and_then(|()| calls(&entries))
-        .and_then(|()| ports(&entries, nodes))
+        .and_then(|()| ports(&entries, &manifest.nodes_or_local()))
         .and_then(|()| products(&entries))
         .map_err(|(span, message)| source.error(span, &message))
 }

@@ -1,5 +1,7 @@
 //! Builds each function of a manifest into a program that has one enclave.
 
+mod cache;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,6 +13,7 @@ use tempfile::TempDir;
 use super::manifest::{Code, Function, Manifest};
 use crate::cargo::{self, text_of};
 use crate::cc;
+use crate::identity::{keys, make_folder};
 use crate::settings::Settings;
 use crate::toolchain::AlreadyReported;
 
@@ -62,15 +65,38 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn run(&self) -> Result<Vec<u8>> {
-        let object = self.gather()?;
+        let path = self.gather()?;
+        let object = std::fs::read(&path).context("`cleave cc` wrote no object")?;
         ensure!(
-            cc::enclave_defines(&std::fs::read(&object)?, INIT)?,
+            cc::enclave_defines(&object, INIT)?,
             "it does not define `void {INIT}(void)`, which names its handlers; see \
              <cleave/function.h>"
         );
-        let program = self.file(&self.function.name)?;
+        let folder = keys::data_folder()?.join("built");
+        make_folder(&folder)?;
+        let kept = folder.join(self.full_name());
+        if self.options.debug {
+            // The program remembers where its symbols are, which is beside it.
+            return self.link(&path, &kept);
+        }
+        let inputs = cache::Inputs {
+            object: &object,
+            options: &self.link_options()?,
+            settings: &self.settings(),
+            key: self.options.key.as_deref(),
+        };
+        let entry = cache::Entry::new(kept.with_added_extension("last"), &inputs)?;
+        if let Some(program) = entry.read() {
+            return Ok(program);
+        }
+        let program = self.link(&path, &self.file(&self.function.name)?)?;
+        entry.write(&program)?;
+        Ok(program)
+    }
+
+    fn link(&self, object: &Path, program: &Path) -> Result<Vec<u8>> {
         let mut arguments = self.link_options()?;
-        arguments.extend([text_of(&object)?, "-o".into(), text_of(&program)?]);
+        arguments.extend([text_of(object)?, "-o".into(), text_of(program)?]);
         cc::link_function(arguments, self.settings())?;
         std::fs::read(program).context("the linker wrote no program")
     }
@@ -104,8 +130,7 @@ impl Job<'_> {
     fn link_options(&self) -> Result<Vec<String>> {
         let options = self.options;
         let mut all = Vec::new();
-        // The C++ library must be the one whose headers were read.
-        let choice_of_gcc = (self.function.options.iter()).filter(|it| it.starts_with("--gcc-"));
+        let choice_of_gcc = (self.function.options.iter()).filter(|it| chooses_gcc(it));
         all.extend(choice_of_gcc.cloned());
         all.extend(options.debug.then(|| "--debug".into()));
         all.extend(options.lvi.then(|| "--lvi".into()));
@@ -120,17 +145,20 @@ impl Job<'_> {
 
     fn settings(&self) -> Settings {
         let mut settings = self.function.enclave.clone();
-        // No name has a dot. A debug build has other keys, and so needs a store of its own.
-        settings.store.file = self.function.is_stateful.then(|| {
-            format!(
-                "{}.{}.{}{}.store",
-                hex::encode(&self.owner[..8]),
-                self.manifest.name,
-                self.function.name,
-                if self.options.debug { ".debug" } else { "" }
-            )
-        });
+        let file = || format!("{}.store", self.full_name());
+        settings.store.file = self.function.is_stateful.then(file);
         settings
+    }
+
+    /// No part has a dot. A debug build has other keys, and so needs a store of its own.
+    fn full_name(&self) -> String {
+        format!(
+            "{}.{}.{}{}",
+            hex::encode(&self.owner[..8]),
+            self.manifest.name,
+            self.function.name,
+            if self.options.debug { ".debug" } else { "" }
+        )
     }
 
     fn file(&self, name: &str) -> Result<PathBuf> {
@@ -193,6 +221,11 @@ fn run(compiler: &mut Command) -> Result<()> {
     ensure!(status.code() != Some(1), AlreadyReported);
     ensure!(status.success(), "`cleave cc` failed ({status})");
     Ok(())
+}
+
+/// The link needs such an option too, to take the C++ library whose headers were read.
+fn chooses_gcc(option: &str) -> bool {
+    option.starts_with("--gcc-")
 }
 
 /// Keeps a file's name from being taken for an option or a response file.
