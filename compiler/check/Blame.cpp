@@ -30,12 +30,24 @@ bool isDestination(const Instance &instance, const Instruction &use, const Value
   });
 }
 
+/// What gave a value its color. A demand may color a branch in turn, which is then on record as the
+/// cause of all that it chooses. The value's first use in the enclave stands for that demand.
+const Instruction *causeIn(const Instance &instance, const Value &value) {
+  if (!isa<Instruction>(value))
+    return nullptr;
+  const unsigned slot = instance.shape.slot(value);
+  const Instruction *cause = instance.placement.causes[slot];
+  if (!isa_and_present<BranchInst, SwitchInst>(cause) || !instance.placement.demands[slot])
+    return cause;
+  for (const Instruction *use : instance.shape.instructions)
+    if (is_contained(use->operand_values(), &value) && instance.color(*use))
+      return use;
+  return cause;
+}
+
 /// Where an enclave uses what is read from a local, if only that has put the local there.
 const Instruction *readerOf(const Instance &instance, const Value &local) {
-  const auto causeOf = [&](const Value &value) {
-    return isa<Instruction>(value) ? instance.placement.causes[instance.shape.slot(value)]
-                                   : nullptr;
-  };
+  const auto causeOf = [&](const Value &value) { return causeIn(instance, value); };
   const Instruction *reader = nullptr;
   SmallPtrSet<const Value *, 8> seen;
   const Value *object = &local;
