@@ -93,7 +93,7 @@ impl Source {
 
 /// The end of a sentence that offers the likeliest of `known`, or nothing if none is like `name`.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let name = name.to_lowercase();
+    let name = shortened(name).to_lowercase();
     let likeness = |other: &'a str| (strsim::jaro(&name, &other.to_lowercase()), other);
     let alike = known.into_iter().map(likeness).filter(|it| it.0 > ALIKE);
     let best = alike.max_by(|one, other| one.0.total_cmp(&other.0));
