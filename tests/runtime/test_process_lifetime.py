@@ -153,6 +153,17 @@ def test_an_idle_enclave_sleeps(lifetime):
         assert int(status_of(enclave)["voluntary_ctxt_switches"]) <= sleeps + 1
 
 
+def test_the_monitor_of_a_live_host_sleeps(lifetime):
+    with started(lifetime, "serve") as host:
+        host.stdout.readline()
+        monitor = helpers_of(host.pid)["cleave-monitor"]
+        assert within(10, lambda: status_of(monitor)["State"].startswith("S"))
+        sleeps = int(status_of(monitor)["voluntary_ctxt_switches"])
+        time.sleep(0.8)
+        # One short sleep may have begun before the host was watched.
+        assert int(status_of(monitor)["voluntary_ctxt_switches"]) <= sleeps + 1
+
+
 def test_many_starts_and_exits(lifetime):
     assert {outcome(run(lifetime, "add_once", "7")) for _ in range(500)} == {(0, "7\n")}
 

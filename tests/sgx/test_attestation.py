@@ -1,5 +1,7 @@
 """Evidence on the `process` back end, sealing keys on both, provisioning, and the doctor."""
 
+import ctypes
+import os
 import secrets
 import subprocess
 
@@ -47,6 +49,43 @@ def test_a_changed_image_gets_no_credentials(build, tmp_path):
     program = build.partitioned(ATTEST)
     program.write_bytes(program.read_bytes().replace(b"challenge", b"Challenge"))
     assert "not as they were signed" in run(program, "evidence", tmp_path / "out").stderr
+
+
+def sealable_file():
+    allow_sealing = 2
+    return ctypes.CDLL(None).memfd_create(b"test", allow_sealing)
+
+
+def test_instances_share_a_file_that_is_sealed_and_was_measured(build, tmp_path):
+    program, shown = build.partitioned(ATTEST), tmp_path / "shown"
+    switchboard = sealable_file()
+    os.ftruncate(switchboard, 1 << 20)
+
+    def start_instance(loader_file):
+        return subprocess.run(
+            [program, "evidence", shown],
+            stdin=switchboard,
+            stdout=loader_file,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"CLEAVE_SLOT": "1"},
+            check=False,
+        )
+
+    genuine, changed = sealable_file(), sealable_file()
+    for _ in range(2):
+        succeed(start_instance(genuine))
+        succeed(verify(tmp_path, LAPTOP + policy_for(program), shown))
+        shown.unlink()
+    assert b"challenge" in os.pread(genuine, 1 << 24, 0)
+    with pytest.raises(PermissionError):
+        os.pwrite(genuine, b"x", 0)
+
+    program.write_bytes(program.read_bytes().replace(b"challenge", b"Challenge"))
+    for _ in range(2):
+        assert "not as they were signed" in start_instance(changed).stderr
+    for file in (switchboard, genuine, changed):
+        os.close(file)
 
 
 def test_these_functions_exist_only_in_an_enclave(build):

@@ -9,13 +9,14 @@ use cleave_boundary::channel::{Layout, MAX_ENCLAVES};
 
 use crate::budget::Budget;
 use crate::linux::{
-    __NR_gettid, __NR_set_robust_list, __kernel_timespec, Errno, FUTEX_OWNER_DIED, FUTEX_WAITERS,
-    Outcome, futex_wait, futex_wake,
+    __NR_futex, __NR_gettid, __NR_set_robust_list, Errno, F_SEAL_GROW, F_SEAL_SHRINK, F_SEAL_WRITE,
+    FUTEX_OWNER_DIED, FUTEX_WAIT, FUTEX_WAITERS, Outcome, futex_wait, futex_wake,
 };
 use crate::{plain_syscall, syscall};
 
-/// The loader's descriptor for a file that holds a [`Control`] page and then the bundle. The host
-/// has locked that file, and the lock lasts as long as any process keeps the host's mapping of it.
+/// The loader's descriptor for a file that holds a [`Control`] page and then, for the platform
+/// service, the bundle. The host has locked that file, and the lock lasts as long as any process keeps
+/// the host's mapping of it.
 pub const CONTROL_FILE: usize = 0;
 
 /// The loader's descriptor for the channel.
@@ -24,6 +25,13 @@ pub const CHANNEL_FILE: usize = 1;
 /// The loader's descriptor for a socket, on which the host has sent the file of each store. Its closing
 /// tells the host that every enclave is loaded.
 pub const READY_PIPE: usize = 2;
+
+/// The loader's descriptor for the file that it was executed from, unless it is the platform service.
+/// The bundle ends that file, and starts on a page.
+pub const LOADER_FILE: usize = 3;
+
+/// That file has these, so that nobody can change it.
+pub const SEALS: u32 = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW;
 
 /// The first byte that a host sends the platform service. It changes when anything that the two share
 /// does.
@@ -41,7 +49,7 @@ pub struct Request {
     pub is_debug: usize,
     /// 1 if each process is to hold an SGX enclave.
     pub is_sgx: usize,
-    /// Bytes of the bundle that follow the control page.
+    /// Bytes in the bundle, without the loader.
     pub bundle_size: usize,
     /// Where the user's own platform key is, filled with zeros.
     pub key_folder: [u8; 1024],
@@ -220,7 +228,7 @@ impl Presence {
 
     /// Whether a live thread holds it.
     pub fn is_held(&self) -> bool {
-        self.0.load(SeqCst) != 0 && !self.has_ended()
+        self.holder().is_alive()
     }
 
     /// Whether the thread that held it has ended.
@@ -238,8 +246,26 @@ impl Presence {
         futex_wake(&self.0);
     }
 
-    /// Sleeps for `period`, or until the holder ends or a signal is handled.
-    pub fn nap(&self, period: &__kernel_timespec) {
-        futex_wait(&self.0, self.0.load(SeqCst) as usize, Some(period));
+    /// Who holds it now, for [`Self::nap`].
+    pub fn holder(&self) -> Holder {
+        Holder(self.0.load(SeqCst))
+    }
+
+    /// Sleeps while that is so, up to a limit in seconds and nanoseconds, or until a signal is handled.
+    pub fn nap(&self, holder: Holder, limit: &[AtomicUsize; 2]) {
+        let (word, limit) = (self.0.as_ptr(), limit.as_ptr());
+        // SAFETY: the kernel only reads, and two words are a `struct timespec`.
+        let _ = unsafe { syscall!(__NR_futex, word, FUTEX_WAIT, holder.0, limit) };
+    }
+}
+
+/// What a [`Presence`] was at one time.
+#[derive(Clone, Copy)]
+pub struct Holder(u32);
+
+impl Holder {
+    /// Whether there was one, and it had not ended.
+    pub fn is_alive(self) -> bool {
+        self.0 != 0 && self.0 & FUTEX_OWNER_DIED == 0
     }
 }

@@ -253,6 +253,17 @@ pub fn open_or_make(path: &CStr, makes_folders: bool) -> Outcome {
     Ok(file)
 }
 
+/// The seals of a file in memory. Other files have none to ask for.
+pub fn seals_of(file: usize) -> Outcome {
+    // SAFETY: this command takes no pointer.
+    unsafe { syscall!(__NR_fcntl, file, F_GET_SEALS) }
+}
+
+/// Whether it has all of these.
+pub fn is_sealed(file: usize, seals: u32) -> bool {
+    seals_of(file).is_ok_and(|found| found & seals as usize == seals as usize)
+}
+
 /// Closes a file descriptor.
 pub fn close(file: usize) {
     let _ = plain_syscall!(__NR_close, file);

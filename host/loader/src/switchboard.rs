@@ -12,6 +12,10 @@ use crate::syscall;
 /// The node gives it to the function's host as standard input.
 pub const HOSTS_FILE: usize = 0;
 
+/// As standard output, a node may give all instances of a program one `memfd` that allows seals, and is
+/// empty at first. They keep their loader and image in it, and write their output to standard error.
+pub const HOSTS_LOADER_FILE: usize = 1;
+
 /// The variable with the number of the function's slot.
 pub const SLOT_VARIABLE: &str = "CLEAVE_SLOT";
 

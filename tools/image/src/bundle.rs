@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use cleave_boundary::PAGE;
 use cleave_boundary::channel::MAX_ENCLAVES;
 use cleave_boundary::image::{self, Descriptor, Span};
 use cleave_sgx::identity::is_sound;
@@ -53,6 +54,8 @@ impl Bundle {
         };
         let mut descriptors = Vec::from_iter(images.iter().map(|image| image.descriptor));
         for (descriptor, image) in descriptors.iter_mut().zip(images) {
+            // The loader maps its pages where they are.
+            bytes.resize(bytes.len().next_multiple_of(PAGE), 0);
             let start = append(&mut bytes, &image.elf).start;
             descriptor
                 .segments

@@ -11,7 +11,9 @@ use crate::program::bundle;
 use crate::text::Reason;
 
 pub fn failure_to_start(Failure(step, errno): Failure) -> ! {
+    let lacks_files = errno == Errno(errno::EMFILE as usize);
     let (what, remedy) = match step {
+        _ if lacks_files => ("open a file", "raise `ulimit -n`"),
         Step::Traced => fail(format_args!(
             "cannot start the enclaves: a debugger is attached to their process and could read \
              them; trace the host only"

@@ -9,11 +9,13 @@ use cleave_boundary::image::Bundle;
 use cleave_boundary::store::Settings;
 
 use cleave_loader::control::{
-    CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
+    CHANNEL_FILE, CONTROL_FILE, Control, During, Failure, LOADER_FILE, READY_PIPE, Request, SEALS,
+    Step, VERSION,
 };
 use cleave_loader::linux::*;
 use cleave_loader::{plain_syscall, sockets, switchboard, syscall};
 
+use crate::fatal::STANDARD_ERROR;
 use crate::program::bundle;
 use crate::system::{configs, store};
 use crate::text::Text;
@@ -36,16 +38,16 @@ impl File {
     /// own. Those are free if the program was started without standard streams.
     fn new(opened: Outcome) -> Outcome<Self> {
         let file = Self(opened?);
-        if file.0 > READY_PIPE {
+        if file.0 > LOADER_FILE {
             return Ok(file);
         }
         // SAFETY: this command takes no pointer.
-        unsafe { syscall!(__NR_fcntl, file.0, F_DUPFD_CLOEXEC, READY_PIPE + 1) }.map(Self)
+        unsafe { syscall!(__NR_fcntl, file.0, F_DUPFD_CLOEXEC, LOADER_FILE + 1) }.map(Self)
     }
 
-    fn in_memory(name: &CStr) -> Outcome<Self> {
+    fn in_memory(name: &CStr, flags: u32) -> Outcome<Self> {
         // SAFETY: the name is a C string.
-        Self::new(unsafe { syscall!(__NR_memfd_create, name, MFD_CLOEXEC) })
+        Self::new(unsafe { syscall!(__NR_memfd_create, name, MFD_CLOEXEC | flags) })
     }
 }
 
@@ -66,7 +68,8 @@ pub fn enclaves(
     service: Option<&[u8]>,
 ) -> Result<(&'static Control, usize), Failure> {
     let blocked = block_signals(!0);
-    let (control, control_file) = control_file(request)?;
+    let nodes_file = take_nodes_file(&request.layout).during(Step::Share)?;
+    let (control, control_file) = control_file(request, service.is_some())?;
     let (channel, channel_file) = channel_file(&request.layout).during(Step::Share)?;
     let [ready, ready_writer] = socket_pair().during(Step::Share)?;
     send_stores(&ready).during(Step::Share)?;
@@ -81,7 +84,7 @@ pub fn enclaves(
     ];
     match service {
         Some(path) => ask_service(path, files).during(Step::Service)?,
-        None => start_loader(control, files)?,
+        None => start_loader(control, files, nodes_file)?,
     }
     // The service may be slow to answer, and Ctrl-C must work meanwhile.
     block_signals(blocked);
@@ -97,6 +100,17 @@ pub fn enclaves(
     Ok((control, channel))
 }
 
+/// See [`switchboard::HOSTS_LOADER_FILE`].
+fn take_nodes_file(layout: &Layout) -> Outcome<Option<File>> {
+    let number = switchboard::HOSTS_LOADER_FILE;
+    if layout.slots == 0 || seals_of(number).is_err() {
+        return Ok(None);
+    }
+    let file = File::new(Ok(number))?;
+    plain_syscall!(__NR_dup2, STANDARD_ERROR, number)?;
+    Ok(Some(file))
+}
+
 fn ask_service(path: &[u8], files: [(File, usize); 3]) -> Outcome<()> {
     let socket = File(sockets::connect(path)?);
     let numbers = files
@@ -105,11 +119,15 @@ fn ask_service(path: &[u8], files: [(File, usize); 3]) -> Outcome<()> {
     sockets::send_files(socket.0, VERSION, numbers).map(drop)
 }
 
-fn start_loader(control: &Control, files: [(File, usize); 3]) -> Result<(), Failure> {
+fn start_loader(
+    control: &Control,
+    files: [(File, usize); 3],
+    nodes_file: Option<File>,
+) -> Result<(), Failure> {
     let host = plain_syscall!(__NR_getpid).during(Step::Fork)?;
     let plan = Plan {
         control,
-        loader: loader_file().during(Step::Execute)?,
+        loader: loader_file(nodes_file).during(Step::Execute)?,
         files,
         host: Text::of(format_args!("{host}")),
         child_stays: host == 1 || is_subreaper(),
@@ -128,10 +146,10 @@ fn start_loader(control: &Control, files: [(File, usize); 3]) -> Result<(), Fail
 }
 
 /// The file that is returned is a second opening, which does not share the host's lock.
-fn control_file(request: &Request) -> Result<(&'static Control, File), Failure> {
-    let contents = &bundle()[..request.bundle_size];
+fn control_file(request: &Request, has_bundle: bool) -> Result<(&'static Control, File), Failure> {
+    let contents = &bundle()[..if has_bundle { request.bundle_size } else { 0 }];
     let create = || {
-        let file = File::in_memory(c"cleave-control")?;
+        let file = File::in_memory(c"cleave-control", 0)?;
         write_all(file.0, &[0; PAGE])?;
         write_all(file.0, contents)?;
         plain_syscall!(__NR_flock, file.0, LOCK_EX)?;
@@ -149,7 +167,7 @@ fn control_file(request: &Request) -> Result<(&'static Control, File), Failure> 
 }
 
 fn channel_file(layout: &Layout) -> Outcome<(usize, File)> {
-    let file = File::in_memory(c"cleave-channel")?;
+    let file = File::in_memory(c"cleave-channel", 0)?;
     plain_syscall!(__NR_ftruncate, file.0, layout.size())?;
     Ok((
         map(None, PAGE, Some(file.0))?.as_ptr().expose_provenance(),
@@ -157,10 +175,18 @@ fn channel_file(layout: &Layout) -> Outcome<(usize, File)> {
     ))
 }
 
-/// The kernel makes a process non-dumpable as it executes a file that its user cannot read.
-fn loader_file() -> Outcome<File> {
-    let file = File::in_memory(c"cleave-loader")?;
-    write_all(file.0, &bundle()[header().loader.start..])?;
+/// The loader and then the bundle, in a new file or the one that a node has for this program.
+fn loader_file(nodes_file: Option<File>) -> Outcome<File> {
+    let file =
+        nodes_file.map_or_else(|| File::in_memory(c"cleave-loader", MFD_ALLOW_SEALING), Ok)?;
+    // Other instances may be writing the same bytes. The first to finish stops the rest.
+    if !is_sealed(file.0, SEALS)
+        && let Err(errno) = fill_and_seal(&file)
+        && !is_sealed(file.0, SEALS)
+    {
+        return Err(errno);
+    }
+    // The kernel makes a process non-dumpable as it executes a file that its user cannot read.
     let readable = if Bundle::is_debug(bundle()) {
         S_IRUSR
     } else {
@@ -168,6 +194,27 @@ fn loader_file() -> Outcome<File> {
     };
     plain_syscall!(__NR_fchmod, file.0, S_IXUSR | readable)?;
     Ok(file)
+}
+
+fn fill_and_seal(file: &File) -> Outcome<()> {
+    let (images, loader) = bundle().split_at(header().loader.start);
+    write_all_at(file.0, loader, 0)?;
+    write_all_at(file.0, images, loader.len().next_multiple_of(PAGE))?;
+    // SAFETY: this command takes no pointer.
+    let seal = || unsafe { syscall!(__NR_fcntl, file.0, F_ADD_SEALS, SEALS) };
+    // It gives up after a moment if the kernel itself is using a page.
+    let is_settled = |it: &Outcome| *it != Err(Errno(errno::EBUSY as usize));
+    let sealed = core::iter::repeat_with(seal).take(20).find(is_settled);
+    sealed.unwrap_or_else(seal).map(drop)
+}
+
+fn write_all_at(file: usize, mut bytes: &[u8], mut offset: usize) -> Outcome<()> {
+    while !bytes.is_empty() {
+        // SAFETY: the slice is readable.
+        let count = unsafe { syscall!(__NR_pwrite64, file, bytes.as_ptr(), bytes.len(), offset) }?;
+        (bytes, offset) = (&bytes[count..], offset + count);
+    }
+    Ok(())
 }
 
 fn header() -> &'static Bundle {
@@ -244,6 +291,7 @@ extern "C" fn execute_loader(plan: &Plan<'_>) -> ! {
         for (file, number) in &plan.files {
             plain_syscall!(__NR_dup2, file.0, *number)?;
         }
+        plain_syscall!(__NR_dup2, plan.loader.0, LOADER_FILE)?;
         let (arguments, environment) = (arguments.as_ptr(), no_environment.as_ptr());
         // SAFETY: both lists end with null.
         unsafe {

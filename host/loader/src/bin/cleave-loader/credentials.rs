@@ -1,12 +1,15 @@
 //! What the `process` back end has in place of a processor's keys. A short-lived process reads the
 //! platform's key, measures the enclaves, and leaves each only what follows from its own identity.
 
+use core::ptr::NonNull;
+
 use bytemuck::Zeroable;
+use cleave_boundary::PAGE;
 use cleave_boundary::evidence::Statement;
 use cleave_boundary::image::{Bundle, Descriptor};
 use cleave_loader::control::{Control, During, Failure, Step};
 use cleave_loader::linux::*;
-use cleave_loader::{plain_syscall, syscall};
+use cleave_loader::syscall;
 use cleave_sgx::identity::is_sound;
 use cleave_sgx::measure::Unfinished;
 use cleave_sgx::pages::Form;
@@ -15,10 +18,16 @@ use hmac::{Hmac, KeyInit, Mac};
 use sgx_isa::{Attributes, AttributesFlags, Report, Sigstruct};
 use sha2::{Digest, Sha256};
 
+use crate::bundle::HeldBundle;
 use crate::signature::is_signed;
 use crate::{platform_key, services};
 
 type Secret = [u8; 32];
+
+const HELPER_STACK: usize = 64 * PAGE;
+
+/// The helper's exit status where there can be no platform key.
+const NO_KEY: u32 = 2;
 
 /// One enclave's.
 #[derive(Clone, Copy)]
@@ -91,37 +100,68 @@ impl Issued {
 /// If it fails, the control page may already say why. Unless they are needed, there are none where there
 /// can be no platform key.
 pub fn issue(
-    bundle: &[u8],
+    bundle: &HeldBundle,
     key_folder: &[u8],
     is_needed: bool,
     control: &Control,
 ) -> Result<Option<Issued>, Failure> {
-    const NO_KEY: u32 = 2;
-    let count = Bundle::descriptors(bundle).len();
-    let start = map_for_children(count * size_of::<Credentials>()).during(Step::Share)?;
-    // SAFETY: the pages are new, and zeros are valid.
-    let issued = unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), count) };
-    let helper = plain_syscall!(__NR_fork).during(Step::Fork)?;
-    if helper == 0 {
-        match fill(issued, bundle, key_folder) {
-            Ok(()) => exit(0),
-            Err(Failure(Step::PlatformKey, _)) if !is_needed => exit(NO_KEY as usize),
-            Err(failure) => control.fail(failure),
-        }
-        exit(1);
-    }
+    let count = Bundle::descriptors(bundle.bytes()).len();
+    let start = map(None, count * size_of::<Credentials>(), None).during(Step::Share)?;
+    let task = Task {
+        issued: NonNull::slice_from_raw_parts(start.cast(), count),
+        bundle,
+        key_folder,
+        is_needed,
+        control,
+    };
+    // The helper borrows this memory, but has registers and files of its own, and its stack goes with it.
+    let stack = map(None, HELPER_STACK, None).during(Step::Fork)?.as_ptr();
     let mut status = 1_u32;
-    // SAFETY: the status is writable.
-    unsafe { syscall!(__NR_wait4, helper, &raw mut status) }.during(Step::Fork)?;
+    // SAFETY: the stack is new, this thread waits until the helper has ended, and the status is writable.
+    unsafe {
+        syscall!(__NR_mprotect, stack, PAGE, PROT_NONE).during(Step::Fork)?;
+        let helper = clone(CLONE_VM | CLONE_VFORK, stack.add(HELPER_STACK), help, &task);
+        syscall!(
+            __NR_wait4,
+            helper.during(Step::Fork)?,
+            &raw mut status,
+            __WALL
+        )
+        .during(Step::Fork)?;
+        syscall!(__NR_munmap, stack, HELPER_STACK).during(Step::LockDown)?;
+    }
+    // SAFETY: the helper has done with them, and zeros are valid.
+    let issued = Issued(unsafe { &mut *task.issued.as_ptr() });
     if status == NO_KEY << 8 {
-        return Issued(issued).forget().during(Step::LockDown).map(|_| None);
+        return issued.forget().during(Step::LockDown).map(|_| None);
     }
     (status == 0)
-        .then_some(Some(Issued(issued)))
+        .then_some(Some(issued))
         .ok_or(Failure(Step::Measure, Errno(0)))
 }
 
-fn fill(issued: &mut [Credentials], bundle: &[u8], key_folder: &[u8]) -> Result<(), Failure> {
+/// What the helper is to do.
+struct Task<'a> {
+    issued: NonNull<[Credentials]>,
+    bundle: &'a HeldBundle,
+    key_folder: &'a [u8],
+    is_needed: bool,
+    control: &'a Control,
+}
+
+extern "C" fn help(task: &Task<'_>) -> ! {
+    // SAFETY: the pages are new, and zeros are valid.
+    let issued = unsafe { &mut *task.issued.as_ptr() };
+    match fill(issued, task.bundle, task.key_folder) {
+        Ok(()) => exit(0),
+        Err(Failure(Step::PlatformKey, _)) if !task.is_needed => exit(NO_KEY as usize),
+        Err(failure) => task.control.fail(failure),
+    }
+    exit(1)
+}
+
+fn fill(issued: &mut [Credentials], held: &HeldBundle, key_folder: &[u8]) -> Result<(), Failure> {
+    let bundle = held.bytes();
     let refusal = Failure(Step::Measure, Errno(0));
     let descriptors = Bundle::descriptors(bundle);
     let is_in_place =
@@ -137,6 +177,11 @@ fn fill(issued: &mut [Credentials], bundle: &[u8], key_folder: &[u8]) -> Result<
         signing_key(key).verifying_key().to_bytes()
     });
     let platform = platform.during(Step::PlatformKey)?;
+    if !held.is_measured() {
+        let are_genuine = descriptors.iter().all(|it| is_genuine(it, bundle));
+        are_genuine.then_some(()).ok_or(refusal)?;
+        held.note_measured();
+    }
     for (credentials, descriptor) in issued.iter_mut().zip(descriptors) {
         let identity = identify(descriptor, bundle).ok_or(refusal)?;
         *credentials = certify(&platform, identity).during(Step::PlatformKey)?;
@@ -146,25 +191,40 @@ fn fill(issued: &mut [Credentials], bundle: &[u8], key_folder: &[u8]) -> Result<
 
 /// As EINIT and local attestation would: the signature is of this image, and each enclave that is to
 /// share a key with this one is the one that it expects.
-fn identify(descriptor: &Descriptor, bundle: &[u8]) -> Option<Report> {
+fn is_genuine(descriptor: &Descriptor, bundle: &[u8]) -> bool {
     let signed = descriptor.forms[Form::Growing as usize];
     let (table, config) = (signed.table.of(bundle), &descriptor.config);
     let unfinished = Unfinished::of(descriptor, bundle, Form::Growing);
-    let signature = Sigstruct::try_copy_from(signed.signature.of(bundle))?;
+    let Some(signature) = signature_of(descriptor, bundle) else {
+        return false;
+    };
     let own_entry = table.chunks(size_of::<Unfinished>()).nth(config.index);
     let has_same_table =
         |peer: &Descriptor| peer.forms[Form::Growing as usize].table.of(bundle) == table;
     let mut peers = Bundle::descriptors(bundle)
         .iter()
         .filter(|it| config.is_linked_to(it.config.index));
-    let mut flags = AttributesFlags::INIT | AttributesFlags::MODE64BIT;
-    flags.set(AttributesFlags::DEBUG, config.is_debug != 0);
-    let is_genuine = (table.is_empty() || own_entry == Some(bytemuck::bytes_of(&unfinished)))
+    (table.is_empty() || own_entry == Some(bytemuck::bytes_of(&unfinished)))
         && peers.all(has_same_table)
         && signature.enclavehash == unfinished.finish(table)
         && is_signed(&signature)
-        && (config.is_debug != 0) == Bundle::is_debug(bundle);
-    is_genuine.then(|| Report {
+        && (config.is_debug != 0) == Bundle::is_debug(bundle)
+}
+
+fn signature_of(descriptor: &Descriptor, bundle: &[u8]) -> Option<Sigstruct> {
+    Sigstruct::try_copy_from(
+        descriptor.forms[Form::Growing as usize]
+            .signature
+            .of(bundle),
+    )
+}
+
+/// That of an enclave that is genuine.
+fn identify(descriptor: &Descriptor, bundle: &[u8]) -> Option<Report> {
+    let signature = signature_of(descriptor, bundle)?;
+    let mut flags = AttributesFlags::INIT | AttributesFlags::MODE64BIT;
+    flags.set(AttributesFlags::DEBUG, descriptor.config.is_debug != 0);
+    Some(Report {
         attributes: Attributes { flags, xfrm: 0 },
         mrenclave: signature.enclavehash,
         mrsigner: Sha256::digest(signature.modulus).into(),
@@ -189,15 +249,14 @@ fn certify(platform: &Secret, mut identity: Report) -> Outcome<Credentials> {
     let mut own_key = Secret::default();
     services::fill_random(&mut own_key)?;
     identity.reportdata[..32].copy_from_slice(SigningKey::from(own_key).verifying_key().as_bytes());
+    let platforms_key = signing_key(platform);
     let mut statement = Statement {
         magic: Statement::MAGIC,
-        platform: signing_key(platform).verifying_key().to_bytes(),
+        platform: platforms_key.verifying_key().to_bytes(),
         identity: *identity.mac_data(),
         ..Statement::zeroed()
     };
-    statement.platform_signature = signing_key(platform)
-        .sign(statement.signed_by_platform())
-        .into();
+    statement.platform_signature = platforms_key.sign(statement.signed_by_platform()).into();
     let (attributes, product) = (
         identity.attributes.as_ref(),
         identity.isvprodid.to_le_bytes(),

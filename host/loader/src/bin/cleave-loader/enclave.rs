@@ -16,6 +16,7 @@ use cleave_loader::linux::*;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use cleave_loader::{plain_syscall, sockets, switchboard, syscall};
 
+use crate::bundle::HeldBundle;
 use crate::{NOT_STARTED, faults, image, services, sgx, store};
 
 /// All that an enclave's process may ask of the kernel, unless it has a store. It has no file
@@ -64,7 +65,7 @@ enum WayIn {
 pub fn load(
     monitor: usize,
     descriptor: &Descriptor,
-    bundle: &[u8],
+    bundle: &HeldBundle,
     request: &Request,
     features: Features,
     offers: Option<usize>,
@@ -87,7 +88,7 @@ pub fn load(
     }
     let platform = services::platform(channel, layout, request.budget, features);
     if let Some(offers) = offers {
-        let base = sgx::build(descriptor, bundle)?;
+        let base = sgx::build(descriptor, bundle.bytes())?;
         let way_in = WayIn::Sgx(sgx::Door::new(&platform, offers)?);
         return Ok(Loaded {
             base,

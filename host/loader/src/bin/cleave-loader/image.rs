@@ -6,9 +6,11 @@ use cleave_boundary::PAGE;
 use cleave_boundary::image::{
     DEBUG_BASE, Descriptor, EXECUTOR_STACK, EXECUTOR_STATE, Segment, Span,
 };
+use cleave_loader::control::LOADER_FILE;
 use cleave_loader::linux::*;
 use cleave_loader::syscall;
 
+use crate::bundle::HeldBundle;
 use crate::services;
 
 /// Images go at a random address in this range. The kernel puts nothing there or for terabytes
@@ -21,7 +23,7 @@ const BASES: Span = Span {
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Returns its address.
-pub fn load(descriptor: &Descriptor, bundle: &[u8]) -> Outcome {
+pub fn load(descriptor: &Descriptor, bundle: &HeldBundle) -> Outcome {
     let config = &descriptor.config;
     let mut random = [0; 8];
     services::fill_random(&mut random)?;
@@ -30,7 +32,7 @@ pub fn load(descriptor: &Descriptor, bundle: &[u8]) -> Outcome {
         _ => DEBUG_BASE,
     };
     let file = descriptor
-        .debug_file(bundle)
+        .debug_file(bundle.bytes())
         .filter(|_| config.is_debug != 0);
     for segment in descriptor.segments.iter().filter(|it| it.memory.size > 0) {
         map_segment(base, segment, bundle, file)?;
@@ -44,8 +46,13 @@ pub fn load(descriptor: &Descriptor, bundle: &[u8]) -> Outcome {
 }
 
 /// The builder has checked that no two segments share a page.
-fn map_segment(base: usize, segment: &Segment, bundle: &[u8], file: Option<&CStr>) -> Outcome {
-    let contents = segment.file.of(bundle);
+fn map_segment(
+    base: usize,
+    segment: &Segment,
+    bundle: &HeldBundle,
+    file: Option<&CStr>,
+) -> Outcome {
+    let contents = segment.file.of(bundle.bytes());
     let skipped = segment.memory.start % PAGE;
     let (first_page, size) = (
         segment.memory.start - skipped,
@@ -58,12 +65,34 @@ fn map_segment(base: usize, segment: &Segment, bundle: &[u8], file: Option<&CStr
         return Ok(0);
     }
     let pages = map(Some(base + first_page), size, None)?.as_ptr();
-    prefer_huge_pages(pages.addr(), contents.len() / PAGE * PAGE);
+    // Whole pages stay in the sealed file. What it has beside the contents is not measured.
+    let head = (skipped.next_multiple_of(PAGE) - skipped).min(contents.len());
+    let offset = bundle.offset.map(|it| it + segment.file.start + head);
+    let offset = offset.filter(|it| it % PAGE == 0);
+    let tail = offset.map_or(head, |_| head + (contents.len() - head) / PAGE * PAGE);
     // SAFETY: the pages have just been mapped, with room for the contents.
     unsafe {
-        pages
-            .add(skipped)
-            .copy_from_nonoverlapping(contents.as_ptr(), contents.len());
+        let start = pages.add(skipped);
+        match offset {
+            Some(offset) if tail > head => {
+                let (address, flags) = (start.add(head), MAP_PRIVATE | MAP_FIXED);
+                syscall!(
+                    __NR_mmap,
+                    address,
+                    tail - head,
+                    PROT_READ,
+                    flags,
+                    LOADER_FILE,
+                    offset
+                )?;
+            }
+            _ => prefer_huge_pages(pages.addr(), contents.len() / PAGE * PAGE),
+        }
+        start.copy_from_nonoverlapping(contents.as_ptr(), head);
+        let rest = &contents[tail..];
+        start
+            .add(tail)
+            .copy_from_nonoverlapping(rest.as_ptr(), rest.len());
         syscall!(__NR_mprotect, pages, size, segment.permissions)
     }
 }

@@ -6,6 +6,7 @@
 #![cfg_attr(not(test), no_std, no_main)]
 #![cfg(not(test))]
 
+mod bundle;
 mod credentials;
 mod enclave;
 mod faults;
@@ -28,17 +29,16 @@ use cleave_boundary::channel::MAX_ENCLAVES;
 use cleave_boundary::image::Bundle;
 use cleave_boundary::platform::LinkKey;
 use cleave_loader::control::{
-    CONTROL_FILE, Control, During, Failure, READY_PIPE, Request, Step, VERSION,
+    CONTROL_FILE, Control, During, Failure, LOADER_FILE, READY_PIPE, Step, VERSION,
 };
 use cleave_loader::linux::{self, *};
 use cleave_loader::{features, plain_syscall, sockets, syscall};
 
+use self::bundle::HeldBundle;
 use self::credentials::Issued;
 
 /// The exit status of a process that could not start. The control page has the reason.
 const NOT_STARTED: usize = 125;
-
-const LARGEST_BUNDLE: usize = 4 << 30;
 
 extern "C" fn main(stack: *mut usize) -> ! {
     vdso::FIRST_STACK.store(stack, SeqCst);
@@ -72,7 +72,13 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
     // The service starts only what it protects.
     let is_served = service_folder.is_some();
     isolate(request.is_debug != 0 && !is_served, is_served)?;
-    let bundle = read_bundle(&request).during(Step::Share)?;
+    let hold = if is_served {
+        HeldBundle::copy
+    } else {
+        HeldBundle::map
+    };
+    let held = hold(&request).during(Step::Share)?;
+    let bundle = held.bytes();
     let descriptors = Bundle::descriptors(bundle);
     let is_as_requested = request.layout.is_valid()
         && request.layout.enclaves == descriptors.len()
@@ -87,7 +93,7 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
     let mut issued = None;
     if is_served || request.is_sgx == 0 && Bundle::wants_credentials(bundle) {
         let is_needed = is_served || Bundle::needs_credentials(bundle);
-        issued = credentials::issue(bundle, folder, is_needed, control)?;
+        issued = credentials::issue(&held, folder, is_needed, control)?;
     }
     let keys = KeyTable::generate(descriptors.len())?;
     let offers = (request.is_sgx != 0).then(|| sgx::share_offers(descriptors.len()));
@@ -119,33 +125,21 @@ fn start(control: &'static Control, service_folder: Option<&[u8]>) -> Result<Inf
                 credentials.copied(),
             );
             forget(keys, issued)?;
-            let loaded = enclave::load(monitor, descriptor, bundle, &request, features, offers)?;
+            let loaded = enclave::load(monitor, descriptor, &held, &request, features, offers)?;
             // SAFETY: neither `bundle` nor `descriptor` is used again.
-            unsafe { syscall!(__NR_munmap, bundle.as_ptr(), bundle.len()) }
-                .during(Step::LockDown)?;
+            unsafe { held.release() }.during(Step::LockDown)?;
             return loaded.enter(control);
         }
         files.close();
         control.processes[index].store(children[index], SeqCst);
     }
     forget(keys, issued)?;
+    let count = descriptors.len();
+    // SAFETY: neither `bundle` nor `descriptors` is used again.
+    unsafe { held.release() }.during(Step::LockDown)?;
     control.monitor.hold().during(Step::Fork)?;
     close(READY_PIPE);
-    monitor::watch(control, &children[..descriptors.len()])
-}
-
-/// A copy, so that what is measured is what is loaded.
-fn read_bundle(request: &Request) -> Outcome<&'static [u8]> {
-    let size = request.bundle_size.min(LARGEST_BUNDLE);
-    // SAFETY: the pages are new, and seeking takes no pointer.
-    let bundle = unsafe {
-        syscall!(__NR_lseek, CONTROL_FILE, PAGE, SEEK_SET)?;
-        let pages = map(None, size, None)?.as_ptr();
-        image::prefer_huge_pages(pages.addr(), size);
-        core::slice::from_raw_parts_mut(pages, size)
-    };
-    read_fully(CONTROL_FILE, bundle)?;
-    Ok(bundle)
+    monitor::watch(control, &children[..count])
 }
 
 /// Cuts what ties this process still has to the host's, before any secret exists.
@@ -156,7 +150,8 @@ fn isolate(is_debug: bool, is_served: bool) -> Result<(), Failure> {
         unsafe { syscall!(__NR_prctl, prctl::PR_SET_DUMPABLE, 0) }.during(Step::LockDown)?;
         refuse_tracer()?;
     }
-    plain_syscall!(__NR_close_range, READY_PIPE + 1, u32::MAX).during(Step::LockDown)?;
+    let last_file = if is_served { READY_PIPE } else { LOADER_FILE };
+    plain_syscall!(__NR_close_range, last_file + 1, u32::MAX).during(Step::LockDown)?;
     // A service has a session already.
     if !is_served {
         plain_syscall!(__NR_setsid).during(Step::LockDown)?;
