@@ -17,7 +17,7 @@ PREFIX := /usr/local
 
 BUILD_PACKAGES := clang-22 libclang-22-dev lld-22 llvm-22 llvm-22-dev ninja-build
 JAVA_PACKAGES := unzip xz-utils zlib1g-dev
-TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf openssl pkgconf shellcheck
+TEST_PACKAGES := binutils clang-format-22 clang-tidy-22 chromium gdb git linux-perf nats-server openssl pkgconf shellcheck
 
 LVI_FEATURES := +lvi-cfi,+lvi-load-hardening
 LVI_ASSEMBLY := -x86-experimental-lvi-inline-asm-hardening
