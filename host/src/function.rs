@@ -23,9 +23,8 @@ pub unsafe fn share_bell(commons: NonNull<u8>, layout: &Layout) {
     // The enclave's own calls on its standard input must not reach the switchboard.
     let close_input = |_| plain_syscall!(__NR_dup2, open(c"/dev/null", O_RDONLY)?, HOSTS_FILE);
     // SAFETY: the caller's promise.
-    if let Err(errno) =
-        unsafe { switchboard::share_bell(commons, layout, HOSTS_FILE) }.and_then(close_input)
-    {
+    let shared = unsafe { switchboard::share_bell(commons, layout, HOSTS_FILE) };
+    if let Err(errno) = shared.and_then(close_input) {
         fail(format_args!("cannot join the node: {}", Reason(errno)));
     }
 }
