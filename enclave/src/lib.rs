@@ -15,6 +15,7 @@ mod cpuid;
 mod executor;
 mod fault;
 mod fiber;
+mod function;
 mod guest;
 mod heap;
 mod jump;

@@ -19,6 +19,8 @@ pub struct Station {
     pub small_chunks: SmallChunks,
     /// Whether it has [`crate::lock`]'s.
     pub has_lock: Cell<bool>,
+    /// It is asking a program's own condition whether a fiber is ready, and so cannot give way.
+    pub is_in_condition: Cell<bool>,
     /// Counts towards the next time that it gives way.
     pub ticks: Cell<u32>,
 }

@@ -36,6 +36,8 @@ pub struct Peer {
     pub function: String,
     /// The number of its first instance, which the others follow.
     pub first: Member,
+    /// Its limit on work in flight.
+    pub in_flight: usize,
     /// For each instance, the key that only it and this member have.
     pub keys: Vec<[u8; 32]>,
 }

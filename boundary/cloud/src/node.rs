@@ -10,6 +10,9 @@ use crate::packet::{Member, NOT_A_PACKET};
 /// The most clients that are connected to one member.
 pub const MAX_CONNECTIONS: usize = 256;
 
+/// The pieces that a node gives of a client's bytes for each [`Notice::Wants`]. It starts with twice as many.
+pub const PIECES: usize = 4;
+
 /// The most alarms that one member has set.
 pub const MAX_ALARMS: usize = 1 << 16;
 
@@ -32,7 +35,7 @@ pub enum Order<'a> {
     Ring(u64),
     /// A client, by a new number.
     Connected(u64),
-    /// Bytes from it; none at their end. More come only after [`Notice::Wants`].
+    /// Bytes from it; none at their end.
     Received(u64, &'a [u8]),
     /// To finish what it is doing, and end.
     Stop,
@@ -62,7 +65,7 @@ pub enum Notice<'a> {
     Alarm(u64, Option<u64>),
     /// For a client.
     Send(u64, &'a [u8]),
-    /// It has taken what that client last sent.
+    /// It has taken [`PIECES`] more of what that client has sent.
     Wants(u64),
     /// It is done with that client.
     Close(u64),

@@ -1,10 +1,13 @@
 //! `<cleave/seal.h>`. Each function's pointers are as the header requires.
 
+use alloc::vec;
+use alloc::vec::Vec;
 use core::ffi::{CStr, c_char, c_int};
 
+use bytemuck::Zeroable;
 use cleave_boundary::{c_buffer, c_buffer_mut};
-use cleave_store::Fault;
 use cleave_store::blob::{self, ApplicationKey, Keys, LONGEST, Locked, OVERHEAD};
+use cleave_store::{Fault, KeyId};
 use linux_raw_sys::errno::{EBADMSG, EIO, EMSGSIZE, ENOMEM};
 
 use super::back_end::{Processor, binding};
@@ -35,6 +38,29 @@ fn seal(blob: &mut [u8], keys: Keys<'_>, label: &[u8]) -> Outcome<()> {
     blob::seal(blob, keys, label, salt)
         .inspect_err(|_| blob.fill(0))
         .map_err(explained)
+}
+
+/// A build's keys do not depend on who has signed it, so the label does.
+fn own_label(purpose: &[u8]) -> Vec<u8> {
+    crate::attest::cleave_enclave_credentials();
+    let mut own = crate::attest::identity().unwrap_or(Zeroable::zeroed());
+    own.processor.fill(0);
+    [bytemuck::bytes_of(&own), purpose].concat()
+}
+
+const OWN: Keys<'static> = Keys::Machine(&Processor, KeyId::THIS_BUILD);
+
+/// A blob that only this build opens, and only as it is signed now.
+pub fn seal_own(secret: &[u8], purpose: &[u8]) -> Outcome<Vec<u8>> {
+    let mut blob = vec![0; secret.len() + OVERHEAD];
+    blob::text_in(&mut blob).copy_from_slice(secret);
+    seal(&mut blob, OWN, &own_label(purpose)).and(Ok(blob))
+}
+
+pub fn unseal_own(blob: &[u8], purpose: &[u8]) -> Option<Vec<u8>> {
+    let locked = Locked::new(blob, OWN, &own_label(purpose)).ok()?;
+    let mut secret = blob[blob::TEXT_START..][..blob.len() - OVERHEAD].to_vec();
+    locked.open(&mut secret).ok().and(Some(secret))
 }
 
 #[unsafe(no_mangle)]

@@ -10,7 +10,7 @@ use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_store::{Heap, Store};
 use linux_raw_sys::general::S_IFREG;
 
-use super::{Turn, in_turn, with_store};
+use super::{IS_RUNTIMES_TRANSACTION, Turn, in_turn, with_store};
 use crate::libc::to_c;
 use crate::system::{Outcome, paths, sealed};
 
@@ -111,17 +111,21 @@ extern "C" fn cleave_store_begin(_: Unused) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_store_commit(_: Unused) -> c_int {
-    status(in_turn(|turn| {
-        turn.require_own_transaction()
-            .and_then(|()| turn.with_store(Store::end))
-    }))
+    end_transaction(Store::end)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cleave_store_abort(_: Unused) -> c_int {
+    end_transaction(Store::abort)
+}
+
+fn end_transaction(how: fn(&mut Store) -> Outcome<()>) -> c_int {
     status(in_turn(|turn| {
-        turn.require_own_transaction()
-            .and_then(|()| turn.with_store(Store::abort))
+        turn.require_own_transaction()?;
+        if IS_RUNTIMES_TRANSACTION.get() {
+            return Err(linux_raw_sys::errno::EBUSY);
+        }
+        turn.with_store(how)
     }))
 }
 

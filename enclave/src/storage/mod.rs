@@ -38,6 +38,9 @@ static STORE: Local<UnsafeCell<Option<Box<Store>>>> = Local(UnsafeCell::new(None
 
 static HAS_EXPLAINED: Local<Cell<bool>> = Local(Cell::new(false));
 
+/// A cloud function's handler cannot end the transaction that it runs in.
+pub static IS_RUNTIMES_TRANSACTION: Local<Cell<bool>> = Local(Cell::new(false));
+
 /// The right to use the store, and all else that only the holder of a turn touches.
 pub struct Turn(&'static mut Option<Box<Store>>);
 

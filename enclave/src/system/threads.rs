@@ -21,7 +21,7 @@ pub fn yield_now() -> Outcome {
 /// Precedes each access that a loop might be spinning on, in code that is not sliced.
 #[unsafe(no_mangle)]
 extern "C" fn cleave_enclave_maybe_yield() {
-    if station().tick(BETWEEN_YIELDS) {
+    if station().tick(BETWEEN_YIELDS) && !station().is_in_condition.get() {
         executor::yield_now(current());
     }
 }

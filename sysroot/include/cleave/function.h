@@ -83,7 +83,7 @@ struct cleave_flow *cleave_delay(uint64_t milliseconds);
 bool cleave_flow_is_done(const struct cleave_flow *flow);
 
 /* Waits until it is done. The reply, that of a failure too, lasts as long as the flow, and is laid
- * out as a request's body is. Either pointer may be null. */
+ * out as a request's body is. Either pointer may be null. A null flow gives -1, and leaves errno. */
 int cleave_await(struct cleave_flow *flow, const void **reply, size_t *size);
 
 /* A request that is not done is still delivered. The flow may be null. */

@@ -81,6 +81,20 @@ enum Command {
     Store(storage::transfer::Action),
     /// Keep sealed stores on other machines from being rolled back
     Witness(storage::witness::Options),
+    /// Run an application's cloud functions on this machine, until it is interrupted
+    Up(cloud::deploy::UpOptions),
+    /// Build an application, start it on its nodes, attest it, and give it keys
+    Deploy(cloud::deploy::Options),
+    /// Show what each instance of an application's functions is doing
+    Status(cloud::manage::StatusOptions),
+    /// Show what an application's functions have logged
+    Logs(cloud::manage::LogsOptions),
+    /// Verify a cloud function, send it a request, and print the reply
+    Invoke(cloud::invoke::Options),
+    /// Stop an application, and keep its state
+    Down(cloud::Subject),
+    /// Run the cloud functions that owners deploy to this machine
+    Node(cloud::node::Options),
     /// Show which back ends work here, and what the others lack
     Doctor(doctor::Options),
 }
@@ -121,6 +135,13 @@ fn run(words: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Command::Unseal(options) => storage::blobs::unseal(&options).map(success),
         Command::Store(action) => storage::transfer::run(&action).map(success),
         Command::Witness(options) => storage::witness::run(&options).map(success),
+        Command::Up(options) => cloud::deploy::up(&options).map(success),
+        Command::Deploy(options) => cloud::deploy::run(&options).map(success),
+        Command::Status(options) => cloud::manage::status(&options).map(success),
+        Command::Logs(options) => cloud::manage::logs(&options).map(success),
+        Command::Invoke(options) => cloud::invoke::run(&options).map(success),
+        Command::Down(subject) => cloud::manage::down(&subject).map(success),
+        Command::Node(options) => cloud::node::run(options).map(success),
         Command::Doctor(options) => doctor::run(&options).map(success),
     }
 }

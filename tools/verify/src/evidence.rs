@@ -12,7 +12,8 @@ use crate::{Collateral, Digest, Refusal, certificate};
 const REPORT_BODY: std::ops::Range<usize> = 48..432;
 
 /// What has vouched for an enclave.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Platform {
     /// An Intel processor.
     Sgx {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Enclave, Platform, Refusal};
 
@@ -18,8 +18,8 @@ const STATES: [&str; 6] = [
 ];
 
 /// A hash or a key, which is written in hexadecimal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Digest(pub [u8; 32]);
 
 impl FromStr for Digest {
@@ -37,6 +37,12 @@ impl TryFrom<String> for Digest {
 
     fn try_from(text: String) -> Result<Self, PolicyError> {
         text.parse()
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        digest.to_string()
     }
 }
 
@@ -80,11 +86,19 @@ pub struct Policy {
 impl Policy {
     /// `this_machine` is the key that "this-machine" stands for.
     pub fn parse(text: &str, this_machine: Option<Digest>) -> Result<Self, PolicyError> {
-        let rules: Rules = toml::from_str(text)
-            .map_err(|error| PolicyError(error.to_string().trim_end().into()))?;
+        let policy = Self::parse_for_group(text, this_machine)?;
+        let rules = &policy.rules;
         if rules.measurement.is_none() && (rules.signer.is_none() || rules.product.is_none()) {
             return Err(PolicyError("it names no enclave; give `measurement`, or `signer` and `product`, as `cleave measure` prints them".into()));
         }
+        Ok(policy)
+    }
+
+    /// One that need not name an enclave, and then accepts any. Its user must check which it is, as
+    /// against the statement of a group.
+    pub fn parse_for_group(text: &str, this_machine: Option<Digest>) -> Result<Self, PolicyError> {
+        let rules: Rules = toml::from_str(text)
+            .map_err(|error| PolicyError(error.to_string().trim_end().into()))?;
         if let Some(unknown) = rules
             .states
             .iter()
@@ -112,7 +126,8 @@ impl Policy {
         Ok(Self { rules, platforms })
     }
 
-    pub(crate) fn check(&self, enclave: &Enclave) -> Result<(), Refusal> {
+    /// Whether an enclave meets it. The caller has made sure that the enclave is real.
+    pub fn check(&self, enclave: &Enclave) -> Result<(), Refusal> {
         let rules = &self.rules;
         self.check_platform(&enclave.platform)?;
         let is_listed = |listed: &Vec<Digest>| listed.contains(&enclave.measurement);

@@ -138,6 +138,11 @@ impl Store {
             })
     }
 
+    /// Whether anything has changed since the last commit.
+    pub fn is_changed(&self) -> bool {
+        self.is_changed
+    }
+
     /// Whether there are changes that [`Self::commit`] would write, and without asking the witness.
     pub fn can_commit_alone(&self) -> bool {
         self.is_changed

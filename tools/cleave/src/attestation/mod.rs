@@ -2,6 +2,7 @@
 
 pub mod caller;
 pub mod collateral;
+pub mod http;
 pub mod provision;
 pub mod verify;
 
@@ -21,6 +22,9 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const MOST_BYTES: u64 = 1 << 20;
 const SERVICE_FOLDER: &str = "/var/lib/cleave";
 
+/// A connection, its enclave, and the hash of that one's key.
+type Verified = (Stream<TcpStream>, Enclave, Digest);
+
 #[derive(clap::Args)]
 pub struct Clock {
     /// Judge collateral at this time in UTC, such as 2027-01-31T12:00:00Z, in place of now
@@ -29,6 +33,16 @@ pub struct Clock {
 }
 
 impl Clock {
+    fn verifier(&self, policy: Policy, collateral: Option<&Path>) -> Result<Verifier> {
+        let collateral =
+            collateral.map(|path| parsed(path, |text| Ok(serde_json::from_str(text)?)));
+        Ok(Verifier {
+            policy,
+            collateral: collateral.transpose()?,
+            now: self.now()?,
+        })
+    }
+
     fn now(&self) -> Result<u64> {
         Ok(self
             .at
@@ -61,27 +75,23 @@ impl Trust {
         policy: Option<&Path>,
         collateral: Option<&Path>,
     ) -> Result<Verifier> {
-        let collateral = collateral
-            .or(self.collateral.as_deref())
-            .map(|path| parsed(path, |text| Ok(serde_json::from_str(text)?)));
-        Ok(Verifier {
-            policy: parsed(policy.unwrap_or(&self.policy), |text| {
-                Ok(Policy::parse(text, this_machine())?)
-            })?,
-            collateral: collateral.transpose()?,
-            now: self.clock.now()?,
-        })
+        let policy = parsed(policy.unwrap_or(&self.policy), |text| {
+            Ok(Policy::parse(text, this_machine())?)
+        })?;
+        self.clock
+            .verifier(policy, collateral.or(self.collateral.as_deref()))
     }
 
-    fn connect(
-        &self,
-        address: &str,
-        caller: Option<Caller>,
-    ) -> Result<(Stream<TcpStream>, Enclave, Digest)> {
-        // A mistake in the policy comes before any connection.
-        self.verifier()?;
-        let wire = dial(address).with_context(|| format!("cannot connect to {address}"))?;
-        self.greet(wire, address, caller)
+    /// Its policy need not name an enclave, since a group's statement does.
+    fn group_verifier(&self) -> Result<Verifier> {
+        let policy = parsed(&self.policy, |text| {
+            Ok(Policy::parse_for_group(text, this_machine())?)
+        })?;
+        self.clock.verifier(policy, self.collateral.as_deref())
+    }
+
+    fn connect(&self, address: &str, caller: Option<Caller>) -> Result<Verified> {
+        connect(self.verifier()?, address, caller)
     }
 
     /// The enclave is the server of TLS, whichever side has made the connection.
@@ -90,17 +100,36 @@ impl Trust {
         wire: TcpStream,
         address: &str,
         caller: Option<Caller>,
-    ) -> Result<(Stream<TcpStream>, Enclave, Digest)> {
-        cleave_verify::connect(self.verifier()?, wire, caller).map_err(|error| match error {
-            ConnectionError::Refused(refusal) => {
-                anyhow!(refusal).context(format!("{address} is refused"))
-            }
-            ConnectionError::Caller(error) => anyhow!(error).context("cannot use the caller's key"),
-            ConnectionError::Handshake(error) => {
-                anyhow!(error).context(format!("no TLS 1.3 handshake with {address}"))
-            }
-        })
+    ) -> Result<Verified> {
+        greet(self.verifier()?, wire, address, caller)
     }
+}
+
+/// For the text of a policy that need not name an enclave.
+pub fn group_verifier(policy: &str, collateral: Option<&Path>) -> Result<Verifier> {
+    Clock { at: None }.verifier(Policy::parse_for_group(policy, this_machine())?, collateral)
+}
+
+pub fn connect(verifier: Verifier, address: &str, caller: Option<Caller>) -> Result<Verified> {
+    let wire = dial(address).with_context(|| format!("cannot connect to {address}"))?;
+    greet(verifier, wire, address, caller)
+}
+
+fn greet(
+    verifier: Verifier,
+    wire: TcpStream,
+    address: &str,
+    caller: Option<Caller>,
+) -> Result<Verified> {
+    cleave_verify::connect(verifier, wire, caller).map_err(|error| match error {
+        ConnectionError::Refused(refusal) => {
+            anyhow!(refusal).context(format!("{address} is refused"))
+        }
+        ConnectionError::Caller(error) => anyhow!(error).context("cannot use the caller's key"),
+        ConnectionError::Handshake(error) => {
+            anyhow!(error).context(format!("no TLS 1.3 handshake with {address}"))
+        }
+    })
 }
 
 fn dial(address: &str) -> Result<TcpStream> {

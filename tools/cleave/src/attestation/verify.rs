@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use base64ct::{Base64, Encoding};
 use cleave_verify::{Digest, Enclave, Platform};
 
-use super::{Shown, Trust};
+use super::{Shown, Trust, caller};
+use crate::cloud::statement::Statement;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -17,6 +18,12 @@ pub struct Options {
     /// Check the enclave that serves TLS there
     #[arg(long, value_name = "HOST:PORT", group = "subject")]
     connect: Option<String>,
+    /// It is a cloud function of this owner's: check its whole group, each member by the policy
+    #[arg(long, value_name = "HEX", requires = "connect")]
+    group_of: Option<Digest>,
+    /// The key to ask it with, if not anyone may call
+    #[arg(long, value_name = "FILE", requires = "group_of")]
+    caller: Option<PathBuf>,
     /// The 32 bytes that `cleave_evidence` must have been given, in hexadecimal
     #[arg(long, value_name = "HEX", conflicts_with = "connect")]
     data: Option<Digest>,
@@ -26,6 +33,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if let Some((address, owner)) = options.connect.as_ref().zip(options.group_of) {
+        return check_group(options, address, owner);
+    }
     let (enclave, key) = match (&options.connect, &options.evidence) {
         (Some(address), _) => options
             .trust
@@ -34,6 +44,22 @@ pub fn run(options: &Options) -> Result<()> {
         (None, path) => check_file(options, path.as_deref().context("name some evidence")?)?,
     };
     terminal::print(&describe(&enclave, key))
+}
+
+fn check_group(options: &Options, address: &str, owner: Digest) -> Result<()> {
+    let verifier = options.trust.group_verifier()?;
+    let (policy, caller) = (
+        verifier.policy.clone(),
+        options.caller.as_deref().map(caller::read),
+    );
+    let (mut connection, enclave, key) = super::connect(verifier, address, caller.transpose()?)?;
+    let fetched = Statement::fetch(&mut connection, &enclave, &owner.0, &policy);
+    let (statement, function) = fetched.with_context(|| format!("{address} is refused"))?;
+    let (own, group) = (describe(&enclave, Some(key)), statement.describe()?);
+    terminal::print(&format!(
+        "{own}\nfunction = {function:?}\n{}",
+        group.trim_end()
+    ))
 }
 
 fn check_file(options: &Options, path: &Path) -> Result<(Enclave, Option<Digest>)> {

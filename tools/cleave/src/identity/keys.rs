@@ -14,7 +14,7 @@ pub struct Options {
     /// Make the key and certificate of a TLS client, and print its `struct cleave_caller`
     #[arg(long, group = "kind")]
     caller: bool,
-    /// Make the same, and print the `owner` that a script's `provisioned` takes
+    /// Make the same, and print the owner that `cleave node` and a script's `provisioned` take
     #[arg(long, group = "kind")]
     owner: bool,
     /// Make those of a witness, and print its line for cleave.toml
@@ -104,16 +104,19 @@ pub fn data_folder() -> Result<PathBuf> {
 
 /// This user's own, which the first build makes.
 pub fn development() -> Result<PrivateKey> {
-    let find = || {
-        let folder = data_folder()?;
-        let path = folder.join("development-key.pem");
-        if !path.exists() {
-            super::make_folder(&folder)?;
-            create(&path, signing_key()?.0.as_bytes())?;
-        }
-        read(&path)
-    };
-    find().context("no development key to sign with; give one with --key")
+    let key = own_file("development-key.pem", || Ok(signing_key()?.0)).and_then(|it| read(&it));
+    key.context("no development key to sign with; give one with --key")
+}
+
+/// The path of a key in the data folder, which is made if it is not there.
+pub fn own_file(name: &str, generate: impl FnOnce() -> Result<String>) -> Result<PathBuf> {
+    let folder = data_folder()?;
+    let path = folder.join(name);
+    if !path.exists() {
+        super::make_folder(&folder)?;
+        create(&path, generate()?.as_bytes())?;
+    }
+    Ok(path)
 }
 
 /// Returns false if the file exists. Only its owner can read it.

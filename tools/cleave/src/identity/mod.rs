@@ -21,8 +21,11 @@ pub struct Program {
 
 impl Program {
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display();
-        let bytes = crate::program_file::read(path)?;
+        Self::parse(crate::program_file::read(path)?, path.display())
+    }
+
+    /// `name` is for errors.
+    pub fn parse(bytes: Vec<u8>, name: impl std::fmt::Display) -> Result<Self> {
         let find = || {
             let (start, size) = (object::File::parse(&*bytes).ok()?)
                 .section_by_name(Bundle::SECTION)?

@@ -15,6 +15,7 @@ use cleave_verify::Policy;
 pub use self::http::Http;
 use self::tables::in_order;
 use self::values::name_fault;
+pub use self::values::unknown;
 use crate::settings::Settings;
 use crate::settings::source::Source;
 use crate::settings::store::address_fault;
@@ -140,6 +141,8 @@ impl Manifest {
 }
 
 impl Node {
+    pub const LOCAL_ADDRESS: &str = "127.0.0.1:7700";
+
     pub fn host_and_port(&self) -> (&str, u16) {
         let parts = self.address.rsplit_once(':');
         let parts = parts.and_then(|(host, port)| Some((host, port.parse().ok()?)));
@@ -150,7 +153,7 @@ impl Node {
     pub fn local() -> Self {
         Self {
             name: "local".into(),
-            address: "127.0.0.1:7700".into(),
+            address: Self::LOCAL_ADDRESS.into(),
         }
     }
 }
