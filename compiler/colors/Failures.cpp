@@ -172,7 +172,8 @@ void findFailures(Module &module) {
     if (isKnownFailure(function))
       markAsFailure(function);
     else if (const std::string name = demangledName(function.getName());
-             name.starts_with("<std::sys::stdio::") && name.ends_with("::write_fmt"))
+             name.starts_with("<std::sys::stdio::") &&
+             (name.ends_with("::write_fmt") || name.ends_with("::write_all")))
       joinFatalErrors(function);
   for (bool changed = true; std::exchange(changed, false);)
     for (Function &function : module)
