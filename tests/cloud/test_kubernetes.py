@@ -1,12 +1,16 @@
 """`cleave deploy --kubernetes`."""
 
 import json
+import shutil
+from contextlib import closing
+from http.client import HTTPConnection
 
 import kubernetes_support
 import pytest
+from cloud_support import Application, Daemon, probe
 from manifest_support import deploy, objects, refusal
 
-from support import succeed
+from support import CLEAVE, succeed
 
 MANIFEST = """
 name = "shop"
@@ -111,6 +115,48 @@ def test_it_says_when_there_is_no_kubectl(tmp_path):
     result = deploy(tmp_path, MANIFEST, env={"PATH": str(tmp_path)})
     assert result.returncode == 1
     assert "cannot run kubectl; install it, or use --print" in result.stderr
+
+
+@pytest.mark.full
+def test_the_commands_of_the_pods_run_an_application(tmp_path):
+    """Outside any container, with other ports and folders. Like the image, it has no compiler."""
+    app = Application(tmp_path / "app")
+    node, nats, health, exposed = kubernetes_support.free_ports(4)
+    volume = tmp_path / "volume"
+    tables = (
+        f'node.a.address = "127.0.0.1:{node}"',
+        probe("front", clients=f"port = {exposed}"),
+    )
+    app.write(*tables)
+    printed = app.command("deploy", "--kubernetes", "--print", "--insecure-no-sgx")
+    for old, new in [
+        ("0.0.0.0:7700", f"127.0.0.1:{node}"),
+        ("app-nats:4222", f"127.0.0.1:{nats}"),
+        ("=4222", f"={nats}"),
+        ("=8222", f"={health}"),
+        ("/var/lib/cleave-node", str(volume)),
+    ]:
+        printed = printed.replace(old, new)
+    items = json.loads(printed)["items"]
+    broker, pod = (container(it) for it in items if "template" in it["spec"])
+    commands = (
+        ["nats-server", "--addr=127.0.0.1", *broker["args"]],
+        [shutil.copy(CLEAVE, tmp_path), *pod["args"]],
+    )
+    env = {it["name"]: it["value"] for it in pod["env"]}
+    with (
+        Daemon(commands[0], tmp_path / "nats.log", "Server is ready").running(),
+        Daemon(commands[1], tmp_path / "node.log", "is listening", env).running(),
+    ):
+        for port, probed in [(health, broker), (node, pod)]:
+            with closing(HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request("GET", probed["readinessProbe"]["httpGet"]["path"])
+                assert connection.getresponse().status == 200
+        assert app.attempt("deploy").returncode == 1
+        key = (volume / "data/cleave/platform-key.pub").read_bytes().hex()
+        app.write(f'trust.process_platforms = ["{key}"]', *tables)
+        app.command("deploy")
+        assert app.invoke("front", "echo", "hello") == "hello"
 
 
 @pytest.fixture(scope="module")
