@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import applications
 import attestation
+import cloud
 import java
 import native
 import rows
@@ -24,7 +25,7 @@ import storage
 from sampling import ROOT, BenchmarkError, Pair, Row, Session
 
 ROWS = rows.ROWS + scheduling.ROWS + attestation.ROWS + storage.ROWS + applications.ROWS
-ROWS += native.ROWS + java.ROWS + scripts.ROWS
+ROWS += native.ROWS + java.ROWS + scripts.ROWS + cloud.ROWS
 
 COLUMNS = ("Row", "Measure", "Cleave", "Baseline", "Ratio (quartiles)", "Target", "Met")
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "benches/programs"
@@ -83,6 +84,10 @@ def nanoseconds_of(action: Callable[[], object]) -> float:
     return time.perf_counter_ns() - start
 
 
+class Sampler(Protocol):
+    def sample(self, case: str, count: int, warm_up: int = 0) -> tuple[float, int]: ...
+
+
 @dataclass(frozen=True)
 class Worker:
     """A running program that answers each line of its input with one of output."""
@@ -150,7 +155,7 @@ def started(
 
 
 def compare(
-    pairs: int, ours: tuple[Worker, str], theirs: tuple[Worker, str], *, same_work: bool = True
+    pairs: int, ours: tuple[Sampler, str], theirs: tuple[Sampler, str], *, same_work: bool = True
 ) -> list[Pair]:
     """Times a case of each worker. With the same work, they get equal counts and must agree."""
     sides = (ours, theirs)
