@@ -92,8 +92,8 @@ def test_settings_can_be_in_another_file(project):
 @pytest.mark.parametrize(
     ("text", "line", "remedy"),
     [
-        ("[enclave.vault]\nhaep = 1", 2, "expected one of `heap`, `stack`"),
-        ("\n[enclaves.vault]", 2, "expected `enclave`"),
+        ("[enclave.vault]\nhaep = 1", 2, "did you mean `heap`?"),
+        ("\n[enclaves.vault]", 2, "did you mean `enclave`?"),
         ("[enclave]\nheap = 1", 2, "[enclave.vault]"),
         ("# limits\n[enclave.valut]", 2, "name one of: vault"),
         ('[enclave.vault]\nheap = "64 MB"', 2, '"64 MiB"'),
