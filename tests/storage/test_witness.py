@@ -10,26 +10,8 @@ from contextlib import contextmanager
 import pytest
 from storage_support import BROKEN, IN_A_FILE, Machine, error, new_key, release, whole, write_policy
 
-from support import CLEAVE, aesm_answer, on_model, run, succeed
-
-
-class Quoter(socketserver.StreamRequestHandler):
-    """In place of a quote, which only Intel can make, it signs a statement with its own key."""
-
-    def handle(self):
-        request = self.rfile.read(struct.unpack("<I", self.rfile.read(4))[0])
-        self.wfile.write(aesm_answer(request, self.statement))
-
-    def statement(self, request):
-        report, public = request[request.index(b"\x0a\xb0\x03") + 3 :], self.server.public_key
-        signed = b"Cleave process evidence, form 1\n" + public + report[:320] + public + bytes(32)
-        signed += self.signature(signed) + report[320:384]
-        return signed + self.signature(signed)
-
-    def signature(self, message):
-        (self.server.folder / "message").write_bytes(message)
-        command = "openssl pkeyutl -sign -rawin -inkey quoter.pem -in message"
-        return subprocess.check_output(command.split(), cwd=self.server.folder)
+from quoter import quoting_service
+from support import CLEAVE, on_model, run, succeed
 
 
 class World:
@@ -43,7 +25,7 @@ class World:
         write_policy(folder / "policy.toml", self.program, quoter.public_key.hex())
 
     def machine(self, name="machine", *words):
-        variables = on_model(*words) | {"CLEAVE_AESM": self.quoter.server_address}
+        variables = on_model(*words) | {"CLEAVE_AESM": self.quoter.address}
         return Machine(self.folder / name, variables)
 
     @contextmanager
@@ -60,13 +42,8 @@ class World:
 
 @pytest.fixture
 def world(tmp_path):
-    succeed(run("openssl", "genpkey", "-algorithm=ed25519", "-out", tmp_path / "quoter.pem"))
-    command = ["openssl", "pkey", "-pubout", "-outform=DER", "-in", tmp_path / "quoter.pem"]
-    with socketserver.UnixStreamServer(str(tmp_path / "aesm"), Quoter) as quoter:
-        quoter.folder, quoter.public_key = tmp_path, subprocess.check_output(command)[-32:]
-        threading.Thread(target=quoter.serve_forever, args=[0.01], daemon=True).start()
+    with quoting_service(tmp_path) as quoter:
         yield World(tmp_path, quoter)
-        quoter.shutdown()
 
 
 def test_it_notices_a_rollback_and_keeps_machines_apart(world):

@@ -46,6 +46,7 @@ pub fn run(options: &Options) -> Result<()> {
     let findings = [
         ("process", process()),
         ("platform service", platform_service()),
+        ("platform key", &platform_key()),
         ("sgx", sgx(has_processor, access, has_old_device)),
         ("sgx quotes", quoting()),
         ("programs here use", &terminal::printable(&backend)),
@@ -68,6 +69,12 @@ fn process() -> &'static str {
     } else {
         "this kernel shows no seccomp; mount /proc, or use a kernel with CONFIG_SECCOMP_FILTER"
     }
+}
+
+/// What `process_platforms` lists, in a policy or a manifest.
+fn platform_key() -> String {
+    let key = crate::attestation::this_machine().map(String::from);
+    key.unwrap_or("none yet; the first program that needs evidence or sealing makes it".into())
 }
 
 fn platform_service() -> &'static str {

@@ -1,0 +1,290 @@
+"""`cleave node`, deployments to it, and what a node that cheats can get."""
+
+import http.server
+import json
+import os
+import shutil
+import signal
+import threading
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from cloud_support import Application, ledger, metric, node, platform_of, probe, wait_for
+
+from quoter import quoting_service
+from support import MODEL, on_model, run, succeed
+
+FUNCTIONS = (probe("front", 'calls = ["ledger"]', clients=""), ledger("ledger"))
+
+
+def fetch(address, path, body=None, headers=None):
+    request = urllib.request.Request(f"http://{address}{path}", body, headers or {})
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return response.status, response.read()
+    except urllib.error.HTTPError as refusal:
+        with refusal:
+            return refusal.code, refusal.read()
+
+
+class Site:
+    """An application, and one node that has a platform key of its own."""
+
+    def __init__(self, folder):
+        self.app, self.platforms = Application(folder), []
+        self.node = node(folder, "a", "--owner", self.app.owner, "--listen", "127.0.0.1:0")
+        self.programs = folder / "a/cleave/nodes/a" / self.app.owner / "app/programs"
+
+    def start(self, *functions):
+        self.address = self.node.start()[1]
+        self.write(*functions)
+
+    def write(self, *functions, address=None):
+        trust = f"[trust]\nprocess_platforms = {json.dumps(self.platforms)}"
+        place = f'[node.a]\naddress = "{address or self.address}"'
+        self.app.write(trust, place, *(functions or FUNCTIONS))
+
+    def ask(self, order):
+        return self.app.invoke("front", "relay", order)
+
+
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site"))
+    try:
+        site.start()
+        site.first_refusal = site.app.attempt("deploy").stderr
+        site.platforms = [platform_of(site.node)]
+        yield site
+    finally:
+        site.node.end()
+
+
+@pytest.fixture
+def site(shared_site):
+    shared_site.write()
+    shared_site.app.command("deploy")
+    return shared_site
+
+
+@contextmanager
+def go_between(address, change=lambda answer: answer):
+    """Passes commands on to a node, and yields its own address and what it has passed."""
+    passed = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            self.answer(*fetch(address, self.path))
+
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            warrant = {"cleave-warrant": self.headers["cleave-warrant"]}
+            status, answer = fetch(address, self.path, body, warrant)
+            passed.append((body, warrant, answer))
+            self.answer(status, change(answer))
+
+        def answer(self, status, body):
+            self.send_response(status)
+            self.send_header("content-length", len(body))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}", passed
+        server.shutdown()
+
+
+def test_a_platform_that_the_manifest_does_not_list_gets_no_keys(shared_site):
+    assert "no function gets keys" in shared_site.first_refusal
+    assert f"on platform {shared_site.platforms[0]}" in shared_site.first_refusal
+
+
+def test_it_listens_on_loopback_by_default(cleave):
+    assert "[default: 127.0.0.1:7700]" in succeed(cleave("node", "--help")).stdout
+
+
+def test_only_a_known_owner_is_obeyed(site, cleave, tmp_path):
+    stranger = succeed(cleave("keygen", "--owner", tmp_path / "key.pem")).stdout.strip()
+    for command in ("deploy", "down", "logs"):
+        refused = site.app.attempt(command, "--owner", tmp_path / "key.pem")
+        assert f"was not started with --owner {stranger}" in refused.stderr
+    assert fetch(site.address, "/command", b"down") == (403, b"the command is not signed")
+    assert site.app.invoke("front", "echo", "still up") == "still up"
+
+
+def test_a_command_is_good_once_and_as_it_was_signed(site):
+    with go_between(site.address) as (address, passed):
+        site.write(address=address)
+        site.app.command("status")
+    [(body, warrant, _)] = passed
+    assert b"has been given before" in fetch(site.address, "/command", body, warrant)[1]
+
+
+def test_health_and_metrics(site):
+    site.ask("ledger add counted")
+    site.app.kill("front")
+    assert fetch(site.address, "/healthz") == (200, b"ok\n")
+    text = fetch(site.address, "/metrics")[1].decode()
+    assert metric(text, "cleave_requests_total", 'function="ledger"', '"handled"') == 1
+    assert metric(text, "cleave_restarts_total") == 1
+    assert metric(text, "cleave_running") == 2
+    assert "# TYPE cleave_restarts_total counter\n" in text
+
+
+def test_state_outlasts_an_upgrade_a_down_and_the_nodes_end(site):
+    site.ask("ledger add before")
+    site.write(FUNCTIONS[0], ledger("ledger", "settings = { version = 2 }"))
+    site.app.command("deploy")
+    site.ask("ledger add upgraded")
+    site.app.command("down")
+    assert "ledger/0: it has ended" not in site.node.log.read_text().rpartition("front/0: start")[2]
+    assert "front/0: stop\n" in site.node.log.read_text().rpartition("front/0: start")[2]
+    assert "app is not deployed" in site.app.attempt("status").stderr
+    site.app.command("deploy")
+    hosts = [Path(f"/proc/{site.app.members(it)[0]['process']}/exe") for it in ("front", "ledger")]
+    site.node.end()
+    wait_for(lambda: not any(it.exists() for it in hosts))
+    site.start()
+    assert site.ask("ledger lines").split()[-2:] == ["before", "upgraded"]
+
+
+def test_a_function_that_does_not_start_fails_the_deployment_with_its_log(site):
+    site.write(probe("front", "settings = { crash = true }"))
+    refused = site.app.attempt("deploy")
+    assert refused.returncode == 1
+    assert "app/front/0 has not started\n  " in refused.stderr
+    assert "abort" in refused.stderr
+
+
+CHANGES = {
+    "a setting": (FUNCTIONS[0], ledger("ledger", "settings = { pause = 1 }")),
+    "its code": (FUNCTIONS[0], ledger("ledger", 'options = ["-O1"]')),
+    "a limit": (FUNCTIONS[0], ledger("ledger", "rate = 5")),
+    "a permission": (FUNCTIONS[0], ledger("ledger", 'calls = ["front"]')),
+    "its group": (
+        probe("front", 'calls = ["ledger"]', 'group = "other"', clients=""),
+        ledger("ledger", 'group = "other"'),
+    ),
+}
+QUICK = ("a setting", "its group")
+
+
+@pytest.mark.parametrize(
+    "change", [pytest.param(it, marks=[pytest.mark.full] * (it not in QUICK)) for it in CHANGES]
+)
+def test_a_changed_function_gets_no_keys_from_the_root_or_from_a_kept_grant(site, change, tmp_path):
+    with go_between(site.address) as (address, passed):
+        site.write(*CHANGES[change], address=address)
+        site.app.command("deploy")
+    status, (_, _, offers), grants = passed
+    assert status and grants
+    shutil.copy(site.programs / "ledger", tmp_path)
+
+    def other_offers(answer):
+        return offers if answer[0] == offers[0] else answer
+
+    with go_between(site.address, other_offers) as (address, passed):
+        site.write(address=address)
+        refused = site.app.attempt("deploy")
+    assert "which is not that of the function as it was built here" in refused.stderr
+    assert len(passed) == 2
+
+    site.write()
+    site.app.command("deploy")
+    shutil.copy(tmp_path / "ledger", site.programs / "new")
+    replace_ledger(site, site.programs / "new")
+
+
+def replace_ledger(site, program):
+    """The node starts again with another program in its record, but with the same sealed grant."""
+    record = site.programs.parent / "deployment"
+    old, new = (site.programs / "ledger").read_bytes(), program.read_bytes()
+    site.node.end()
+    assert old != new
+    record.write_bytes(record.read_bytes().replace(with_length(old), with_length(new)))
+    site.start()
+    wait_for(lambda: site.app.members("ledger")[0]["state"] == "unattested")
+    wait_for(lambda: site.app.members("front")[0]["state"] == "running")
+
+
+def with_length(data):
+    size, digits = len(data), b""
+    while size >= 128:
+        size, digits = size >> 7, digits + bytes([size & 127 | 128])
+    return digits + bytes([size]) + data
+
+
+@pytest.mark.full
+def test_the_same_code_under_another_signer_cannot_use_a_kept_grant(site, cleave, tmp_path):
+    shutil.copy(site.programs / "ledger", tmp_path)
+    succeed(cleave("keygen", tmp_path / "key.pem"))
+    succeed(cleave("sign", "--key", tmp_path / "key.pem", "--security-version=1", tmp_path / "ledger"))
+    replace_ledger(site, tmp_path / "ledger")
+
+
+def test_up_ends_in_good_order_and_says_why_it_cannot_start(tmp_path):
+    app = Application(tmp_path)
+    app.write(probe("front"))
+    with app.up():
+        assert app.daemon.end(signal.SIGINT) == 0
+    assert app.daemon.log.read_text().endswith("app/front/0: stop\n")
+    app.write("[trust]\nprocess_platforms = []", probe("front"))
+    refused = app.attempt("up")
+    assert (refused.returncode, "no function gets keys" in refused.stderr) == (1, True)
+    program = tmp_path / "data/cleave/nodes/local" / app.owner / "app/programs/front"
+    assert "this is a cloud function" in run(program, env=app.env).stderr
+
+
+@pytest.mark.full
+def test_functions_run_on_the_model_of_sgx(tmp_path):
+    with quoting_service(tmp_path) as quoter:
+        app = Application(tmp_path, env=on_model() | {"CLEAVE_AESM": quoter.address}, cleave=MODEL)
+        trust = f'[trust]\nprocess_platforms = ["{quoter.public_key.hex()}"]'
+        app.write(trust, FUNCTIONS[0], ledger("ledger", "store = { insecure_allow_rollback = true }"))
+        with app.up():
+            app.invoke("front", "relay", "ledger add sealed")
+            app.kill("ledger")
+            assert app.invoke("front", "relay", "ledger lines") == "sealed\n"
+
+
+@pytest.mark.full
+def test_receipts_are_kept_for_each_sender_up_to_a_limit(tmp_path):
+    app = Application(tmp_path)
+    app.write(FUNCTIONS[0], ledger("ledger", clients=""))
+    with app.up():
+        app.invoke("ledger", "add", "client", "--id", "one")
+        app.invoke("front", "relay", "ledger add old", "--id", "two")
+        app.invoke("front", "flood", "ledger add 16383 x")
+        app.kill("ledger")
+        app.invoke("front", "relay", "ledger add old", "--id", "two")
+        assert app.invoke("ledger", "lines").split().count("old") == 1
+        app.invoke("front", "flood", "ledger add 100 x")
+        app.kill("ledger")
+        app.invoke("front", "relay", "ledger add old", "--id", "two")
+        app.invoke("ledger", "add", "client", "--id", "one")
+        lines = app.invoke("ledger", "lines").split()
+        assert [lines.count(it) for it in ("client", "old", "x")] == [1, 2, 16483]
+
+
+@pytest.mark.full
+def test_deployments_leave_nothing_behind_in_the_node(site):
+    def holdings():
+        process = Path(f"/proc/{site.node.process.pid}")
+        maps = (process / "maps").read_text().count("switchboard")
+        return len(os.listdir(process / "fd")), len(os.listdir(process / "task")), maps
+
+    site.ask("ledger lines")
+    before = holdings()
+    for _ in range(10):
+        site.app.command("deploy")
+        site.ask("ledger lines")
+    wait_for(lambda: all(now <= then for now, then in zip(holdings(), before, strict=True)))
