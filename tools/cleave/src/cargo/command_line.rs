@@ -36,6 +36,8 @@ pub struct CommandLine {
     /// The files that `for_link` has it read.
     pub link_files: Vec<PathBuf>,
     pub target_folder: Option<PathBuf>,
+    /// Where cargo runs, if not here. That decides its package, configuration and toolchain.
+    pub working_folder: Option<PathBuf>,
 }
 
 impl CommandLine {

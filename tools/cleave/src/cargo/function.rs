@@ -11,7 +11,7 @@ use object::{Object, ObjectSymbol};
 use serde::Deserialize;
 
 use super::command_line::CommandLine;
-use super::{Workspace, linker, text_of, wrapped_cargo};
+use super::{Workspace, linker, wrapped_cargo};
 use crate::toolchain::AlreadyReported;
 
 /// Apart from `cargo cleave`'s own, where a `cdylib` is what it seems.
@@ -20,13 +20,12 @@ const ENTRY: &str = "cleave_function_init";
 
 /// The objects that `cleave cc --enclave` needs for the package in `folder`. They are in `scratch`.
 pub fn objects(folder: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
-    let manifest = std::path::absolute(folder.join("Cargo.toml"))?;
     ensure!(
-        manifest.is_file(),
+        folder.join("Cargo.toml").is_file(),
         "{} is not a Rust package: it has no Cargo.toml",
         folder.display()
     );
-    let built = build(&manifest)?;
+    let built = build(folder)?;
     let bytes =
         std::fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
     let file = object::File::parse(&*bytes).context("cargo has left a damaged object")?;
@@ -42,8 +41,7 @@ pub fn objects(folder: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
     Ok(vec![object])
 }
 
-fn build(manifest: &Path) -> Result<PathBuf> {
-    let place = vec!["--manifest-path".to_owned(), text_of(manifest)?];
+fn build(package: &Path) -> Result<PathBuf> {
     let options = [
         "--lib",
         "--crate-type=cdylib",
@@ -51,11 +49,10 @@ fn build(manifest: &Path) -> Result<PathBuf> {
         "--quiet",
         "--message-format=json-render-diagnostics",
     ];
-    let words = place.iter().map(String::as_str).chain(options);
     let line = CommandLine {
         action: "rustc".into(),
-        for_cargo: words.map(Into::into).collect(),
-        for_metadata: place,
+        for_cargo: options.map(Into::into).into(),
+        working_folder: Some(std::path::absolute(package)?),
         for_link: vec![linker::PARTIAL.into()],
         ..CommandLine::default()
     };

@@ -80,7 +80,7 @@ fn run(words: &[OsString]) -> Result<ExitCode> {
 
 /// Cargo with its tools replaced, building in `folder`.
 fn wrapped_cargo(line: &CommandLine, workspace: &Workspace, folder: &Path) -> Result<Command> {
-    let mut cargo = cargo();
+    let mut cargo = cargo(line);
     cargo.args([&line.action, "--target", TARGET, "--target-dir"]);
     // Cargo cannot tell what the wrapper built from what a plain build left in a shared folder.
     cargo.arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
@@ -95,8 +95,12 @@ fn wrapped_cargo(line: &CommandLine, workspace: &Workspace, folder: &Path) -> Re
     Ok(cargo)
 }
 
-fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+fn cargo(line: &CommandLine) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    if let Some(folder) = &line.working_folder {
+        cargo.current_dir(folder);
+    }
+    cargo
 }
 
 #[derive(Deserialize)]
@@ -113,7 +117,7 @@ struct Package {
 
 impl Workspace {
     fn find(line: &CommandLine) -> Result<Self> {
-        let mut cargo = cargo();
+        let mut cargo = cargo(line);
         cargo.args(["metadata", "--quiet", "--no-deps", "--format-version=1"]);
         cargo.args(&line.for_metadata).stderr(Stdio::inherit());
         let output = cargo.output().context("cannot run cargo")?;
