@@ -6,7 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result};
+use cleave_boundary::bell::Ticket;
 use cleave_boundary::patience::Patience;
 use cleave_boundary::switchboard::{End, Slot};
 use cleave_cloud_wire::line::Line;
@@ -15,6 +18,12 @@ use cleave_loader::waiting::Futex;
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 use tokio::sync::Notify;
+
+/// How long the node waits awake for a member's answer. That saves waking two of its threads in turn.
+const LINGER: Duration = Duration::from_micros(30);
+
+/// Each wait in vain doubles the number that are then left out, up to this.
+const MOST_SKIPS: u32 = 64;
 
 /// No reference to the mapping leaves this module.
 struct Mapping {
@@ -36,6 +45,11 @@ pub struct Board {
     lines: Vec<Line>,
     mapping: Arc<Mapping>,
     file: File,
+    bell: Arc<Notify>,
+    /// From a `send` until the next `collect`, members' news does not wake the listening thread.
+    muffled: Option<Ticket>,
+    skips: u32,
+    skips_left: u32,
 }
 
 impl Board {
@@ -67,13 +81,17 @@ impl Board {
             news: 0.into(),
         });
         let lines = (0..members).map(|it| mapping.line(it)).collect();
-        let shared = mapping.clone();
-        let listener = std::thread::Builder::new().spawn(move || shared.listen(&bell));
+        let (shared, listeners_bell) = (mapping.clone(), bell.clone());
+        let listener = std::thread::Builder::new().spawn(move || shared.listen(&listeners_bell));
         listener.context("cannot start a thread")?;
         Ok(Self {
             lines,
             mapping,
             file,
+            bell,
+            muffled: None,
+            skips: 0,
+            skips_left: 0,
         })
     }
 
@@ -89,7 +107,35 @@ impl Board {
     }
 
     pub fn send(&mut self, member: usize, message: &[u8]) {
+        if self.muffled.is_none() {
+            self.muffled = Some(Futex::muffle(self.mapping.slots[0].bell()));
+            self.bell.notify_one();
+        }
         self.lines[member].send(message, &Futex);
+    }
+
+    fn linger(&mut self) {
+        let (mapping, start) = (&self.mapping, Instant::now());
+        let has_news = || mapping.slots[0].has_news() || mapping.news.load(SeqCst) != 0;
+        if let Some(left) = self.skips_left.checked_sub(1) {
+            self.skips_left = left;
+            return;
+        }
+        while !has_news() && start.elapsed() < LINGER {
+            std::thread::yield_now();
+        }
+        self.skips = if has_news() {
+            0
+        } else {
+            (2 * self.skips).clamp(1, MOST_SKIPS)
+        };
+        self.skips_left = self.skips;
+    }
+
+    fn unmuffle(&mut self) {
+        if let Some(ticket) = self.muffled.take() {
+            Futex::unmuffle(self.mapping.slots[0].bell(), ticket);
+        }
     }
 
     pub fn is_crowded(&self, member: usize) -> bool {
@@ -98,6 +144,10 @@ impl Board {
 
     /// What has come, each with its member.
     pub fn collect(&mut self) -> Vec<(usize, Vec<u8>)> {
+        if self.muffled.is_some() {
+            self.linger();
+            self.unmuffle();
+        }
         let news = self.mapping.news.swap(0, SeqCst) | self.mapping.slots[0].take_news();
         let (mut all, mut messages) = (Vec::new(), Vec::new());
         for (member, line) in self.lines.iter_mut().enumerate() {
@@ -120,6 +170,7 @@ impl Board {
 
 impl Drop for Board {
     fn drop(&mut self) {
+        self.unmuffle();
         self.mapping.is_closed.store(true, SeqCst);
         self.mapping.slots[0].bell().ring(&Futex);
     }

@@ -1,6 +1,6 @@
 //! How hosts and enclaves wait for each other on Linux, and what that costs here.
 
-use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 
 use cleave_boundary::bell::{Bell, Sleep, Ticket};
 use cleave_boundary::channel::Layout;
@@ -80,6 +80,17 @@ impl Futex {
         CALLS.fetch_add(2 * TRANSITION, Relaxed);
     }
 
+    /// Leaves a bell's sleeper asleep whoever rings, for another thread that will look in its place.
+    pub fn muffle(bell: &Bell) -> Ticket {
+        Ticket(first_word(bell).swap(0, SeqCst))
+    }
+
+    /// Undoes that. The caller must then look once more.
+    pub fn unmuffle(bell: &Bell, ticket: Ticket) {
+        // Otherwise the sleeper has been awake, and has armed the bell itself.
+        let _ = first_word(bell).compare_exchange(0, ticket.0, SeqCst, SeqCst);
+    }
+
     /// Sleeps while the bell holds `ticket`, up to a limit.
     pub fn sleep_while(bell: &Bell, ticket: Ticket, limit: Option<&__kernel_timespec>) -> Slept {
         let start = cycles() << CORE_BITS;
@@ -121,6 +132,11 @@ impl Futex {
             },
         }
     }
+}
+
+fn first_word(bell: &Bell) -> &AtomicUsize {
+    // SAFETY: a bell begins with the atomic word that is its futex.
+    unsafe { &*core::ptr::from_ref(bell).cast() }
 }
 
 impl Sleep for Futex {
