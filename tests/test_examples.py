@@ -18,9 +18,11 @@ LONG = {
     "java-bank",
     "java-graphchi",
     "java-paldb",
+    "memcached",
     "rust-signer",
     "sqlite",
     "training",
+    "whole",
 }
 
 

@@ -76,7 +76,11 @@ impl Activation {
                 outer: Cell::new(None),
                 stats: Stats::default(),
                 connections: core::slice::from_raw_parts(connections.as_ptr(), count),
-                patience: layout.patience(layout.first_worker(count) + number),
+                patience: match (layout.slots, number) {
+                    // A cloud function's first thread waits until the function has stopped.
+                    (1.., 0) => Patience::fixed(false),
+                    _ => layout.patience(layout.first_worker(count) + number),
+                },
                 serial: Cell::new(0),
                 is_watchful: configs().any(|it| it.system.makes_calls != 0 || it.is_debug != 0),
                 last_input: Cell::default(),

@@ -63,7 +63,9 @@ class Daemon:
     def start(self) -> re.Match[str]:
         """Waits for its greeting."""
         with self.log.open("w") as log:
-            process = subprocess.Popen(self.command, env=os.environ | self.env, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                self.command, env=os.environ | self.env, stdout=log, stderr=log
+            )
         self.process = process
 
         def greeting() -> re.Match[str] | None:
@@ -113,7 +115,9 @@ class Application:
             yield
 
     def attempt(self, command: str, *words: Word, stdin: str = "") -> Result:
-        return run(*self.prefix, self.cleave, command, self.manifest, *words, env=self.env, stdin=stdin)
+        return run(
+            *self.prefix, self.cleave, command, self.manifest, *words, env=self.env, stdin=stdin
+        )
 
     def command(self, command: str, *words: Word) -> str:
         return succeed(self.attempt(command, *words)).stdout
@@ -129,7 +133,12 @@ class Application:
         """Kills its first instance, and waits until the next run is in that state."""
         before = self.members(function)[0]
         os.kill(before["process"], signal.SIGKILL)
-        wait_for(lambda: (it := self.members(function)[0])["restarts"] > before["restarts"] and it["state"] == then)
+        wait_for(
+            lambda: (
+                (it := self.members(function)[0])["restarts"] > before["restarts"]
+                and it["state"] == then
+            )
+        )
 
     def dial(self, function: str) -> socket.socket:
         host, port = self.members(function)[0]["address"].split(":")

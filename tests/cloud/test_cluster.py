@@ -12,13 +12,29 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
-from cloud_support import Application, Client, Daemon, ledger, metric, node, platform_of, probe, wait_for
+from cloud_support import (
+    Application,
+    Client,
+    Daemon,
+    ledger,
+    metric,
+    node,
+    platform_of,
+    probe,
+    wait_for,
+)
 
 from support import TIMEOUT_SECONDS, run, succeed
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="network namespaces need root")
 
-HOSTS = {"hub": "10.77.0.1", "broker": "10.77.0.2", "a": "10.77.0.3", "b": "10.77.0.4", "c": "10.77.0.5"}
+HOSTS = {
+    "hub": "10.77.0.1",
+    "broker": "10.77.0.2",
+    "a": "10.77.0.3",
+    "b": "10.77.0.4",
+    "c": "10.77.0.5",
+}
 FRONT, FIRST, SECOND, APART = range(4)
 FUNCTIONS = (
     probe("front", 'nodes = ["a"]', 'calls = ["first"]', clients="port = 8443"),
@@ -39,7 +55,14 @@ class Cluster:
         broker = [*self.inside("broker"), "/usr/sbin/nats-server", "--addr", HOSTS["broker"]]
         self.daemons = {"broker": Daemon(broker, folder / "broker.log", "Server is ready")}
         for name in "abc":
-            options = ("--owner", self.app.owner, "--listen", f"{HOSTS[name]}:7700", "--nats", f"nats://{HOSTS['broker']}:4222")
+            options = (
+                "--owner",
+                self.app.owner,
+                "--listen",
+                f"{HOSTS[name]}:7700",
+                "--nats",
+                f"nats://{HOSTS['broker']}:4222",
+            )
             self.daemons[name] = node(folder, name, *options, prefix=self.inside(name))
         for daemon in self.daemons.values():
             cleanup.enter_context(daemon.running())
@@ -125,7 +148,11 @@ class Tap:
 def request_to(member, messages):
     """The subject and the packet of a request that has travelled alone."""
     for subject, message in messages:
-        if message[4] == 1 and message[12] == member and len(message) == 4 + int.from_bytes(message[:4], "little"):
+        if (
+            message[4] == 1
+            and message[12] == member
+            and len(message) == 4 + int.from_bytes(message[:4], "little")
+        ):
             return subject, message[4:]
     pytest.fail("there was none")
 
@@ -136,7 +163,11 @@ def test_the_broker_carries_no_plaintext(cluster):
     assert secret in cluster.lines("second")
     carried = tap.heard()
     assert {subject.split(b".")[-1] for subject, _ in carried} == {b"a", b"b", b"c"}
-    assert not any(word.encode() in subject + message for subject, message in carried for word in (secret, "forward", "second"))
+    assert not any(
+        word.encode() in subject + message
+        for subject, message in carried
+        for word in (secret, "forward", "second")
+    )
     tap.publish(b"control", secret.encode())
     assert any(secret.encode() in message for _, message in tap.heard())
 
@@ -167,7 +198,9 @@ def test_what_the_broker_repeats_changes_or_redirects_is_not_delivered(cluster):
     tap.heard()
     assert {it: cluster.lines(it) for it in before} == before
     assert before["second"].count("genuine") == 1
-    assert [cluster.app.invoke("front", "relay", f"{it} add x") for it in ("second", "apart")] == ["EPERM"] * 2
+    assert [cluster.app.invoke("front", "relay", f"{it} add x") for it in ("second", "apart")] == [
+        "EPERM"
+    ] * 2
 
 
 def test_the_largest_messages_cross(cluster):
@@ -188,7 +221,10 @@ class Writers:
             self.acknowledged.append(line)
 
     def attempt(self, line):
-        with suppress(OSError, http.client.HTTPException), closing(Client(self.cluster.app.secure(self.cluster.dial("a", 8443)))) as client:
+        with (
+            suppress(OSError, http.client.HTTPException),
+            closing(Client(self.cluster.app.secure(self.cluster.dial("a", 8443)))) as client,
+        ):
             return client.post("relay", f"first forward second add {line}", key=line)[1]
         self.retries += 1
         return None

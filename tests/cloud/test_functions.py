@@ -52,7 +52,11 @@ def front(app):
 
 
 def test_settings_and_callers(app, front):
-    assert [front("setting", it) for it in ("greeting", "batch", "other")] == ['grüß "dich"', "64", "none"]
+    assert [front("setting", it) for it in ("greeting", "batch", "other")] == [
+        'grüß "dich"',
+        "64",
+        "none",
+    ]
     assert front("who") == f"client:{app.owner} to 0"
     assert front("relay", "back/1 who") == "front to 1"
 
@@ -89,7 +93,9 @@ def test_a_request_over_the_largest_size_is_refused_by_its_sender(front):
 
 
 def test_instances_take_turns(front):
-    assert sorted(front("flood", "back who 6").splitlines()) == sorted(2 * [f"front to {it}" for it in range(3)])
+    assert sorted(front("flood", "back who 6").splitlines()) == sorted(
+        2 * [f"front to {it}" for it in range(3)]
+    )
 
 
 def test_blocking_handlers_run_together_up_to_the_limit_and_senders_wait(front):
@@ -152,7 +158,10 @@ def test_the_calls_of_a_retried_request_take_effect_once(app):
 
 
 def test_a_handler_that_crashes_changes_nothing(app):
-    assert "may have taken effect" in app.attempt("invoke", "ledger", "commit_and_crash", "lost").stderr
+    assert (
+        "may have taken effect"
+        in app.attempt("invoke", "ledger", "commit_and_crash", "lost").stderr
+    )
     assert "lost" not in app.invoke("ledger", "lines")
     assert "ledger/0: EBUSY\n" in app.command("logs", "ledger")
 
@@ -234,7 +243,12 @@ def test_one_statement_shows_the_whole_group(app, tmp_path):
     rules = ('process_platforms = ["this-machine"]', "allow_development = true")
     shown = tomllib.loads(succeed(verify(app.owner, *rules)).stdout)
     members = {it["function"]: it for it in shown["members"]}
-    assert {name: it["instances"] for name, it in members.items()} == {"front": 1, "back": 3, "small": 1, "ledger": 1}
+    assert {name: it["instances"] for name, it in members.items()} == {
+        "front": 1,
+        "back": 3,
+        "small": 1,
+        "ledger": 1,
+    }
     assert (shown["function"], shown["measurement"]) == ("small", members["small"]["measurement"])
     assert len({it["measurement"] for it in members.values()}) == 4
     assert "not signed by owner" in verify("00" * 32, *rules).stderr

@@ -2,7 +2,6 @@
 
 import http.server
 import json
-import os
 import shutil
 import signal
 import threading
@@ -143,7 +142,9 @@ def test_health_and_metrics(site):
 def test_state_outlasts_an_upgrade_a_down_and_the_nodes_end(site):
     site.ask("ledger add before")
     site.write(FUNCTIONS[0], ledger("ledger", "settings = { version = 2 }"))
+    address = site.app.members("front")[0]["address"]
     site.app.command("deploy")
+    assert site.app.members("front")[0]["address"] == address
     site.ask("ledger add upgraded")
     site.app.command("down")
     assert "ledger/0: it has ended" not in site.node.log.read_text().rpartition("front/0: start")[2]
@@ -167,7 +168,7 @@ def test_a_function_that_does_not_start_fails_the_deployment_with_its_log(site):
 
 CHANGES = {
     "a setting": (FUNCTIONS[0], ledger("ledger", "settings = { pause = 1 }")),
-    "its code": (FUNCTIONS[0], ledger("ledger", 'options = ["-O1"]')),
+    "its code": (FUNCTIONS[0], ledger("ledger", 'options = ["-Dfclose=fflush"]')),
     "a limit": (FUNCTIONS[0], ledger("ledger", "rate = 5")),
     "a permission": (FUNCTIONS[0], ledger("ledger", 'calls = ["front"]')),
     "its group": (
@@ -200,20 +201,20 @@ def test_a_changed_function_gets_no_keys_from_the_root_or_from_a_kept_grant(site
 
     site.write()
     site.app.command("deploy")
-    shutil.copy(tmp_path / "ledger", site.programs / "new")
-    replace_ledger(site, site.programs / "new")
+    replace_program(site, "ledger", tmp_path / "ledger")
 
 
-def replace_ledger(site, program):
+def replace_program(site, function, program):
     """The node starts again with another program in its record, but with the same sealed grant."""
     record = site.programs.parent / "deployment"
-    old, new = (site.programs / "ledger").read_bytes(), program.read_bytes()
+    old, new = (site.programs / function).read_bytes(), program.read_bytes()
     site.node.end()
     assert old != new
     record.write_bytes(record.read_bytes().replace(with_length(old), with_length(new)))
     site.start()
-    wait_for(lambda: site.app.members("ledger")[0]["state"] == "unattested")
-    wait_for(lambda: site.app.members("front")[0]["state"] == "running")
+    for name in ("front", "ledger"):
+        state = "unattested" if name == function else "running"
+        wait_for(lambda name=name, state=state: site.app.members(name)[0]["state"] == state)
 
 
 def with_length(data):
@@ -225,10 +226,33 @@ def with_length(data):
 
 @pytest.mark.full
 def test_the_same_code_under_another_signer_cannot_use_a_kept_grant(site, cleave, tmp_path):
-    shutil.copy(site.programs / "ledger", tmp_path)
+    shutil.copy(site.programs / "front", tmp_path)
     succeed(cleave("keygen", tmp_path / "key.pem"))
-    succeed(cleave("sign", "--key", tmp_path / "key.pem", "--security-version=1", tmp_path / "ledger"))
-    replace_ledger(site, tmp_path / "ledger")
+    succeed(
+        cleave("sign", "--key", tmp_path / "key.pem", "--security-version=1", tmp_path / "front")
+    )
+    replace_program(site, "front", tmp_path / "front")
+
+
+def test_evidence_of_an_earlier_run_gets_a_node_nothing(site):
+    with go_between(site.address) as (address, passed):
+        site.write(address=address)
+        site.app.command("deploy")
+    offers = passed[1][2]
+    with go_between(site.address, lambda it: offers if it[0] == offers[0] else it) as (address, _):
+        site.write(address=address)
+        refused = site.app.attempt("deploy")
+    assert "the grant is not one that this function's owner has made for this run" in refused.stderr
+
+
+def test_invoke_refuses_a_deployment_that_has_been_replaced(site):
+    record = site.programs.parent / "deployment"
+    old = record.read_bytes()
+    site.app.command("deploy")
+    site.node.end()
+    record.write_bytes(old)
+    site.start()
+    assert "has replaced" in site.app.attempt("invoke", "front", "echo").stderr
 
 
 def test_up_ends_in_good_order_and_says_why_it_cannot_start(tmp_path):
@@ -244,12 +268,31 @@ def test_up_ends_in_good_order_and_says_why_it_cannot_start(tmp_path):
     assert "this is a cloud function" in run(program, env=app.env).stderr
 
 
+def test_clients_cannot_fill_the_heap_and_a_function_that_does_is_told_where_to_raise_it(tmp_path):
+    app = Application(tmp_path)
+    app.write(
+        probe("front", 'heap = "16 MiB"', clients=""), probe("tiny", 'heap = "1 MiB"', clients="")
+    )
+    with app.up():
+        wires = [app.secure(app.dial("front")) for _ in range(30)]
+        for wire in wires:
+            wire.sendall(b"POST /echo HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n" + bytes(999_999))
+        assert wires[-1].recv(4096).startswith(b"HTTP/1.1 503")
+        assert app.invoke("front", "echo", "alive") == "alive"
+        assert app.members("front")[0]["restarts"] == 0
+        app.attempt("invoke", "tiny", "echo", "--file", "-", stdin="x" * 1_000_000)
+        wait_for(lambda: "it has ended" in app.command("logs", "tiny"))
+        assert "raise function.tiny.heap in the manifest" in app.command("logs", "tiny")
+
+
 @pytest.mark.full
 def test_functions_run_on_the_model_of_sgx(tmp_path):
     with quoting_service(tmp_path) as quoter:
         app = Application(tmp_path, env=on_model() | {"CLEAVE_AESM": quoter.address}, cleave=MODEL)
         trust = f'[trust]\nprocess_platforms = ["{quoter.public_key.hex()}"]'
-        app.write(trust, FUNCTIONS[0], ledger("ledger", "store = { insecure_allow_rollback = true }"))
+        app.write(
+            trust, FUNCTIONS[0], ledger("ledger", "store = { insecure_allow_rollback = true }")
+        )
         with app.up():
             app.invoke("front", "relay", "ledger add sealed")
             app.kill("ledger")
@@ -280,7 +323,7 @@ def test_deployments_leave_nothing_behind_in_the_node(site):
     def holdings():
         process = Path(f"/proc/{site.node.process.pid}")
         maps = (process / "maps").read_text().count("switchboard")
-        return len(os.listdir(process / "fd")), len(os.listdir(process / "task")), maps
+        return *(len(list((process / it).iterdir())) for it in ("fd", "task")), maps
 
     site.ask("ledger lines")
     before = holdings()

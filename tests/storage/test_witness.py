@@ -1,17 +1,14 @@
 """`cleave witness`, with enclaves on the model of SGX."""
 
 import socket
-import socketserver
-import struct
 import subprocess
-import threading
 from contextlib import contextmanager
 
 import pytest
 from storage_support import BROKEN, IN_A_FILE, Machine, error, new_key, release, whole, write_policy
 
 from quoter import quoting_service
-from support import CLEAVE, on_model, run, succeed
+from support import CLEAVE, on_model
 
 
 class World:

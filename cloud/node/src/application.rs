@@ -29,6 +29,9 @@ const TIME_TO_START: Duration = Duration::from_secs(120);
 /// So much of a log goes with the error of a member that does not start.
 const LINES_IN_AN_ERROR: usize = 10;
 
+/// Where clients reach each function.
+pub type Addresses = HashMap<String, SocketAddr>;
+
 pub struct Application {
     pub folder: Arc<Folder>,
     /// By function: where its instances share their code. See [`HOSTS_LOADER_FILE`].
@@ -38,8 +41,7 @@ pub struct Application {
     /// A member's state has changed.
     pub changed: Notify,
     exchange: Mutex<Exchange>,
-    /// By function.
-    addresses: HashMap<usize, SocketAddr>,
+    pub addresses: Addresses,
     tasks: Mutex<JoinSet<()>>,
 }
 
@@ -71,6 +73,7 @@ impl Application {
         name: &str,
         folder: Arc<Folder>,
         record: Record,
+        earlier: Addresses,
     ) -> Result<Arc<Self>> {
         let (deployment, bell) = (&record.deployment, Arc::new(Notify::new()));
         let own = place_of(node, deployment)?;
@@ -80,7 +83,9 @@ impl Application {
             let Some(port) = function.port.filter(|_| function.placement.contains(&own)) else {
                 continue;
             };
-            let address = SocketAddr::new(node.options.listen.ip(), port);
+            // An upgrade keeps a port that the node has chosen.
+            let kept = earlier.get(&function.name).filter(|_| port == 0).copied();
+            let address = kept.unwrap_or(SocketAddr::new(node.options.listen.ip(), port));
             let listener = TcpListener::bind(address).await;
             let listener = listener.with_context(|| {
                 format!(
@@ -88,7 +93,7 @@ impl Application {
                     function.name
                 )
             })?;
-            addresses.insert(position, listener.local_addr()?);
+            addresses.insert(function.name.clone(), listener.local_addr()?);
             listeners.push((position, listener));
         }
         let placed = deployment
@@ -168,17 +173,18 @@ impl Application {
         }
     }
 
-    /// Waits until every member is in this state, or one has crashed.
+    /// Waits until every member is in this state, or one has failed.
     async fn until_all_are(&self, state: State) -> Result<()> {
+        let has_failed = |it: &Local| it.restarts > 0 || it.has_refused_grant;
         let settled = self.when(|exchange| {
             let mut members = exchange.members.iter();
-            let has_crashed = members.clone().any(|it| it.restarts > 0);
-            (has_crashed || members.all(|it| it.state == state)).then_some(())
+            let has_failure = members.clone().any(has_failed);
+            (has_failure || members.all(|it| it.state == state)).then_some(())
         });
         let _ = timeout(TIME_TO_START, settled).await;
         let exchange = self.exchange();
-        let crashed = exchange.members.iter().find(|it| it.restarts > 0);
-        let Some(member) = crashed.or(exchange.members.iter().find(|it| it.state != state)) else {
+        let failed = exchange.members.iter().find(|it| has_failed(it));
+        let Some(member) = failed.or(exchange.members.iter().find(|it| it.state != state)) else {
             return Ok(());
         };
         let last = member
@@ -251,7 +257,10 @@ impl Application {
             state: it.state,
             restarts: it.restarts,
             process: it.process,
-            address: self.addresses.get(&it.seat.function).copied(),
+            address: self
+                .addresses
+                .get(&deployment.functions[it.seat.function].name)
+                .copied(),
         };
         exchange.members.iter().map(status).collect()
     }

@@ -203,7 +203,11 @@ impl Exchange {
                 local.offer = None;
                 self.set_state(member, State::Running);
             }
-            Notice::Refused(cause) => local.note(cause.as_bytes()),
+            Notice::Refused(cause) => {
+                local.note(cause.as_bytes());
+                local.has_refused_grant = true;
+                self.set_state(member, State::Unattested);
+            }
             Notice::Log(text) => local.note(text),
             Notice::Alarm(number, milliseconds) => self.set_alarm(member, number, milliseconds),
             Notice::Send(client, bytes) => {

@@ -27,7 +27,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
-use self::application::Application;
+use self::application::{Addresses, Application};
 use self::fabric::Fabric;
 pub use self::folder::path_of;
 use self::folder::{Folder, Record};
@@ -144,7 +144,9 @@ impl Node {
     async fn resume(&self, key: Key) -> Result<()> {
         let folder = self.take_folder(&key)?;
         let record = folder.load()?;
-        self.start(key, folder, record).await.map(drop)
+        self.start(key, folder, record, Addresses::new())
+            .await
+            .map(drop)
     }
 
     fn take_folder(&self, (owner, name): &Key) -> Result<Arc<Folder>> {
@@ -156,8 +158,9 @@ impl Node {
         key: Key,
         folder: Arc<Folder>,
         record: Record,
+        earlier: Addresses,
     ) -> Result<Arc<Application>> {
-        let application = Application::start(self, &key.1, folder, record).await?;
+        let application = Application::start(self, &key.1, folder, record, earlier).await?;
         lock(&self.applications).insert(key, application.clone());
         Ok(application)
     }
@@ -198,16 +201,16 @@ impl Node {
     async fn deploy(&self, key: Key, deployment: Deployment) -> Result<Arc<Application>> {
         let _turn = self.turn.lock().await;
         application::place_of(self, &deployment)?;
-        let folder = match self.stop(&key).await {
-            Some(earlier) => earlier.folder.clone(),
-            None => self.take_folder(&key)?,
+        let (folder, addresses) = match self.stop(&key).await {
+            Some(earlier) => (earlier.folder.clone(), earlier.addresses.clone()),
+            None => (self.take_folder(&key)?, Addresses::new()),
         };
         let record = Record {
             deployment,
             kept: BTreeMap::new(),
         };
         self.save(&folder, &record)?;
-        self.start(key, folder, record).await
+        self.start(key, folder, record, addresses).await
     }
 
     async fn take_down(&self, key: &Key) -> Result<Answer> {

@@ -36,6 +36,7 @@ pub struct Local {
     /// For its supervisor, when either of those changes.
     pub changed: Arc<Notify>,
     pub offer: Option<Vec<u8>>,
+    pub has_refused_grant: bool,
     /// Packets that have come while it had no process.
     pub held: Vec<Vec<u8>>,
     pub alarms: HashMap<u64, AbortHandle>,
@@ -61,6 +62,7 @@ impl Local {
             ending: None,
             changed: Arc::default(),
             offer: None,
+            has_refused_grant: false,
             held: Vec::new(),
             alarms: HashMap::new(),
             clients: HashMap::new(),
@@ -82,9 +84,10 @@ impl Local {
 
     pub fn note(&mut self, bytes: &[u8]) {
         for line in String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_LOG_LINE)]).lines() {
+            let line = in_words_of_functions(line);
             crate::say(format_args!("{}: {line}", self.title));
             self.log_bytes += line.len() + PER_LINE;
-            self.log.push_back((SystemTime::now(), line.into()));
+            self.log.push_back((SystemTime::now(), line));
         }
         while let Some((_, old)) = self.log.pop_front_if(|_| self.log_bytes > LOG_BYTES) {
             self.log_bytes -= old.len() + PER_LINE;
@@ -96,5 +99,13 @@ impl Local {
         (self.process, self.offer) = (None, None);
         self.alarms.drain().for_each(|(_, alarm)| alarm.abort());
         self.clients.clear();
+    }
+}
+
+/// The runtime's advice is for any program, and a function has its settings in the manifest.
+fn in_words_of_functions(line: &str) -> String {
+    match line.starts_with("cleave: ") {
+        true => (line.replace(" enclave.", " function.")).replace("cleave.toml", "the manifest"),
+        false => line.into(),
     }
 }

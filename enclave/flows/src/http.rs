@@ -20,6 +20,8 @@ pub trait Stream {
     fn read(&mut self, bytes: &mut [u8]) -> Option<usize>;
     /// Sends them all.
     fn write(&mut self, bytes: &[u8]) -> Option<()>;
+    /// Whether more of a request may be held.
+    fn has_room(&self) -> bool;
 }
 
 /// A client's request.
@@ -144,6 +146,9 @@ impl<S: Stream> Connection<'_, S> {
     }
 
     fn read_more(&mut self) -> Result<(), End> {
+        if !self.stream.has_room() {
+            return Err(Status::Busy.into());
+        }
         let mut more = [0; 4096];
         let size = self.stream.read(&mut more).ok_or(End::Gone)?;
         self.unread.extend(&more[..size]);

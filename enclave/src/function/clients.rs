@@ -34,6 +34,8 @@ pub struct Clients {
     /// What each has sent and its fiber has not read. An empty piece is the end.
     pieces: RefCell<BTreeMap<u64, Rc<Inlet>>>,
     waiting: Cell<usize>,
+    /// The bytes of all requests that have not been answered.
+    held: Cell<usize>,
 }
 
 type Inlet = RefCell<VecDeque<Vec<u8>>>;
@@ -97,16 +99,38 @@ impl Wire for Carrier {
     }
 }
 
-struct Plain(cleave_tls::Session<Carrier>);
+/// What a connection may hold of a request, whatever the others do.
+const ALLOWANCE: usize = 32 << 10;
+
+struct Plain {
+    tls: cleave_tls::Session<Carrier>,
+    /// The bytes that have come since the last answer.
+    held: usize,
+}
+
+impl Plain {
+    fn hold(&mut self, bytes: usize) {
+        let earlier = core::mem::replace(&mut self.held, bytes);
+        function().clients.held.update(|it| it - earlier + bytes);
+    }
+}
 
 impl http::Stream for Plain {
     fn read(&mut self, bytes: &mut [u8]) -> Option<usize> {
         wait_until(|| !function().lines.is_crowded());
-        self.0.read(bytes).ok().filter(|&size| size > 0)
+        let size = self.tls.read(bytes).ok().filter(|&size| size > 0)?;
+        self.hold(self.held + size);
+        Some(size)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Option<()> {
-        self.0.write(bytes).ok()
+        self.hold(0);
+        self.tls.write(bytes).ok()
+    }
+
+    /// So clients cannot fill the heap with requests that they never finish.
+    fn has_room(&self) -> bool {
+        self.held < ALLOWANCE || function().clients.held.get() - self.held < config().heap.size / 8
     }
 }
 
@@ -131,11 +155,12 @@ fn converse(client: u64) -> Option<()> {
     let hash = exposure.callers.get(position).into_iter().flatten();
     let hash = String::from_iter(hash.map(|byte| format!("{byte:02x}")));
     let caller = Rc::from(format!("client:{hash}\0").as_bytes());
-    let (mut plain, session) = (Plain(tls), Rc::default());
+    let (mut plain, session) = (Plain { tls, held: 0 }, Rc::default());
     http::serve(&mut plain, function.charter.limits.message, |request| {
         answer(request, exposure, &caller, &session)
     });
-    plain.0.close();
+    plain.hold(0);
+    plain.tls.close();
     sessions::close(session);
     Some(())
 }
@@ -155,8 +180,7 @@ fn answer(
         };
     };
     let (workers, clients) = (&function.workers, &function.clients);
-    let is_full = clients.waiting.get() >= function.charter.limits.in_flight
-        || workers.bytes() >= config().heap.size / 4;
+    let is_full = clients.waiting.get() >= function.charter.limits.in_flight;
     if !exposure
         .types
         .iter()

@@ -45,13 +45,20 @@ pub fn allow_only(scope: Scope, rules: &[&[Allow<'_>]]) -> Outcome<()> {
     // Numbers mean other calls to a 32-bit caller.
     program.test(ARCHITECTURE, AUDIT_ARCH_X86_64, [1, 0]);
     program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, [0, 0]);
+    // The kernel runs the program for every number as it installs it, so that is loaded seldom.
+    program.load(NUMBER);
     for &Allow(number, arguments) in rules.iter().copied().flatten() {
-        let to_next_rule = |tests_done: usize| [0, 2 * (arguments.len() - tests_done) + 1];
-        program.test(NUMBER, number, to_next_rule(0));
+        let past_return = |tests_done: usize| 2 * (arguments.len() - tests_done) + 1;
+        let reloads = !arguments.is_empty();
+        let to_next_rule = past_return(0) + usize::from(reloads);
+        program.push(BPF_JMP | BPF_JEQ, number, [0, to_next_rule]);
         for (index, &(position, value)) in arguments.iter().enumerate() {
-            program.test(ARGUMENTS + 8 * position, value, to_next_rule(index + 1));
+            program.test(ARGUMENTS + 8 * position, value, [0, past_return(index + 1)]);
         }
         program.push(BPF_RET, SECCOMP_RET_ALLOW, [0, 0]);
+        if reloads {
+            program.load(NUMBER);
+        }
     }
     program.push(BPF_RET, SECCOMP_RET_KILL_PROCESS, [0, 0]);
 
@@ -80,8 +87,12 @@ struct Program {
 impl Program {
     /// Skips `skips[0]` instructions if the field has this value, and `skips[1]` if not.
     fn test(&mut self, field: u32, value: u32, skips: [usize; 2]) {
-        self.push(BPF_LD | BPF_W | BPF_ABS, field, [0, 0]);
+        self.load(field);
         self.push(BPF_JMP | BPF_JEQ, value, skips);
+    }
+
+    fn load(&mut self, field: u32) {
+        self.push(BPF_LD | BPF_W | BPF_ABS, field, [0, 0]);
     }
 
     fn push(&mut self, code: u32, k: u32, skips: [usize; 2]) {

@@ -16,7 +16,8 @@ extern "C" {
 #define CLEAVE_MAX_MESSAGE 1000000
 
 /* The function defines the first, and may define the others. `init` names its handlers, and cannot
- * call others yet. `start` follows once its group has been attested. `stop` precedes an orderly end. */
+ * call others yet. `start` follows once its group has been attested. `stop` precedes an orderly
+ * end. */
 void cleave_function_init(void);
 void cleave_function_start(void);
 void cleave_function_stop(void);
@@ -51,7 +52,8 @@ typedef int cleave_handler(struct cleave_request *request, void *context);
 /* A type has up to 63 letters, digits, '-' and '_'. EEXIST: it has a handler. */
 int cleave_on(const char *type, cleave_handler *handler, void *context);
 
-/* Adds bytes to the reply, which goes when the handler returns. After EMSGSIZE the request fails. */
+/* Adds bytes to the reply, which goes when the handler returns. After EMSGSIZE the request fails.
+ */
 int cleave_reply(struct cleave_request *request, const void *bytes, size_t size);
 
 /* What the handlers of one session, or of one client's connection, keep between its requests. It is
@@ -63,9 +65,9 @@ int cleave_set_session_state(struct cleave_request *request, void *state, void (
 /* Calling. `to` is a function, whose instances take turns, or one of them, such as "echo/3".
  *
  * EPERM: the manifest does not allow the call. ENOSYS: nothing handles the type. EREMOTEIO: the
- * handler has failed. EMSGSIZE, EAGAIN: it is over the receiver's limit on size, or on rate. EEXIST:
- * this is a retry, but the first try had another body. ECONNRESET: the session is lost. ETIMEDOUT:
- * no reply came in time, and the request may or may not take effect. */
+ * handler has failed. EMSGSIZE, EAGAIN: it is over the receiver's limit on size, or on rate.
+ * EEXIST: this is a retry, but the first try had another body. ECONNRESET: the session is lost.
+ * ETIMEDOUT: no reply came in time, and the request may or may not take effect. */
 
 /* Waits for the reply, and returns its size. Only `capacity` bytes of it are copied. */
 ssize_t cleave_call(const char *to, const char *type, const void *body, size_t size, void *reply,
@@ -83,7 +85,8 @@ struct cleave_flow *cleave_delay(uint64_t milliseconds);
 bool cleave_flow_is_done(const struct cleave_flow *flow);
 
 /* Waits until it is done. The reply, that of a failure too, lasts as long as the flow, and is laid
- * out as a request's body is. Either pointer may be null. A null flow gives -1, and leaves errno. */
+ * out as a request's body is. Either pointer may be null. A null flow gives -1, and leaves errno.
+ */
 int cleave_await(struct cleave_flow *flow, const void **reply, size_t *size);
 
 /* A request that is not done is still delivered. The flow may be null. */
@@ -100,8 +103,8 @@ struct cleave_flow *cleave_session_ask(struct cleave_session *session, const cha
                                        const void *body, size_t size);
 void cleave_session_close(struct cleave_session *session);
 
-/* Timers. The host keeps the time. `action` runs as a handler does. Each returns the timer's number,
- * which is above 0. A repeated one waits again when its action has returned. */
+/* Timers. The host keeps the time. `action` runs as a handler does. Each returns the timer's
+ * number, which is above 0. A repeated one waits again when its action has returned. */
 int64_t cleave_after(uint64_t milliseconds, void (*action)(void *context), void *context);
 int64_t cleave_every(uint64_t milliseconds, void (*action)(void *context), void *context);
 

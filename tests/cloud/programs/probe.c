@@ -1,4 +1,5 @@
-/* A function without state, whose handlers each try one part of the API. Bodies are words of text. */
+/* A function without state, whose handlers each try one part of the API. Bodies are words of text.
+ */
 #include "replies.h"
 #include <pthread.h>
 #include <stdlib.h>
@@ -82,7 +83,8 @@ static HANDLER(bulk) {
     size_t length;
     if (cleave_await(flows[i], &reply, &length))
       return say(request, "%s", error_name());
-    intact += length == (size_t)size && !memcmp(reply, bytes + i, size) && (uintptr_t)reply % 16 == 0;
+    intact +=
+        length == (size_t)size && !memcmp(reply, bytes + i, size) && (uintptr_t)reply % 16 == 0;
     cleave_flow_free(flows[i]);
   }
   free(flows), free(bytes);

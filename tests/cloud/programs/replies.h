@@ -19,8 +19,14 @@ static inline int say(struct cleave_request *request, const char *format, ...) {
 
 static inline const char *error_name(void) {
 #define NAME(name) errno == name ? #name
-  return NAME(EPERM) : NAME(ENOSYS) : NAME(EREMOTEIO) : NAME(EMSGSIZE) : NAME(EAGAIN) : NAME(EEXIST)
-      : NAME(ECONNRESET) : NAME(ETIMEDOUT) : NAME(ENOTCONN) : NAME(ENOENT) : NAME(EINVAL) : NAME(EBUSY) : "other";
+  return NAME(EPERM)
+      : NAME(ENOSYS)
+      : NAME(EREMOTEIO)
+      : NAME(EMSGSIZE)
+      : NAME(EAGAIN)
+      : NAME(EEXIST)
+      : NAME(ECONNRESET)
+      : NAME(ETIMEDOUT) : NAME(ENOTCONN) : NAME(ENOENT) : NAME(EINVAL) : NAME(EBUSY) : "other";
 }
 
 /* Replies with a flow's reply, after the name of its error if it has one. */

@@ -7,7 +7,9 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::SeqCst;
 
 use cleave_boundary::PAGE;
-use cleave_loader::control::{During, Failure, Step};
+use cleave_boundary::calls::table;
+use cleave_boundary::image::Config;
+use cleave_loader::control::{Control, During, Failure, Step};
 use cleave_loader::linux::*;
 use cleave_loader::plain_syscall;
 use cleave_loader::seccomp::{Allow, Scope, allow_only};
@@ -15,6 +17,7 @@ use cleave_loader::seccomp::{Allow, Scope, allow_only};
 use super::{PROCESS, Process, explain};
 use crate::backend::{Backend, Tenure};
 use crate::fatal::STANDARD_ERROR;
+use crate::system::configs;
 
 const STACK: usize = 16 * PAGE;
 
@@ -46,7 +49,9 @@ extern "C" fn watch(process: &Process) -> ! {
         explain::failure_to_start(failure);
     }
     control.watched.store(process.token.load(SeqCst), SeqCst);
-    if let Err(failure) = confine().during(Step::LockDown) {
+    if can_give_up_privileges(control)
+        && let Err(failure) = confine().during(Step::LockDown)
+    {
         explain::failure_to_start(failure);
     }
     WATCHING.store(1, SeqCst);
@@ -60,6 +65,13 @@ extern "C" fn watch(process: &Process) -> ! {
     loop {
         let _ = plain_syscall!(__NR_exit, 0);
     }
+}
+
+/// The host of a cloud function has no code but this runtime's.
+fn can_give_up_privileges(control: &Control) -> bool {
+    let calls = [&table::SETUID, &table::SETGID, &table::SETGROUPS];
+    let relays_one = |config: &Config| calls.iter().any(|it| config.system.can_call(it.row));
+    control.request().layout.slots == 0 || configs().any(relays_one)
 }
 
 /// When a program gives up privileges, the C library takes them only from the threads it knows. So

@@ -165,7 +165,7 @@ fn deploy(application: &Application, nodes: &Nodes<'_>, programs: Vec<Vec<u8>>) 
                 .map(|it| (it.1, it.2.clone())),
         )
     };
-    let mut lines = Vec::new();
+    let mut lines = vec![format!("Owner {}", hex::encode(application.owner.hash))];
     for (node, answer) in nodes
         .ask_each(|it| Command::Grant(deployment.epoch, grants_of(it)))
         .into_iter()

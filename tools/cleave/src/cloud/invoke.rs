@@ -56,7 +56,7 @@ pub fn run(options: &Options) -> Result<()> {
     let types = Vec::from_iter(exposed.types.iter().map(String::as_str));
     ensure!(
         types.contains(&&*options.name),
-        manifest::unknown("type of request for clients", &options.name, &types)
+        manifest::unknown("exposed type", &options.name, &types)
     );
     let body = match &options.file {
         Some(path) => read(path).with_context(|| format!("cannot read {}", path.display()))?,

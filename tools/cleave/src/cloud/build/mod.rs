@@ -132,6 +132,10 @@ impl Job<'_> {
         let mut all = Vec::new();
         let choice_of_gcc = (self.function.options.iter()).filter(|it| chooses_gcc(it));
         all.extend(choice_of_gcc.cloned());
+        // A static host starts sooner, but could not safely look up a witness's name.
+        if self.function.enclave.store.witness.is_none() {
+            all.extend(["-static-pie".into(), "-Wl,--gc-sections".into()]);
+        }
         all.extend(options.debug.then(|| "--debug".into()));
         all.extend(options.lvi.then(|| "--lvi".into()));
         if let Some(key) = &options.key {
