@@ -21,7 +21,7 @@ from support import CLEAVE, TIMEOUT_SECONDS, Result, Word, run, succeed
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 PROBE_TYPES = (
     "echo fail crash who setting zeros nap thread relay flood bulk step ended converse hold timers "
-    "unhandled"
+    "once unhandled"
 )
 LEDGER_TYPES = "add lines commit_and_crash forward"
 

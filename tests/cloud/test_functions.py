@@ -157,6 +157,13 @@ def test_the_calls_of_a_retried_request_take_effect_once(app):
     assert app.invoke("front", "relay", "ledger add changed", "--id", "k2") == "EEXIST"
 
 
+def test_a_function_can_repeat_a_request_by_its_key(app, front):
+    assert front("once", "ledger add keyed") == front("once", "ledger add keyed")
+    front("once", "ledger add rekeyed")
+    lines = app.invoke("ledger", "lines").split()
+    assert [lines.count(it) for it in ("keyed", "rekeyed")] == [1, 1]
+
+
 def test_a_handler_that_crashes_changes_nothing(app):
     assert (
         "may have taken effect"

@@ -122,6 +122,7 @@ def test_files_are_sealed_state_that_outlasts_a_kill(app):
     assert relay(app, "keeper", "files", "one") == "1 one"
     app.kill("keeper")
     assert relay(app, "keeper", "files", " two") == "1 one two"
+    assert [ask(app, "once", " three") for _ in range(2)] == ["1 one two three"] * 2
     assert not (PROBES / "notes").exists()
 
 

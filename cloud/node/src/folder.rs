@@ -22,6 +22,7 @@ use tempfile::NamedTempFile;
 
 use crate::protocol::Deployment;
 
+const RECORD: &str = "deployment";
 const FORMAT: &[u8] = b"Cleave deployment, form 1\n";
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +43,7 @@ pub fn deployed(node_folder: &Path, owner: &KeyHash) -> Vec<String> {
         .into_iter()
         .flatten()
         .flatten();
-    let entries = entries.filter(|it| it.path().join("deployment").exists());
+    let entries = entries.filter(|it| it.path().join(RECORD).exists());
     entries
         .filter_map(|it| it.file_name().into_string().ok())
         .collect()
@@ -101,7 +102,7 @@ impl Folder {
     }
 
     pub fn load(&self) -> Result<Record> {
-        let path = self.path.join("deployment");
+        let path = self.path.join(RECORD);
         let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let record = bytes.strip_prefix(FORMAT).and_then(decode);
         record.with_context(|| {
@@ -117,17 +118,17 @@ impl Folder {
             let mut draft = NamedTempFile::new_in(&self.path)?;
             draft.write_all(&[FORMAT, &encode(record)].concat())?;
             draft.as_file().sync_all()?;
-            draft.persist(self.path.join("deployment"))?;
+            draft.persist(self.path.join(RECORD))?;
             File::open(&self.path)?.sync_all()
         };
         replace().with_context(|| format!("cannot write in {}", self.path.display()))
     }
+}
 
-    /// The state stays.
-    pub fn forget(&self) -> Result<()> {
-        match fs::remove_file(self.path.join("deployment")) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            removed => Ok(removed?),
-        }
+/// Keeps the application in this folder from being started again. Its state stays.
+pub fn forget(path: &Path) -> Result<()> {
+    match fs::remove_file(path.join(RECORD)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => Ok(removed?),
     }
 }

@@ -218,13 +218,12 @@ impl Node {
         if self.options.is_transient {
             self.is_done.notify_one();
         }
-        let Some(application) = self.stop(key).await else {
-            return Ok(Answer::Absent);
-        };
+        let status = self.stop(key).await.map(|it| it.status());
+        // One that could not be started has a record too.
         if !self.options.is_transient {
-            application.folder.forget()?;
+            folder::forget(&path_of(&self.options.folder, &key.0, &key.1))?;
         }
-        Ok(Answer::Status(application.status()))
+        Ok(status.map_or(Answer::Absent, Answer::Status))
     }
 
     async fn stop(&self, key: &Key) -> Option<Arc<Application>> {

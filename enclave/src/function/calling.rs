@@ -6,6 +6,7 @@ use core::cell::{Cell, OnceCell};
 use core::hash::Hasher;
 
 use cleave_cloud_wire::charter::MAX_MESSAGE;
+use cleave_flows::receipts::id_for;
 use cleave_flows::{Id, Label, Name, Reply};
 use linux_raw_sys::errno::{EINVAL, EMSGSIZE, ENOTCONN};
 use siphasher::sip128::{Hasher128, SipHasher13};
@@ -114,13 +115,16 @@ impl Channel {
         })
     }
 
-    pub fn ask(&self, name: &[u8], body: &[u8]) -> Outcome<Rc<Flow>> {
+    /// With a key, its id follows from that alone.
+    pub fn ask(&self, key: Option<&[u8]>, name: &[u8], body: &[u8]) -> Outcome<Rc<Flow>> {
         let name = Name::new(name).ok_or(EINVAL)?;
         if body.len() > MAX_MESSAGE {
             return Err(EMSGSIZE);
         }
         inside::commit_before_output();
-        self.send(name, new_id(self.to), body)
+        // It has its place in the handler's order either way.
+        let id = new_id(self.to);
+        self.send(name, key.map_or(id, |it| id_for(&[], it)), body)
     }
 
     pub fn close(self) {
@@ -130,6 +134,9 @@ impl Channel {
     }
 
     fn send(&self, name: Name, id: Id, body: &[u8]) -> Outcome<Rc<Flow>> {
+        let peers = peers()?;
+        // Whichever fiber finds room first opens the session.
+        wait_until(|| peers.has_room(self.to));
         let (session, opens) = (self.number, (!self.has_opened.replace(true)).into());
         let label = Label {
             name,
@@ -139,7 +146,7 @@ impl Channel {
             is_resent: 0,
         };
         let flow = Rc::new(Flow::default());
-        peers()?.ask(self.to, label, body.into(), flow.clone());
+        peers.ask(self.to, label, body.into(), flow.clone());
         Ok(flow)
     }
 }

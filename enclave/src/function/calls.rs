@@ -131,7 +131,10 @@ unsafe extern "C" fn cleave_on(
     status(match Name::new(unsafe { text(name) }).zip(handler) {
         None => Err(EINVAL),
         Some((name, _)) if handlers.iter().any(|it| it.0 == name) => Err(EEXIST),
-        Some((name, handler)) => Ok(handlers.push((name, handler, context))),
+        Some((name, handler)) => {
+            handlers.push((name, handler, context));
+            Ok(())
+        }
     })
 }
 
@@ -181,7 +184,7 @@ unsafe extern "C" fn cleave_call(
     // SAFETY: the caller's promise. The body has been copied before `room` is used.
     to_c(unsafe {
         Channel::new(text(to), false)
-            .and_then(|it| it.ask(text(name), c_buffer(body, size)))
+            .and_then(|it| it.ask(None, text(name), c_buffer(body, size)))
             .and_then(|flow| {
                 let reply = flow.wait();
                 let size = reply.body.len().min(capacity);
@@ -207,7 +210,22 @@ unsafe extern "C" fn cleave_ask(
 ) -> *const Flow {
     // SAFETY: the caller's promise.
     to_pointer(unsafe {
-        Channel::new(text(to), false).and_then(|it| it.ask(text(name), c_buffer(body, size)))
+        Channel::new(text(to), false).and_then(|it| it.ask(None, text(name), c_buffer(body, size)))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cleave_ask_once(
+    key: *const c_char,
+    to: *const c_char,
+    name: *const c_char,
+    body: *const u8,
+    size: usize,
+) -> *const Flow {
+    // SAFETY: the caller's promise.
+    to_pointer(unsafe {
+        Channel::new(text(to), false)
+            .and_then(|it| it.ask(Some(text(key)), text(name), c_buffer(body, size)))
     })
 }
 
@@ -278,7 +296,7 @@ unsafe extern "C" fn cleave_session_ask(
     size: usize,
 ) -> *const Flow {
     // SAFETY: the caller's promise.
-    to_pointer(unsafe { session.ask(text(name), c_buffer(body, size)) })
+    to_pointer(unsafe { session.ask(None, text(name), c_buffer(body, size)) })
 }
 
 #[unsafe(no_mangle)]

@@ -15,7 +15,7 @@ use linux_raw_sys::errno::EPERM;
 use super::calling::Flow;
 use super::sessions::Place;
 use super::workers::{Job, Origin, Request};
-use super::{Stage, function, random, timers, wait_until};
+use super::{Stage, function, random, timers};
 use crate::start::config;
 use crate::system::Outcome;
 
@@ -109,15 +109,13 @@ impl Peers {
         })
     }
 
-    /// Waits until that member's link has room.
+    pub fn has_room(&self, to: Address) -> bool {
+        let links = self.outbound.borrow();
+        links.get(&to.member()).is_none_or(Outbound::has_room)
+    }
+
     pub fn ask(&self, to: Address, label: Label, body: Body, flow: Rc<Flow>) {
         let member = to.member();
-        wait_until(|| {
-            self.outbound
-                .borrow()
-                .get(&member)
-                .is_none_or(Outbound::has_room)
-        });
         let open = || {
             Outbound::new(
                 to.link(self.member, member),

@@ -79,6 +79,11 @@ struct cleave_flow;
 /* Sends a request. It waits only while the receiver has all the work that it takes. */
 struct cleave_flow *cleave_ask(const char *to, const char *type, const void *body, size_t size);
 
+/* The same. All requests with this key, from any instance of this function, count as tries of one.
+ */
+struct cleave_flow *cleave_ask_once(const char *key, const char *to, const char *type,
+                                    const void *body, size_t size);
+
 /* A flow that is done after that time. */
 struct cleave_flow *cleave_delay(uint64_t milliseconds);
 

@@ -52,6 +52,13 @@ static HANDLER(relay) {
   return pass_on(request, cleave_ask(order.to, order.type, order.rest, strlen(order.rest)));
 }
 
+/* The same, with the body as its key. */
+static HANDLER(once) {
+  struct order order = parse(request->body);
+  const char *body = order.rest;
+  return pass_on(request, cleave_ask_once(body, order.to, order.type, body, strlen(body)));
+}
+
 /* TO TYPE COUNT BODY: makes them all at once, and gives a line for each. */
 static HANDLER(flood) {
   struct order order = parse(request->body);
@@ -148,6 +155,7 @@ static HANDLER(timers) {
 
 void cleave_function_init(void) {
   ON(echo), ON(fail), ON(crash), ON(who), ON(setting), ON(zeros), ON(nap), ON(thread), ON(relay);
+  ON(once);
   ON(flood), ON(bulk), ON(step), ON(ended), ON(converse), ON(hold), ON(timers);
   cleave_on("hidden", echo, NULL);
   cleave_log(cleave_ask("anyone", "echo", "", 0) ? "init has called" : "init");

@@ -18,6 +18,29 @@ pub async fn call(to: &str, kind: &str, body: impl AsRef<[u8]>) -> Result<Vec<u8
     flow?.reply().await
 }
 
+/// As [`call`]. All calls with this key, from any instance of this function, count as tries of one
+/// request. So it is safe to repeat after a timeout.
+pub async fn call_once(
+    key: &str,
+    to: &str,
+    kind: &str,
+    body: impl AsRef<[u8]>,
+) -> Result<Vec<u8>, Error> {
+    let (names, body) = ([c_name(key)?, c_name(to)?, c_name(kind)?], body.as_ref());
+    let [key, to, kind] = names.each_ref().map(|it| it.as_ptr());
+    // SAFETY: as in `call`.
+    let flow = unsafe {
+        Flow::new(sys::cleave_ask_once(
+            key,
+            to,
+            kind,
+            body.as_ptr(),
+            body.len(),
+        ))
+    };
+    flow?.reply().await
+}
+
 /// Requests that go to one instance, which handles them one at a time and in order. Dropping it
 /// ends the session.
 #[derive(Debug)]

@@ -26,7 +26,7 @@ mod timers;
 
 use std::ffi::{CStr, CString};
 
-pub use calling::{Session, call};
+pub use calling::{Session, call, call_once};
 pub use error::Error;
 pub use executor::block_on;
 pub use serving::{Failure, Request, on, on_session};

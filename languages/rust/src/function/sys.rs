@@ -35,6 +35,9 @@ functions! {
 
     fn cleave_ask(to: *const c_char, kind: *const c_char, body: *const u8, size: usize)
         -> *mut Flow = std::ptr::null_mut();
+    fn cleave_ask_once(
+        key: *const c_char, to: *const c_char, kind: *const c_char, body: *const u8, size: usize
+    ) -> *mut Flow = std::ptr::null_mut();
     fn cleave_delay(milliseconds: u64) -> *mut Flow = std::ptr::null_mut();
     fn cleave_flow_is_done(flow: *const Flow) -> bool = true;
     fn cleave_await(flow: *mut Flow, reply: *mut *const u8, size: *mut usize) -> c_int;

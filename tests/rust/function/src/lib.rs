@@ -41,6 +41,9 @@ fn init() {
     on("abandon", abandon);
     on("sessions", sessions);
     on("timers", timers);
+    on("once", async |request| {
+        Ok(function::call_once("key", "keeper", "files", request.body()).await?)
+    });
     on("oversized", async |_| Ok(vec![0; 2_000_000]));
     on("slow", async |request| {
         sleep(Duration::from_millis(request.text()?.parse()?)).await;
