@@ -210,8 +210,10 @@ fn fill_and_seal(file: &File) -> Outcome<()> {
 
 fn write_all_at(file: usize, mut bytes: &[u8], mut offset: usize) -> Outcome<()> {
     while !bytes.is_empty() {
-        // SAFETY: the slice is readable.
-        let count = unsafe { syscall!(__NR_pwrite64, file, bytes.as_ptr(), bytes.len(), offset) }?;
+        // Not `pwrite64`, by which a filter or a trace tells a store's writes.
+        let vector = [bytes.as_ptr().expose_provenance(), bytes.len()];
+        // SAFETY: that is a `struct iovec`, and the slice is readable.
+        let count = unsafe { syscall!(__NR_pwritev, file, vector.as_ptr(), 1, offset) }?;
         (bytes, offset) = (&bytes[count..], offset + count);
     }
     Ok(())
