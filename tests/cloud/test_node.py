@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import select
 import shutil
 import signal
 import threading
@@ -277,7 +278,8 @@ def test_clients_cannot_fill_the_heap_and_a_function_that_does_is_told_where_to_
         wires = [app.secure(app.dial("front")) for _ in range(30)]
         for wire in wires:
             wire.sendall(b"POST /echo HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n" + bytes(999_999))
-        assert wires[-1].recv(4096).startswith(b"HTTP/1.1 503")
+        answered, *_ = wait_for(lambda: select.select(wires, [], [], 0)[0])
+        assert answered.recv(4096).startswith(b"HTTP/1.1 503")
         assert app.invoke("front", "echo", "alive") == "alive"
         assert app.members("front")[0]["restarts"] == 0
         app.attempt("invoke", "tiny", "echo", "--file", "-", stdin="x" * 1_000_000)
