@@ -159,6 +159,23 @@ def test_state_outlasts_an_upgrade_a_down_and_the_nodes_end(site):
     assert site.ask("ledger lines").split()[-2:] == ["before", "upgraded"]
 
 
+def test_a_function_is_not_moved_away_from_its_state_unasked(site, tmp_path):
+    site.ask("ledger add left")
+    other = node(site.app.folder, "b", "--owner", site.app.owner, "--listen", "127.0.0.1:0")
+    refusal = 'the state of "ledger" is on node "a", but the manifest puts it on "b"'
+    with other.running() as greeting:
+        place = f'[node.b]\naddress = "{greeting[1]}"'
+        site.app.write(place, ledger("ledger"))
+        assert refusal in site.app.attempt("deploy").stderr
+        assert "`process_platforms`" in site.app.attempt("deploy", "--leave-state").stderr
+        # From a machine that remembers nothing, it is the nodes that tell.
+        site.write(place, ledger("ledger", 'nodes = ["b"]'))
+        words = ("deploy", site.app.manifest, "--owner", site.app.key)
+        assert refusal in run(site.app.cleave, *words, env={"XDG_DATA_HOME": str(tmp_path)}).stderr
+    site.write()
+    assert "left" in site.ask("ledger lines")
+
+
 def test_a_function_that_does_not_start_fails_the_deployment_with_its_log(site):
     site.write(probe("front", "settings = { crash = true }"))
     refused = site.app.attempt("deploy")

@@ -49,6 +49,18 @@ pub fn deployed(node_folder: &Path, owner: &KeyHash) -> Vec<String> {
         .collect()
 }
 
+/// The names of the stores in an application's folder that hold anything.
+pub fn stores(path: &Path) -> Vec<String> {
+    let entries = fs::read_dir(path.join("state"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let entries = entries.filter(|it| it.path().metadata().is_ok_and(|it| it.len() > 0));
+    entries
+        .filter_map(|it| it.file_name().into_string().ok())
+        .collect()
+}
+
 /// One that no other node is using.
 pub struct Folder {
     path: PathBuf,

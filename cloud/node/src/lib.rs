@@ -149,8 +149,12 @@ impl Node {
             .map(drop)
     }
 
-    fn take_folder(&self, (owner, name): &Key) -> Result<Arc<Folder>> {
-        Folder::take(path_of(&self.options.folder, owner, name)).map(Arc::new)
+    fn path_of(&self, (owner, name): &Key) -> PathBuf {
+        path_of(&self.options.folder, owner, name)
+    }
+
+    fn take_folder(&self, key: &Key) -> Result<Arc<Folder>> {
+        Folder::take(self.path_of(key)).map(Arc::new)
     }
 
     async fn start(
@@ -181,6 +185,7 @@ impl Node {
                 Answer::Offers(self.deploy(key, deployment).await?.offers().await?)
             }
             (Command::Down, _) => self.take_down(&key).await?,
+            (Command::Stores, _) => Answer::Stores(folder::stores(&self.path_of(&key))),
             (_, None) => Answer::Absent,
             (Command::Status, Some(it)) => Answer::Status(it.status()),
             (Command::Logs(function), Some(it)) => Answer::Logs(it.logs(function.as_deref())),
@@ -221,7 +226,7 @@ impl Node {
         let status = self.stop(key).await.map(|it| it.status());
         // One that could not be started has a record too.
         if !self.options.is_transient {
-            folder::forget(&path_of(&self.options.folder, &key.0, &key.1))?;
+            folder::forget(&self.path_of(key))?;
         }
         Ok(status.map_or(Answer::Absent, Answer::Status))
     }

@@ -64,6 +64,8 @@ pub enum Command {
     Status,
     /// Gives [`Answer::Logs`], of one function or of all.
     Logs(Option<String>),
+    /// Gives the file names of its [`Answer::Stores`], whether or not it is running.
+    Stores,
     /// Stops the application for good, keeps its state, and gives the last status.
     Down,
 }
@@ -75,6 +77,7 @@ pub enum Answer {
     Offers(Vec<(Member, Vec<u8>)>),
     Status(Vec<Status>),
     Logs(Vec<LogLine>),
+    Stores(Vec<String>),
     /// The node does not have the application.
     Absent,
 }

@@ -4,20 +4,20 @@ use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use cleave_node::protocol::{self, Answer, Command, Deployment};
 use cleave_verify::Verifier;
 use serde_json::json;
 
+use super::history::History;
 use super::manifest::Node;
 use super::nodes::{Nodes, address_file};
 use super::{Application, Subject, build, kubernetes, root};
-use crate::identity::{Program, keys, make_folder};
-use crate::{attestation, draft, terminal};
+use crate::identity::{Program, make_folder};
+use crate::{attestation, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,6 +25,9 @@ pub struct Options {
     subject: Subject,
     #[command(flatten)]
     build: build::Options,
+    /// Let a function that has moved to another node start with empty state
+    #[arg(long, conflicts_with = "kubernetes")]
+    leave_state: bool,
     /// Set up the manifest's nodes on a cluster. Deploy again without this once they run
     #[arg(long, conflicts_with = "build")]
     kubernetes: bool,
@@ -50,11 +53,15 @@ pub fn run(options: &Options) -> Result<()> {
         return kubernetes::run(manifest, owner.hash, &options.cluster);
     }
     let nodes = Nodes::of(&application)?;
-    // No node stops what it runs unless all are there, and take this owner's commands.
-    nodes
-        .ask_each(|_| Command::Status)
-        .into_iter()
-        .try_for_each(|it| it.map(drop))?;
+    // Either way, no node stops what it runs unless all are there, and take this owner's commands.
+    if nodes.is_up || options.leave_state {
+        nodes
+            .ask_each(|_| Command::Status)
+            .into_iter()
+            .try_for_each(|it| it.map(drop))?;
+    } else {
+        History::read(&application)?.require_state_to_follow(&application, &nodes)?;
+    }
     deploy(
         &application,
         &nodes,
@@ -155,8 +162,8 @@ fn deploy(application: &Application, nodes: &Nodes<'_>, programs: Vec<Vec<u8>>) 
         &identities,
         &verifier(application, nodes)?,
     )?;
-    let issued = SystemTime::now();
-    let grants = root::grants(application, &members, issued)?;
+    let issued = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
+    let grants = root::grants(application, &members, &issued)?;
     let grants_of = |node| {
         Vec::from_iter(
             grants
@@ -184,7 +191,7 @@ fn deploy(application: &Application, nodes: &Nodes<'_>, programs: Vec<Vec<u8>>) 
         lines.extend(exposed);
     }
     if !nodes.is_up {
-        remember(application, issued)?;
+        History::record(application, nodes, &issued)?;
     }
     lines.dedup();
     lines.push(format!("{} is up", manifest.name));
@@ -235,35 +242,4 @@ pub(super) fn verifier(application: &Application, nodes: &Nodes<'_>) -> Result<V
         "allow_development = true\nallow_debug = true\nprocess_platforms = {platforms}\nstates = {states}\nadvisories = {advisories}"
     );
     attestation::group_verifier(&policy, manifest.trust.collateral.as_deref())
-}
-
-/// It has the time of the last deployment from here, so that `cleave invoke` takes no earlier one.
-fn last_deployment_file(application: &Application) -> Result<PathBuf> {
-    let folder = keys::data_folder()?.join("deployed");
-    Ok(cleave_node::path_of(
-        &folder,
-        &application.owner.hash,
-        &application.manifest.name,
-    ))
-}
-
-fn remember(application: &Application, issued: SystemTime) -> Result<()> {
-    let path = last_deployment_file(application)?;
-    make_folder(path.parent().context("it is in a folder")?)?;
-    let text = humantime::format_rfc3339_micros(issued).to_string();
-    draft::beside(&path, text.as_bytes())?.persist(&path)?;
-    Ok(())
-}
-
-pub(super) fn require_latest(application: &Application, issued: &str) -> Result<()> {
-    let last = match std::fs::read_to_string(last_deployment_file(application)?) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
-        read => read?,
-    };
-    // Times in this form sort as text.
-    ensure!(
-        issued >= &*last,
-        "it belongs to the deployment of {issued}, which that of {last} has replaced"
-    );
-    Ok(())
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use cleave_cloud_wire::charter::MAX_MESSAGE;
 use cleave_node::protocol::{Answer, Command, State};
 
+use super::history::History;
 use super::manifest::{self, Function};
 use super::nodes::Nodes;
 use super::statement::Statement;
@@ -163,7 +164,7 @@ fn connect(
         if nodes.is_up {
             Ok(())
         } else {
-            deploy::require_latest(application, &statement.issued)
+            History::read(application)?.require_latest(&statement.issued)
         }
     };
     check().with_context(|| format!("{address} is refused"))?;

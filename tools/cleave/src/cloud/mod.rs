@@ -2,6 +2,7 @@
 
 mod build;
 pub mod deploy;
+mod history;
 pub mod invoke;
 mod kubernetes;
 pub mod manage;

@@ -1,7 +1,6 @@
 //! The trusted root. It attests every member, and only then makes keys for the pairs that may talk.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use cleave_cloud_wire::decode;
@@ -96,7 +95,7 @@ fn check_build(enclave: &Enclave, forms: &[Identity]) -> Result<()> {
 pub fn grants(
     application: &Application,
     members: &[Attested],
-    issued: SystemTime,
+    issued: &str,
 ) -> Result<Vec<(usize, Member, Vec<u8>)>> {
     let Application { manifest, owner } = application;
     let mut secret = [0; 32];

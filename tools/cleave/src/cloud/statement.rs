@@ -1,8 +1,6 @@
 //! The owner's signed statement of what it has attested in a group. Clients get it from any function
 //! that they can reach.
 
-use std::time::SystemTime;
-
 use anyhow::{Context, Result, ensure};
 use cleave_cloud_wire::charter::KeyHash;
 use cleave_flows::http::STATEMENT_PATH;
@@ -101,13 +99,13 @@ impl Statement {
     pub(super) fn new(
         application: &Application,
         group: &str,
-        issued: SystemTime,
+        issued: &str,
         members: Vec<Entry>,
     ) -> Self {
         Self {
             application: application.manifest.name.clone(),
             group: group.into(),
-            issued: humantime::format_rfc3339_micros(issued).to_string(),
+            issued: issued.into(),
             members,
         }
     }
