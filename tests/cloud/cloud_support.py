@@ -23,7 +23,7 @@ PROBE_TYPES = (
     "echo fail crash who setting zeros nap thread relay flood bulk step ended converse hold timers "
     "once unhandled"
 )
-LEDGER_TYPES = "add lines commit_and_crash forward"
+LEDGER_TYPES = "add lines commit_and_crash forward destroy"
 
 
 def probe(name: str, *lines: str, clients: str | None = None) -> str:

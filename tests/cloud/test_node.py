@@ -168,6 +168,8 @@ def test_a_function_is_not_moved_away_from_its_state_unasked(site, tmp_path):
         site.app.write(place, ledger("ledger"))
         assert refusal in site.app.attempt("deploy").stderr
         assert "`process_platforms`" in site.app.attempt("deploy", "--leave-state").stderr
+        site.write(place, probe("front", 'calls = ["back"]'), probe("back", 'nodes = ["b"]'))
+        assert "start it with --nats URL" in site.app.attempt("deploy").stderr
         # From a machine that remembers nothing, it is the nodes that tell.
         site.write(place, ledger("ledger", 'nodes = ["b"]'))
         words = ("deploy", site.app.manifest, "--owner", site.app.key)
@@ -335,6 +337,53 @@ def test_receipts_are_kept_for_each_sender_up_to_a_limit(tmp_path):
         app.invoke("ledger", "add", "client", "--id", "one")
         lines = app.invoke("ledger", "lines").split()
         assert [lines.count(it) for it in ("client", "old", "x")] == [1, 2, 16483]
+
+
+@pytest.mark.full
+def test_a_destroyed_store_takes_its_receipts_with_it(tmp_path):
+    app = Application(tmp_path)
+    app.write(ledger("ledger", clients=""))
+    with app.up():
+        app.invoke("ledger", "add", "old", "--id", "one")
+        app.invoke("ledger", "destroy")
+        wait_for(lambda: "destroyed" in app.command("logs"))
+        assert "EBUSY" in app.command("logs")
+        for _ in range(2):
+            app.invoke("ledger", "add", "new", "--id", "one")
+        assert app.invoke("ledger", "lines") == "new\n"
+        assert app.members("ledger")[0]["restarts"] == 0
+
+
+@pytest.mark.full
+def test_a_store_moves_with_its_function_by_its_recovery_key(tmp_path, cleave):
+    app = Application(tmp_path)
+    nodes = [node(tmp_path, it, "--owner", app.owner, "--listen", "127.0.0.1:0") for it in "ab"]
+    key = succeed(cleave("keygen", "--recovery", tmp_path / "recovery.pem")).stdout.strip()
+    with nodes[0].running() as a, nodes[1].running() as b:
+        places = f'[node.a]\naddress = "{a[1]}"\n[node.b]\naddress = "{b[1]}"'
+        app.write(places, probe("front", "instances = 2"))
+        assert "`process_platforms`" in app.attempt("deploy").stderr
+        platforms = f"process_platforms = {json.dumps([platform_of(it) for it in nodes])}"
+
+        def place(name):
+            own = ledger("ledger", f'nodes = ["{name}"]', f"store = {{ {key} }}", clients="")
+            app.write(f"[trust]\n{platforms}", places, own)
+            return tmp_path / name / "cleave/nodes" / name / app.owner / "app"
+
+        old = place("a")
+        app.command("deploy")
+        app.invoke("ledger", "add", "moved")
+        app.command("down")
+        new = place("b")
+        store = shutil.copy(*(old / "state").iterdir(), new / "state")
+        assert "has not started" in app.attempt("deploy").stderr
+        app.command("down")
+        policy = succeed(cleave("measure", new / "programs/ledger")).stdout
+        (tmp_path / "policy.toml").write_text(f"{policy}{platforms}\nallow_development = true")
+        options = ("--key", "recovery.pem", "--policy", "policy.toml")
+        succeed(cleave("store", "recover", *options, store, cwd=tmp_path))
+        app.command("deploy")
+        assert app.invoke("ledger", "lines") == "moved\n"
 
 
 @pytest.mark.full

@@ -20,7 +20,7 @@ use tokio::time::timeout;
 use crate::exchange::{Exchange, Wiring};
 use crate::folder::{Folder, Record};
 use crate::member::{Ending, Local};
-use crate::protocol::{Deployment, LogLine, State, Status};
+use crate::protocol::{Deployment, Function, LogLine, State, Status};
 use crate::{Node, fabric, gateway, supervisor};
 
 /// For all members to make their offers, and again to take their grants.
@@ -59,10 +59,18 @@ pub fn place_of(node: &Node, deployment: &Deployment) -> Result<usize> {
         .iter()
         .position(|it| *it == node.options.name)
         .context("the deployment is for other nodes")?;
-    let is_alone = deployment.seats().all(|it| it.node == own);
+    let crosses = |near: &Function, far: &Function| {
+        near.placement.contains(&own) && far.placement.iter().any(|&it| it != own)
+    };
+    let mut calls = functions.iter().flat_map(|from| {
+        from.calls
+            .iter()
+            .filter_map(move |&to| Some((from, functions.get(to)?)))
+    });
+    let is_alone = !calls.any(|(from, to)| crosses(from, to) || crosses(to, from));
     ensure!(
         is_alone || node.fabric.is_some(),
-        "the application is on several nodes; start this one with --nats URL"
+        "its functions talk to those of other nodes; start it with --nats URL"
     );
     Ok(own)
 }

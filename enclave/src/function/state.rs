@@ -12,7 +12,7 @@ use cleave_store::Store;
 use super::workers::{Origin, Request};
 use super::{function, give_up};
 use crate::Local;
-use crate::storage::{IS_RUNTIMES_TRANSACTION, with_store};
+use crate::storage::{IS_RUNTIMES_TRANSACTION, WAS_DESTROYED, with_store};
 use crate::system::Outcome;
 
 /// A handler, which also says whether it has called others.
@@ -78,7 +78,9 @@ fn with_receipt(request: &Request, handle: Handle<'_>) -> Reply {
 
 fn handle_unless_done(request: &Request, id: cleave_flows::Id, handle: Handle<'_>) -> Reply {
     let Request { name, body, origin } = request;
-    let mut receipts = RECEIPTS.take().unwrap_or_else(|| surely(Receipts::load));
+    let is_stale = WAS_DESTROYED.take();
+    let known = RECEIPTS.take().filter(|_| !is_stale);
+    let mut receipts = known.unwrap_or_else(|| surely(Receipts::load));
     let earlier = surely(|store| receipts.find(store, &id, name, body));
     let reply = earlier
         .inspect(|_| function().lines.count(Count::Repeated))

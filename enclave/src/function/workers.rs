@@ -20,6 +20,9 @@ use super::{Hook, Stage, function, state, wait_until};
 use crate::executor::current;
 use crate::stop;
 
+/// What a request takes besides its body. A caller that gives up on empty ones must not fill the heap.
+const PER_REQUEST: usize = 512;
+
 pub enum Job {
     Request(Request),
     Timer(u64),
@@ -230,7 +233,7 @@ impl Workers {
 impl Job {
     fn size(&self) -> usize {
         match self {
-            Self::Request(request) => request.body.len(),
+            Self::Request(request) => request.body.len() + PER_REQUEST,
             _ => 0,
         }
     }

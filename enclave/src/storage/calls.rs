@@ -8,9 +8,10 @@ use core::ptr::NonNull;
 
 use cleave_boundary::{c_buffer, c_buffer_mut};
 use cleave_store::{Heap, Store};
+use linux_raw_sys::errno::{EBUSY, EINVAL};
 use linux_raw_sys::general::S_IFREG;
 
-use super::{IS_RUNTIMES_TRANSACTION, Turn, in_turn, with_store};
+use super::{IS_RUNTIMES_TRANSACTION, Turn, WAS_DESTROYED, in_turn, with_store};
 use crate::libc::to_c;
 use crate::system::{Outcome, paths, sealed};
 
@@ -123,7 +124,7 @@ fn end_transaction(how: fn(&mut Store) -> Outcome<()>) -> c_int {
     status(in_turn(|turn| {
         turn.require_own_transaction()?;
         if IS_RUNTIMES_TRANSACTION.get() {
-            return Err(linux_raw_sys::errno::EBUSY);
+            return Err(EBUSY);
         }
         turn.with_store(how)
     }))
@@ -142,6 +143,10 @@ extern "C" fn cleave_store_export(_: Unused) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn cleave_store_destroy(_: Unused) -> c_int {
     status(in_turn(|turn: &mut Turn| {
+        if IS_RUNTIMES_TRANSACTION.get() {
+            return Err(EBUSY);
+        }
+        WAS_DESTROYED.set(true);
         turn.with_store(Store::destroy).map(|()| *turn.0 = None)
     }))
 }
@@ -230,7 +235,7 @@ extern "C" fn cleave_mirror_add(mirror: &mut Mirror, start: *mut u8, size: usize
         other < start.wrapping_add(size) && start < other.wrapping_add(length)
     };
     if mirror.buffers.iter().any(overlaps) {
-        return status(Err(linux_raw_sys::errno::EINVAL));
+        return status(Err(EINVAL));
     }
     mirror.buffers.push((start, size));
     0

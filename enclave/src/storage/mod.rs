@@ -41,6 +41,9 @@ static HAS_EXPLAINED: Local<Cell<bool>> = Local(Cell::new(false));
 /// A cloud function's handler cannot end the transaction that it runs in.
 pub static IS_RUNTIMES_TRANSACTION: Local<Cell<bool>> = Local(Cell::new(false));
 
+/// Since a cloud function last read its receipts.
+pub static WAS_DESTROYED: Local<Cell<bool>> = Local(Cell::new(false));
+
 /// The right to use the store, and all else that only the holder of a turn touches.
 pub struct Turn(&'static mut Option<Box<Store>>);
 

@@ -1,6 +1,7 @@
 /* A function with state. Each `add` appends a line, so one that took effect twice would show. */
 #include "replies.h"
 #include <cleave/store.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 static struct cleave_store *store;
@@ -28,6 +29,18 @@ static HANDLER(commit_and_crash) {
   abort();
 }
 
+static void *destroy_store(void *unused) {
+  cleave_log(cleave_store_destroy(store) ? error_name() : "destroyed");
+  return NULL;
+}
+
+/* First in the handler's transaction, and then after it. */
+static HANDLER(destroy) {
+  pthread_t thread;
+  destroy_store(NULL);
+  return pthread_create(&thread, NULL, destroy_store, NULL) || pthread_detach(thread);
+}
+
 /* TO TYPE BODY: adds the body, has another do so, and then takes its time. */
 static HANDLER(forward) {
   struct order order = parse(request->body);
@@ -40,5 +53,5 @@ static HANDLER(forward) {
 
 void cleave_function_init(void) {
   cleave_store_open(&store);
-  ON(add), ON(lines), ON(commit_and_crash), ON(forward);
+  ON(add), ON(lines), ON(commit_and_crash), ON(forward), ON(destroy);
 }
