@@ -66,6 +66,18 @@ unsafe fn text<'a>(start: *const c_char) -> &'a [u8] {
     unsafe { CStr::from_ptr(start) }.to_bytes()
 }
 
+/// Sends a request that is in no session.
+unsafe fn ask(
+    key: Option<&[u8]>,
+    to: *const c_char,
+    name: *const c_char,
+    body: &[u8],
+) -> Outcome<Rc<Flow>> {
+    // SAFETY: the caller's promise.
+    let (to, name) = unsafe { (text(to), text(name)) };
+    Channel::new(to, false)?.ask(key, name, body)
+}
+
 fn status(outcome: Outcome<()>) -> c_int {
     to_c(outcome.and(Ok(0)))
 }
@@ -183,14 +195,12 @@ unsafe extern "C" fn cleave_call(
 ) -> isize {
     // SAFETY: the caller's promise. The body has been copied before `room` is used.
     to_c(unsafe {
-        Channel::new(text(to), false)
-            .and_then(|it| it.ask(None, text(name), c_buffer(body, size)))
-            .and_then(|flow| {
-                let reply = flow.wait();
-                let size = reply.body.len().min(capacity);
-                c_buffer_mut(room, size).copy_from_slice(&reply.body[..size]);
-                outcome_of(reply).and(Ok(reply.body.len().cast_signed()))
-            })
+        ask(None, to, name, c_buffer(body, size)).and_then(|flow| {
+            let reply = flow.wait();
+            let size = reply.body.len().min(capacity);
+            c_buffer_mut(room, size).copy_from_slice(&reply.body[..size]);
+            outcome_of(reply).and(Ok(reply.body.len().cast_signed()))
+        })
     })
 }
 
@@ -209,9 +219,7 @@ unsafe extern "C" fn cleave_ask(
     size: usize,
 ) -> *const Flow {
     // SAFETY: the caller's promise.
-    to_pointer(unsafe {
-        Channel::new(text(to), false).and_then(|it| it.ask(None, text(name), c_buffer(body, size)))
-    })
+    to_pointer(unsafe { ask(None, to, name, c_buffer(body, size)) })
 }
 
 #[unsafe(no_mangle)]
@@ -223,10 +231,7 @@ unsafe extern "C" fn cleave_ask_once(
     size: usize,
 ) -> *const Flow {
     // SAFETY: the caller's promise.
-    to_pointer(unsafe {
-        Channel::new(text(to), false)
-            .and_then(|it| it.ask(Some(text(key)), text(name), c_buffer(body, size)))
-    })
+    to_pointer(unsafe { ask(Some(text(key)), to, name, c_buffer(body, size)) })
 }
 
 #[unsafe(no_mangle)]
